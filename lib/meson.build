@@ -1,0 +1,30 @@
+lib_includes = include_directories('.', 'include')
+lib_deps = [
+  threads_dep, dl_dep, opencl_dep, fmt_dep, yaml_dep, json_dep, eigen_dep, sqlite_dep, zlib_dep, xxhash_dep,
+]
+
+# A module includes only modules on earlier lines. Each one's meson.build sets `sources`.
+layers = [
+  ['base'],
+  ['expr', 'os'],
+  ['space', 'timing', 'verify'],
+  ['problem'],
+  ['search', 'store', 'opencl', 'campaign'],
+  ['tuner', 'worker', 'replay', 'formats'],
+  ['pool', 'report'],
+  ['api'],
+]
+
+lib_sources = []
+foreach layer : layers
+  foreach module : layer
+    subdir(module)
+    lib_sources += sources
+  endforeach
+endforeach
+
+internal_lib = static_library(
+  'hone-internal', lib_sources,
+  include_directories: lib_includes, dependencies: lib_deps, pic: true,
+)
+internal_dep = declare_dependency(link_with: internal_lib, include_directories: lib_includes, dependencies: lib_deps)

@@ -1,0 +1,6 @@
+sources = files(
+  'evaluator.cpp',
+  'outcome.cpp',
+  'plan.cpp',
+  'settings.cpp',
+)

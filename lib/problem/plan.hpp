@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/array.hpp"
+#include "base/location.hpp"
+#include "hone/named.hpp"
+
+namespace hone::detail {
+
+enum class ArgumentKind : std::uint8_t {
+    value,     ///< a scalar, vector or struct, passed by value
+    buffer,    ///< global memory
+    constant,  ///< a buffer in constant memory
+    local,
+    image,  ///< shape (width), (height, width) or (depth, height, width); 1, 2 or 4 lanes are its channels
+    sampler,
+};
+
+enum class Role : std::uint8_t {
+    input,    ///< must not change
+    output,   ///< every element must be written
+    inout,    ///< restored before each run
+    scratch,  ///< not checked
+};
+
+enum class Addressing : std::uint8_t { none, clamp_to_edge, clamp, repeat, mirrored_repeat };
+
+struct Sampler {
+    bool normalized_coordinates = false;
+    bool linear_filter = false;
+    Addressing addressing = Addressing::clamp_to_edge;
+};
+
+/// Something that a launch passes to its kernel.
+struct Argument {
+    std::string name;
+    ArgumentKind kind = ArgumentKind::buffer;
+    DataType type;
+    Shape shape;
+    Role role = Role::input;
+    /// A value's bytes. For a scratch buffer, one element that fills it before each run, or nothing.
+    Bytes value;
+    bool is_struct = false;      ///< a value whose `type` means nothing
+    bool is_normalized = false;  ///< an image of 8- or 16-bit integers that kernels read as floats
+    Sampler sampler;
+
+    [[nodiscard]] bool has_memory() const
+    {
+        return kind == ArgumentKind::buffer || kind == ArgumentKind::constant || kind == ArgumentKind::image;
+    }
+    [[nodiscard]] std::uint64_t size_bytes() const { return element_count(shape) * type.size_bytes(); }
+};
+
+/// One build. It needs no file: the user's #include lines are already expanded in the source.
+struct Program {
+    std::shared_ptr<const std::string> source;
+    Named<std::string> defines;  ///< only those that the source can see, so that equal programs build once
+    std::string options;
+
+    /// Equal for programs that compile to the same thing.
+    [[nodiscard]] std::string key() const;
+};
+
+struct Launch {
+    std::size_t program = 0;  ///< an index into Plan::programs
+    std::string kernel;
+    std::vector<std::size_t> arguments;  ///< indices into Plan::arguments
+    std::vector<std::uint64_t> global;   ///< work-items; a multiple of `local`
+    std::vector<std::uint64_t> local;    ///< empty: the driver chooses
+    Location origin;                     ///< where to point when the arguments do not fit the kernel
+};
+
+/// Everything needed to run one configuration, as plain data. The tuner and applications execute the same.
+struct Plan {
+    std::vector<Argument> arguments;
+    std::vector<Program> programs;
+    std::vector<Launch> launches;  ///< in order, timed together
+};
+
+/// A value argument that holds `value`, whose bytes are those of `type`.
+template <class T>
+[[nodiscard]] Argument value_argument(std::string name, DataType type, const T& value)
+{
+    const auto* first = reinterpret_cast<const std::byte*>(&value);
+    return {.name = std::move(name),
+            .kind = ArgumentKind::value,
+            .type = type,
+            .value = {first, first + sizeof value}};
+}
+
+}  // namespace hone::detail

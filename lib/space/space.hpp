@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/location.hpp"
+#include "base/random.hpp"
+#include "hone/value.hpp"
+
+namespace hone::detail {
+
+/// For each parameter, the index of its value.
+using Config = std::vector<std::uint32_t>;
+
+struct ConfigHash {
+    std::size_t operator()(const Config& config) const;
+};
+
+/// A condition on some parameters.
+struct Constraint {
+    std::string text;  ///< as the user wrote it
+    Location location;
+    std::vector<std::size_t> parameters;  ///< those that `holds` reads; the others may be unset
+    std::function<bool(const Config&)> holds;
+};
+
+enum class Neighbourhood {
+    hamming,   ///< one parameter takes any other value
+    adjacent,  ///< one parameter moves to its next valid value, up or down
+};
+
+/// The valid configurations. Immutable, and cheap to copy.
+class Space {
+public:
+    /// Throws InputError, naming the constraint that emptied it, if nothing is valid.
+    Space(std::vector<Parameter> parameters, std::vector<Constraint> constraints);
+
+    /// Exactly these configurations, as in a recording.
+    [[nodiscard]] static Space from_list(std::vector<Parameter> parameters, std::vector<Config> configs);
+
+    [[nodiscard]] const std::vector<Parameter>& parameters() const;
+
+    /// False when it is too large to list: `count` is then an estimate, and `at` and `index_of` are not
+    /// offered.
+    [[nodiscard]] bool is_listed() const;
+    [[nodiscard]] double count() const;
+    /// In the order of nested loops with the last parameter innermost.
+    [[nodiscard]] Config at(std::size_t index) const;
+    [[nodiscard]] std::optional<std::size_t> index_of(const Config& config) const;
+
+    [[nodiscard]] bool is_valid(const Config& config) const;
+
+    /// The first valid configuration and the one after `config`, in the order of `at`, listed or not.
+    [[nodiscard]] Config first() const;
+    [[nodiscard]] std::optional<Config> next(const Config& config) const;
+
+    /// A valid configuration: uniform in a listed space, and as near to that as is practical otherwise.
+    [[nodiscard]] Config sample(Random& random) const;
+
+    /// Valid ones only.
+    [[nodiscard]] std::vector<Config> neighbours(const Config& config, Neighbourhood kind) const;
+
+    /// `config` if it is valid, else a valid configuration close to it.
+    [[nodiscard]] Config repair(const Config& config, Random& random) const;
+
+    [[nodiscard]] Configuration values(const Config& config) const;
+    /// Nothing unless `values` names exactly these parameters, with values that they have. May be invalid.
+    [[nodiscard]] std::optional<Config> find(const Configuration& values) const;
+
+    /// The first constraint that `config` breaks, or null.
+    [[nodiscard]] const Constraint* broken_by(const Config& config) const;
+
+private:
+    struct State;
+    explicit Space(std::shared_ptr<const State> state);
+    std::shared_ptr<const State> state_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "problem/problem.hpp"
+#include "problem/verdict.hpp"
+
+namespace hone::detail {
+
+using ProblemId = std::int64_t;
+using RunId = std::int64_t;
+
+struct StoredProblem {
+    ProblemId id = 0;
+    ProblemInfo info;                   ///< metrics and objectives are those of its latest run
+    std::vector<Parameter> parameters;  ///< every value that any run gave them
+};
+
+struct StoredRun {
+    RunId id = 0;
+    ProblemId problem = 0;
+    std::string started;  ///< ISO 8601, UTC
+    std::string strategy;
+    std::uint64_t seed = 0;
+};
+
+struct StoredResult {
+    Configuration config;
+    Outcome outcome;  ///< with `costs` for the problem's objectives
+    RunId run = 0;
+    double at_ms = 0;  ///< since its run began
+};
+
+/// The results database. Results are only ever added, and each is committed before `add` returns.
+/// Several processes may share a file; each thread needs a Store of its own.
+///
+/// Throws InputError on a file that is foreign, damaged or newer, and leaves it untouched; MachineError on a
+/// full disk.
+class Store {
+public:
+    enum class Access { read, write };
+
+    /// Writing creates the file if there is none. ":memory:" keeps nothing.
+    Store(const std::filesystem::path& path, Access access);
+    Store(Store&&) noexcept;
+    Store& operator=(Store&&) noexcept;
+    ~Store();
+
+    /// The problem with this name, identity, device model and driver.
+    [[nodiscard]] std::optional<ProblemId> find(const ProblemInfo& info) const;
+
+    /// If results of this name are stored but none applies, a sentence that says what differs from the
+    /// closest.
+    [[nodiscard]] std::optional<std::string> explain_miss(const ProblemInfo& info) const;
+
+    /// Adds the problem if it is new, and records its present parameters, metrics and objectives.
+    StoredRun begin_run(const ProblemInfo& info, const std::vector<Parameter>& parameters,
+                        const std::string& strategy, std::uint64_t seed);
+
+    /// Supersedes any earlier result of this configuration, which stays readable through its run.
+    void add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms);
+
+    /// Replaces the metrics of the problem's current results for these configurations, in one transaction.
+    void update_metrics(ProblemId problem, const std::vector<std::pair<Configuration, Metrics>>& metrics);
+
+    void save_verdict(const StoredRun& run, const Verdict& verdict);
+
+    /// The most recently run last.
+    [[nodiscard]] std::vector<StoredProblem> problems() const;
+    [[nodiscard]] std::vector<StoredRun> runs(ProblemId problem) const;
+
+    /// The latest result of each configuration, in the order stored. With `as_of`, as they stood when that
+    /// run ended.
+    [[nodiscard]] std::vector<StoredResult> results(ProblemId problem, std::optional<RunId> as_of = {}) const;
+
+    /// The latest verdict, or an empty one if a result was added after it or the objectives have changed.
+    [[nodiscard]] Verdict verdict(ProblemId problem, std::optional<RunId> as_of = {}) const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// $HONE_DB, else hone.db in the working folder.
+[[nodiscard]] std::filesystem::path default_store_path();
+
+}  // namespace hone::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "problem/evaluator.hpp"
+#include "problem/problem.hpp"
+#include "problem/verdict.hpp"
+#include "search/strategy.hpp"
+#include "store/store.hpp"
+
+namespace hone::detail {
+
+/// One configuration and what became of it.
+struct Trial {
+    Config config;
+    Outcome outcome;
+    bool is_reused = false;
+};
+
+/// The state of a search in progress.
+struct TunerProgress {
+    std::size_t done = 0;  ///< evaluated or reused
+    std::size_t reused = 0;
+    std::size_t failed = 0;
+    std::optional<std::uint64_t> budget;
+    std::optional<double> remaining_ms;
+    const Trial* latest = nullptr;  ///< null when only time has passed
+    const Trial* best = nullptr;
+    bool is_racing = false;
+};
+
+struct TunerOptions {
+    SearchSettings search;
+    MeasureSettings measure;
+    Store* store = nullptr;
+    bool fresh = false;                  ///< ignore stored results
+    bool retry_failed = false;           ///< ignore stored failures
+    std::filesystem::path workspace;     ///< if given, the arrays of incorrect results are saved under it
+    std::function<bool()> is_cancelled;  ///< asked many times a second
+    std::function<void(const TunerProgress&)> on_progress;
+    std::function<void(const std::string&)> on_notice;
+};
+
+struct TunerResult {
+    std::vector<Trial> trials;  ///< reused ones, then new ones in the order that they finished
+    Verdict verdict;
+    std::vector<std::size_t> pareto_front;  ///< indices of trials, if there are several objectives
+    bool was_cancelled = false;
+    std::string machine_fault;  ///< why the machine could not go on, if it could not
+    double wall_ms = 0;
+    double strategy_ms = 0;
+    PhaseTimes waiting;  ///< the wall time spent waiting on the evaluator, by cause
+    PhaseTimes workers;  ///< summed over workers
+};
+
+/// The only tuning loop: live runs, replays and tests differ in their evaluator alone.
+[[nodiscard]] TunerResult run_tuner(const Problem& problem, Strategy& strategy, Evaluator& evaluator,
+                                    const TunerOptions& options);
+
+}  // namespace hone::detail

@@ -1,0 +1,40 @@
+project(
+  'hone', 'cpp',
+  version: '0.1.0',
+  meson_version: '>= 1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-Wconversion', '-Wno-sign-conversion', '-Wshadow',
+  # Option structs are initialised by naming only the fields that matter.
+  '-Wno-missing-field-initializers',
+  # Random fills must be the same on every machine, with or without fused multiply-add.
+  '-ffp-contract=off',
+  '-fvisibility=hidden', '-fvisibility-inlines-hidden',
+  '-DHONE_VERSION="@0@"'.format(meson.project_version()),
+  language: 'cpp',
+)
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  # g++ 12 reports these inside std::string and std::variant (GCC bugs 105329 and 80635).
+  add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
+endif
+
+threads_dep = dependency('threads')
+dl_dep = dependency('dl')
+opencl_dep = dependency('OpenCL', include_type: 'system')
+fmt_dep = dependency('fmt', include_type: 'system')
+yaml_dep = dependency('yaml-cpp', include_type: 'system')
+json_dep = dependency('nlohmann_json', include_type: 'system')
+eigen_dep = dependency('eigen3', include_type: 'system')
+sqlite_dep = dependency('sqlite3', include_type: 'system')
+zlib_dep = dependency('zlib', include_type: 'system')
+xxhash_dep = dependency('libxxhash', include_type: 'system')
+cli11_dep = dependency('CLI11', include_type: 'system')
+
+subdir('lib')
+subdir('tools')
+if get_option('tests')
+  subdir('test')
+endif

@@ -1,0 +1,31 @@
+doctest_dep = dependency('doctest', include_type: 'system')
+test_includes = include_directories('.')
+
+support_lib = static_library(
+  'test-support', files('support/main.cpp', 'support/scratch_folder.cpp'),
+  include_directories: test_includes, dependencies: [internal_dep, doctest_dep],
+  override_options: ['optimization=0'], build_by_default: false,
+)
+
+test_env = environment({
+  'HONE_SOURCE_DIR': meson.project_source_root(),
+  'HONE_BUILD_DIR': meson.project_build_root(),
+  'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
+})
+
+# One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
+foreach suite : [
+  'base', 'expr', 'os', 'space', 'timing', 'verify', 'problem', 'search', 'store', 'opencl', 'campaign',
+  'tuner', 'worker', 'replay', 'formats', 'pool', 'report', 'api', 'cli',
+]
+  programs = []
+  subdir(suite)
+  if sources.length() > 0
+    program = executable(
+      'test-' + suite, sources,
+      include_directories: test_includes, link_with: support_lib, dependencies: [internal_dep, doctest_dep],
+      override_options: ['optimization=0'], build_by_default: false,
+    )
+    test(suite, program, env: test_env, depends: programs, timeout: 900)
+  endif
+endforeach

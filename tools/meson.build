@@ -1,0 +1,10 @@
+tools_includes = include_directories('.')
+
+hone_cli = executable(
+  'hone',
+  files(
+    'cli/command_line.cpp',
+    'cli/main.cpp',
+  ),
+  include_directories: tools_includes, dependencies: [internal_dep, cli11_dep], install: true,
+)
