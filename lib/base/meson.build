@@ -4,6 +4,7 @@ sources = files(
   'hash.cpp',
   'json.cpp',
   'location.cpp',
+  'npy.cpp',
   'random.cpp',
   'text.cpp',
   'value.cpp',

@@ -1,0 +1,267 @@
+#include "base/npy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "hone/error.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::string_view npy_magic = "\x93NUMPY";
+constexpr bool is_little_endian = std::endian::native == std::endian::little;
+
+/// In the order of Scalar.
+constexpr std::array<std::string_view, 11> npy_codes{"i1", "u1", "i2", "u2", "i4", "u4",
+                                                     "i8", "u8", "f2", "f4", "f8"};
+
+struct NpyHeader {
+    std::optional<std::string> descr;
+    std::optional<bool> is_fortran;
+    std::optional<Shape> shape;
+};
+
+/// Reads the Python dictionary that describes the array.
+class NpyHeaderReader {
+public:
+    explicit NpyHeaderReader(std::string_view text) : rest_(text) {}
+
+    NpyHeader read()
+    {
+        NpyHeader header;
+        expect("{");
+        read_items("}", [&] {
+            const std::string key = quoted();
+            expect(":");
+            if (key == "descr" && !header.descr)
+                header.descr = descr();
+            else if (key == "fortran_order" && !header.is_fortran)
+                header.is_fortran = boolean();
+            else if (key == "shape" && !header.shape)
+                header.shape = shape();
+            else
+                damaged("it has an unknown or repeated key");
+        });
+        if (!header.descr || !header.is_fortran || !header.shape || !trim(rest_).empty())
+            damaged("it must hold descr, fortran_order and shape, and nothing else");
+        return header;
+    }
+
+private:
+    [[noreturn]] static void damaged(std::string_view cause)
+    {
+        throw InputError(fmt::format("the .npy header is damaged: {}", cause));
+    }
+
+    bool accept(std::string_view word)
+    {
+        rest_ = trim(rest_);
+        if (!rest_.starts_with(word))
+            return false;
+        rest_.remove_prefix(word.size());
+        return true;
+    }
+
+    void expect(std::string_view word)
+    {
+        if (!accept(word))
+            damaged(fmt::format("'{}' is missing", word));
+    }
+
+    template <class ReadItem>
+    void read_items(std::string_view end, ReadItem read_item)
+    {
+        while (!accept(end)) {
+            read_item();
+            if (!accept(",")) {
+                expect(end);
+                return;
+            }
+        }
+    }
+
+    std::string quoted()
+    {
+        const std::string_view quote = accept("'") ? "'" : accept("\"") ? "\"" : "";
+        const std::size_t end = rest_.find(quote);
+        if (quote.empty() || end == std::string_view::npos)
+            damaged("a quote is missing");
+        std::string text(rest_.substr(0, end));
+        rest_.remove_prefix(end + 1);
+        return text;
+    }
+
+    std::string descr()
+    {
+        if (accept("["))
+            throw InputError("the array holds records with named fields; save each field as its own array");
+        return quoted();
+    }
+
+    bool boolean()
+    {
+        if (accept("True"))
+            return true;
+        expect("False");
+        return false;
+    }
+
+    Shape shape()
+    {
+        constexpr std::size_t max_dimensions = 64;  // NumPy's own limit
+        Shape sides;
+        expect("(");
+        read_items(")", [&] {
+            std::uint64_t side = 0;
+            const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), side);
+            if (error != std::errc{} || sides.size() == max_dimensions)
+                damaged("the shape is not a short list of sizes");
+            rest_.remove_prefix(end - rest_.data());
+            accept("L");  // Python 2 wrote this after a long integer
+            sides.push_back(side);
+        });
+        return sides;
+    }
+
+    std::string_view rest_;
+};
+
+DataType npy_type(std::string_view descr)
+{
+    const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    if (code == "b1" || code == "?")
+        return {Scalar::u8};
+    if (code == "c8" || code == "c16")
+        return {code == "c8" ? Scalar::f32 : Scalar::f64, 2};
+    if (const auto* found = std::ranges::find(npy_codes, code); found != npy_codes.end())
+        return {static_cast<Scalar>(found - npy_codes.begin())};
+
+    std::string_view content = "a type that no kernel takes";
+    if (code.starts_with('O'))
+        content = "Python objects";
+    else if (code.starts_with('U') || code.starts_with('S'))
+        content = "text";
+    else if (code.starts_with('f') || code.starts_with('c'))
+        content = "numbers wider than a double";
+    throw InputError(fmt::format("the array holds {} (dtype '{}'); save it as integers or floats", content,
+                                 descr.substr(0, 20)));
+}
+
+/// Splits the header from the data, which stay in `bytes`.
+std::string_view take_npy_header(std::string_view& bytes)
+{
+    if (bytes.starts_with("PK"))
+        throw InputError("this is a .npz archive; save one array with numpy.save");
+    if (!is_npy(bytes))
+        throw InputError(bytes.empty() ? "the file is empty" : "this is not a .npy file");
+    const auto take = [&](std::size_t count) {
+        if (bytes.size() < count)
+            throw InputError("the file is cut short inside its .npy header");
+        const std::string_view part = bytes.substr(0, count);
+        bytes.remove_prefix(count);
+        return part;
+    };
+    const int version = static_cast<unsigned char>(take(npy_magic.size() + 2)[npy_magic.size()]);
+    if (version < 1 || version > 3)
+        throw InputError(fmt::format(".npy version {} is unknown; versions 1 to 3 can be read", version));
+    std::size_t length = 0;
+    const std::string_view digits = take(version == 1 ? 2 : 4);
+    for (std::size_t i = digits.size(); i-- > 0;)
+        length = length << 8 | static_cast<unsigned char>(digits[i]);
+    return take(length);
+}
+
+/// Copies elements stored with the first dimension fastest into an array with the last one fastest.
+void copy_from_fortran_order(std::string_view data, Array& array)
+{
+    const Shape& shape = array.shape;
+    const std::size_t size = array.type.size_bytes();
+    Shape strides(shape.size(), size);
+    for (std::size_t axis = shape.size(); axis-- > 1;)
+        strides[axis - 1] = strides[axis] * shape[axis];
+
+    Shape index(shape.size());
+    std::size_t target = 0;
+    for (std::size_t source = 0; source < data.size(); source += size) {
+        std::memcpy(&array.bytes[target], &data[source], size);
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            target += strides[axis];
+            if (++index[axis] < shape[axis])
+                break;
+            target -= strides[axis] * shape[axis];
+            index[axis] = 0;
+        }
+    }
+}
+
+}  // namespace
+
+bool is_npy(std::string_view bytes)
+{
+    return bytes.starts_with(npy_magic);
+}
+
+Array parse_npy(std::string_view bytes)
+{
+    const NpyHeader header = NpyHeaderReader(take_npy_header(bytes)).read();
+    const DataType type = npy_type(*header.descr);
+    const std::uint64_t wanted = element_count(*header.shape) * type.size_bytes();
+    if (bytes.size() != wanted)
+        throw InputError(fmt::format("the file {}: its header promises {} bytes of data, and {} follow",
+                                     bytes.size() < wanted ? "is cut short" : "holds more than one array",
+                                     wanted, bytes.size()));
+
+    Array array = Array::zeros(type, *header.shape);
+    if (*header.is_fortran)
+        copy_from_fortran_order(bytes, array);
+    else
+        std::ranges::copy(std::as_bytes(std::span(bytes)), array.bytes.begin());
+
+    if (header.descr->starts_with(is_little_endian ? '>' : '<')) {
+        const auto size = static_cast<std::ptrdiff_t>(size_bytes(type.scalar));
+        for (auto scalar = array.bytes.begin(); scalar != array.bytes.end(); scalar += size)
+            std::reverse(scalar, scalar + size);
+    }
+    return array;
+}
+
+std::string format_npy(const Array& array)
+{
+    const DataType type = array.type;
+    std::string_view code = npy_codes[static_cast<std::size_t>(type.scalar)];
+    Shape shape = array.shape;
+    if (type.lanes == 2 && type.scalar >= Scalar::f32)
+        code = type.scalar == Scalar::f32 ? "c8" : "c16";
+    else if (type.lanes > 1)
+        shape.push_back(type.lanes);
+
+    std::vector<std::string> sides;
+    for (const std::uint64_t side : shape)
+        sides.push_back(std::to_string(side));
+    const char order = size_bytes(type.scalar) == 1 ? '|' : is_little_endian ? '<' : '>';
+    std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order,
+                                     code, join(sides, ", "), sides.size() == 1 ? "," : "");
+    // The data start at a multiple of 64 bytes, so that the file can be mapped.
+    header.append(63 - (npy_magic.size() + 4 + header.size()) % 64, ' ').append("\n");
+
+    std::string file(npy_magic);
+    file += {1, 0, static_cast<char>(header.size() & 255), static_cast<char>(header.size() >> 8)};
+    file += header;
+    const std::string_view data(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
+    file.reserve(file.size() + data.size());
+    if (type.lanes == type.stored_lanes()) {
+        file += data;
+    } else {
+        for (std::size_t first = 0; first < data.size(); first += type.size_bytes())
+            file += data.substr(first, type.lanes * size_bytes(type.scalar));
+    }
+    return file;
+}
+
+}  // namespace hone::detail
