@@ -6,6 +6,7 @@ sources = files(
   'location.cpp',
   'npy.cpp',
   'random.cpp',
+  'table.cpp',
   'text.cpp',
   'value.cpp',
 )

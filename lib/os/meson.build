@@ -1,3 +1,7 @@
 sources = files(
+  'channel.cpp',
+  'command.cpp',
   'file.cpp',
+  'process.cpp',
+  'system.cpp',
 )

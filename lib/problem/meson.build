@@ -1,6 +1,7 @@
 sources = files(
   'evaluator.cpp',
   'outcome.cpp',
+  'pareto.cpp',
   'plan.cpp',
   'settings.cpp',
 )

@@ -1,1 +1,5 @@
-sources = files()
+sources = files(
+  'drift.cpp',
+  'statistics.cpp',
+  'stop_rule.cpp',
+)

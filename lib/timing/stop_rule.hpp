@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+namespace hone::detail {
+
+/// When to stop sampling one configuration. The closing race settles close calls, so the search needs only
+/// enough precision to pick the finalists.
+struct StopRule {
+    int min_samples = 3;
+    int max_samples = 31;
+    double relative_error = 0.01;  ///< half-width of the median's interval
+    double max_time_ms = 100;      ///< sampling stops here once it has `min_samples`
+    std::optional<double> time_to_beat_ms;
+
+    [[nodiscard]] static StopRule fixed(int count) { return {.min_samples = count, .max_samples = count}; }
+};
+
+/// `elapsed_ms` is the wall time that the samples took.
+[[nodiscard]] bool should_stop(std::span<const double> samples_ms, double elapsed_ms, const StopRule& rule);
+
+/// When to end a race of interleaved rounds.
+[[nodiscard]] bool is_race_over(int rounds, double elapsed_ms);
+
+/// Whether a time is so close to an empty kernel's that the timer cannot rank it.
+[[nodiscard]] bool is_too_short_to_time(double time_ms, double timer_resolution_ns);
+
+}  // namespace hone::detail
