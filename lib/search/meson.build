@@ -1,1 +1,8 @@
-sources = files()
+sources = files(
+  'auto.cpp',
+  'brute_force.cpp',
+  'options.cpp',
+  'random_sample.cpp',
+  'stepwise.cpp',
+  'strategy.cpp',
+)

@@ -50,4 +50,7 @@ struct StrategySetup {
 [[nodiscard]] std::optional<std::uint64_t> evaluation_budget(const SearchSettings& settings,
                                                              const Space& space);
 
+/// Whether the search is sure to visit every configuration, so that neither order nor priors matter.
+[[nodiscard]] bool covers_space(const SearchSettings& settings, const Space& space);
+
 }  // namespace hone::detail

@@ -1,0 +1,23 @@
+#include "search/methods.hpp"
+#include "search/stepwise.hpp"
+
+namespace hone::detail {
+namespace {
+
+class RandomSample final : public StepwiseStrategy {
+public:
+    explicit RandomSample(const StrategySetup& setup) : StepwiseStrategy(setup) {}
+
+private:
+    std::optional<Config> propose() override { return random_unvisited(); }
+    void learn(const Config&, const std::vector<double>&) override {}
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> make_random_sample(const StrategySetup& setup, StrategyOptions&)
+{
+    return std::make_unique<RandomSample>(setup);
+}
+
+}  // namespace hone::detail
