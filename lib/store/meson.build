@@ -1,1 +1,6 @@
-sources = files()
+sources = files(
+  'database_file.cpp',
+  'encoding.cpp',
+  'sqlite.cpp',
+  'store.cpp',
+)

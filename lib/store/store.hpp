@@ -17,7 +17,7 @@ using RunId = std::int64_t;
 
 struct StoredProblem {
     ProblemId id = 0;
-    ProblemInfo info;                   ///< metrics and objectives are those of its latest run
+    ProblemInfo info;                   ///< variables, metrics and objectives are those of its latest run
     std::vector<Parameter> parameters;  ///< every value that any run gave them
 };
 
@@ -27,6 +27,8 @@ struct StoredRun {
     std::string started;  ///< ISO 8601, UTC
     std::string strategy;
     std::uint64_t seed = 0;
+    std::string label;               ///< the name that the user gave it, if any
+    std::uint64_t result_count = 0;  ///< how many results it added
 };
 
 struct StoredResult {
@@ -70,9 +72,14 @@ public:
 
     void save_verdict(const StoredRun& run, const Verdict& verdict);
 
-    /// The most recently run last.
-    [[nodiscard]] std::vector<StoredProblem> problems() const;
+    /// Takes the label from any run that had it.
+    void label_run(RunId run, const std::string& label);
+
+    /// The most recently run last. With `as_of`, as if no later run had begun.
+    [[nodiscard]] std::vector<StoredProblem> problems(std::optional<RunId> as_of = {}) const;
     [[nodiscard]] std::vector<StoredRun> runs(ProblemId problem) const;
+
+    [[nodiscard]] bool has_results(ProblemId problem, std::optional<RunId> as_of = {}) const;
 
     /// The latest result of each configuration, in the order stored. With `as_of`, as they stood when that
     /// run ended.
@@ -85,6 +92,9 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
+
+/// Whether the file begins as a database does, sound or not.
+[[nodiscard]] bool is_database(const std::filesystem::path& path);
 
 /// $HONE_DB, else hone.db in the working folder.
 [[nodiscard]] std::filesystem::path default_store_path();

@@ -1,1 +1,1 @@
-sources = files()
+sources = files('store_test.cpp')

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace hone::detail {
+
+/// Bytes that are bound as a BLOB, where a string is bound as TEXT.
+struct Blob {
+    std::string bytes;
+};
+
+/// One SQLite connection. It turns SQLite's codes into InputError and MachineError.
+class Connection {
+public:
+    /// `name` stands for the file in messages.
+    Connection(const std::string& uri, int flags, std::string name);
+
+    /// Runs any number of statements that take no values.
+    void execute(const std::string& sql) const;
+
+    /// The first column of the first row.
+    [[nodiscard]] std::int64_t integer(const std::string& sql) const;
+
+    [[nodiscard]] std::int64_t last_id() const;
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
+
+    /// Throws the error that SQLite has just reported.
+    [[noreturn]] void fail() const;
+    [[noreturn]] void fail_as_damaged(std::string_view symptom) const;
+
+private:
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+    std::string name_;
+};
+
+/// A prepared statement. Its connection must outlive it.
+class Statement {
+public:
+    Statement(const Connection& connection, const std::string& sql);
+
+    /// Starts the statement afresh with these values for its parameters.
+    template <class... Values>
+    Statement& bind(const Values&... values)
+    {
+        restart();
+        return bind_more(values...);
+    }
+
+    /// Gives values to the parameters that follow those already bound.
+    template <class... Values>
+    Statement& bind_more(const Values&... values)
+    {
+        (bind_next(values), ...);
+        return *this;
+    }
+
+    /// Moves to the next row; false at the end. A statement that only writes needs `run`.
+    [[nodiscard]] bool next_row();
+    void run();
+
+    /// Each of these reads the next column of the row.
+    [[nodiscard]] std::int64_t integer();
+    [[nodiscard]] double real();
+    /// Text or a blob, valid until the next row.
+    [[nodiscard]] std::string_view text();
+
+private:
+    void restart();
+    void bind_next(std::int64_t value);
+    void bind_next(double value);
+    void bind_next(std::string_view value);
+    void bind_next(const Blob& value);
+    void check(int code) const;
+
+    const Connection* connection_;
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+    int bound_ = 0;
+    int column_ = 0;
+};
+
+/// Holds the write lock from the start, and rolls back unless it is committed.
+class Transaction {
+public:
+    explicit Transaction(const Connection& connection);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction();
+
+    void commit() const;
+
+private:
+    const Connection* connection_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,381 @@
+#include "store/store.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <set>
+#include <unordered_map>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "store/database_file.hpp"
+#include "store/encoding.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr RunId any_run = std::numeric_limits<RunId>::max();
+
+/// What `results` and `finalists` share, in the order of `bind_outcome` and `read_outcome`.
+constexpr std::string_view outcome_columns = "config, status, verified, time_ms, compile_ms, verify_ms, "
+                                             "measure_ms, observed, metrics, samples_ms, message";
+constexpr std::string_view outcome_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+
+constexpr std::string_view latest_results =
+    "SELECT max(id) FROM results WHERE problem = ? AND run <= ? GROUP BY config_key";
+
+template <class T>
+std::string column_of(const T& value)
+{
+    return dump(encode(value));
+}
+
+template <class T>
+void read_column(const Connection& database, Statement& row, T& target)
+{
+    const std::string_view text = row.text();
+    try {
+        if (text != "{}")
+            decode(Json::parse(text, nullptr, false), target);
+    } catch (const InputError& error) {
+        database.fail_as_damaged(fmt::format("a record cannot be read: {}", error.what()));
+    }
+}
+
+Statement& bind_outcome(Statement& insert, const Configuration& config, const Outcome& outcome)
+{
+    return insert.bind_more(column_of(config), to_string(outcome.status), std::int64_t{outcome.verified},
+                            outcome.time_ms, outcome.spent.compile_ms, outcome.spent.verify_ms,
+                            outcome.spent.measure_ms, column_of(outcome.observed), column_of(outcome.metrics),
+                            Blob{pack_samples(outcome.samples_ms)}, outcome.message);
+}
+
+void read_outcome(const Connection& database, Statement& row, Configuration& config, Outcome& outcome)
+{
+    read_column(database, row, config);
+    const std::optional<Status> status = parse_status(row.text());
+    if (!status)
+        database.fail_as_damaged("a result has an unknown status");
+    outcome.status = *status;
+    outcome.verified = row.integer() != 0;
+    outcome.time_ms = row.real();
+    outcome.spent = {.compile_ms = row.real(), .verify_ms = row.real(), .measure_ms = row.real()};
+    read_column(database, row, outcome.observed);
+    read_column(database, row, outcome.metrics);
+    const std::string_view samples = row.text();
+    if (samples.size() % sizeof(double) != 0)
+        database.fail_as_damaged("a result's samples are cut short");
+    outcome.samples_ms = unpack_samples(samples);
+    outcome.message = row.text();
+}
+
+std::vector<Objective> objectives_at(const Connection& database, ProblemId problem, RunId as_of)
+{
+    Statement row(database, "SELECT objectives FROM runs WHERE problem = ? AND id <= ? ORDER BY id DESC");
+    std::vector<Objective> objectives;
+    if (row.bind(problem, as_of).next_row())
+        read_column(database, row, objectives);
+    return objectives;
+}
+
+std::int64_t last_result(const Connection& database, ProblemId problem, RunId as_of)
+{
+    Statement row(database, "SELECT id FROM results WHERE problem = ? AND run <= ? ORDER BY id DESC");
+    return row.bind(problem, as_of).next_row() ? row.integer() : 0;
+}
+
+/// The present parameters and values in their order, then those that only earlier runs had.
+std::vector<Parameter> merged(std::vector<Parameter> present, const std::vector<Parameter>& earlier)
+{
+    for (const Parameter& old : earlier) {
+        const auto same = std::ranges::find(present, old.name, &Parameter::name);
+        if (same == present.end()) {
+            present.push_back(old);
+            continue;
+        }
+        std::set<std::string> known;
+        for (const Value& value : same->values)
+            known.insert(key_of(value));
+        for (const Value& value : old.values)
+            if (!known.contains(key_of(value)))
+                same->values.push_back(value);
+    }
+    return present;
+}
+
+ProblemId save_problem(const Connection& database, const ProblemInfo& info,
+                       const std::vector<Parameter>& parameters)
+{
+    const std::string key = problem_key(info);
+    Statement row(database, "SELECT id, parameters FROM problems WHERE key = ?");
+    if (!row.bind(key).next_row()) {
+        Statement(database, "INSERT INTO problems (key, name, device, identity, parameters) "
+                            "VALUES (?, ?, ?, ?, ?)")
+            .bind(key, info.name, column_of(info.device), column_of(info.identity), column_of(parameters))
+            .run();
+        return database.last_id();
+    }
+    const ProblemId id = row.integer();
+    std::vector<Parameter> earlier;
+    read_column(database, row, earlier);
+    Statement(database, "UPDATE problems SET device = ?, parameters = ? WHERE id = ?")
+        .bind(column_of(info.device), column_of(merged(parameters, earlier)), id)
+        .run();
+    return id;
+}
+
+/// Each as words that follow "they were measured".
+std::vector<std::string> differences(const ProblemInfo& stored, const ProblemInfo& wanted)
+{
+    std::vector<std::string> found;
+    if (model_key(stored.device) != model_key(wanted.device))
+        found.push_back(stored.device.name == wanted.device.name
+                            ? fmt::format("on another model of {} ({} compute units)", stored.device.name,
+                                          stored.device.compute_units)
+                            : fmt::format("on another device ({})", stored.device.name));
+    else if (stored.device.driver != wanted.device.driver)
+        found.push_back(fmt::format("with driver {}, not {}", stored.device.driver, wanted.device.driver));
+
+    std::vector<std::string> parts;
+    for (const auto& [part, text] : wanted.identity)
+        if (const std::string* old = stored.identity.find(part); old == nullptr || *old != text)
+            parts.push_back(part);
+    for (const auto& [part, text] : stored.identity)
+        if (!wanted.identity.contains(part))
+            parts.push_back(part);
+    if (parts.empty())
+        return found;
+
+    Variables changed;
+    for (const auto& [name, value] : stored.variables)
+        if (const Value* now = wanted.variables.find(name); now == nullptr || !(*now == value))
+            changed.set(name, value);
+    if (!changed.empty())
+        found.push_back("with " + to_string(changed));
+    found.push_back("with different " + join(parts, ", "));
+    return found;
+}
+
+}  // namespace
+
+struct Store::State {
+    explicit State(Connection opened)
+        : database(std::move(opened)),
+          add_result(database, fmt::format("INSERT INTO results (problem, run, config_key, at_ms, {}) "
+                                           "VALUES (?, ?, ?, ?, {})",
+                                           outcome_columns, outcome_slots))
+    {
+    }
+
+    Connection database;
+    Statement add_result;
+};
+
+Store::Store(const std::filesystem::path& path, Access access)
+    : state_(std::make_unique<State>(access == Access::read ? open_database_to_read(path)
+                                                            : open_database_to_write(path)))
+{
+}
+
+Store::Store(Store&&) noexcept = default;
+Store& Store::operator=(Store&&) noexcept = default;
+Store::~Store() = default;
+
+std::optional<ProblemId> Store::find(const ProblemInfo& info) const
+{
+    Statement row(state_->database, "SELECT id FROM problems WHERE key = ?");
+    return row.bind(problem_key(info)).next_row() ? std::optional(row.integer()) : std::nullopt;
+}
+
+std::optional<std::string> Store::explain_miss(const ProblemInfo& info) const
+{
+    std::optional<std::vector<std::string>> closest;
+    for (const StoredProblem& stored : problems()) {
+        if (stored.info.name != info.name || last_result(state_->database, stored.id, any_run) == 0)
+            continue;
+        std::vector<std::string> found = differences(stored.info, info);
+        if (found.empty())
+            return std::nullopt;
+        if (!closest || found.size() <= closest->size())
+            closest = std::move(found);
+    }
+    if (!closest)
+        return std::nullopt;
+    return fmt::format("the stored results of '{}' do not apply: they were measured {}", info.name,
+                       join(*closest, " and "));
+}
+
+StoredRun Store::begin_run(const ProblemInfo& info, const std::vector<Parameter>& parameters,
+                           const std::string& strategy, std::uint64_t seed)
+{
+    const Connection& database = state_->database;
+    const Transaction transaction(database);
+    StoredRun run{.problem = save_problem(database, info, parameters), .strategy = strategy, .seed = seed};
+    if (Statement now(database, "SELECT strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"); now.next_row())
+        run.started = now.text();
+    Statement(database, "INSERT INTO runs (problem, started, strategy, seed, label, variables, metric_names, "
+                        "objectives, hone_version) VALUES (?, ?, ?, ?, '', ?, ?, ?, '" HONE_VERSION "')")
+        .bind(run.problem, run.started, strategy, static_cast<std::int64_t>(seed), column_of(info.variables),
+              column_of(info.metric_names), column_of(info.objectives))
+        .run();
+    run.id = database.last_id();
+    transaction.commit();
+    return run;
+}
+
+void Store::add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms)
+{
+    bind_outcome(state_->add_result.bind(run.problem, run.id, key_of(config), at_ms), config, outcome).run();
+}
+
+void Store::update_metrics(ProblemId problem, const std::vector<std::pair<Configuration, Metrics>>& metrics)
+{
+    if (metrics.empty())
+        return;
+    const Connection& database = state_->database;
+    const Transaction transaction(database);
+    std::unordered_map<std::string, std::int64_t> latest;
+    Statement row(database, "SELECT config_key, id FROM results WHERE problem = ? ORDER BY id");
+    for (row.bind(problem); row.next_row();) {
+        const std::string key(row.text());
+        latest[key] = row.integer();
+    }
+    Statement update(database, "UPDATE results SET metrics = ? WHERE id = ?");
+    for (const auto& [config, values] : metrics)
+        if (const auto found = latest.find(key_of(config)); found != latest.end())
+            update.bind(column_of(values), found->second).run();
+    transaction.commit();
+}
+
+void Store::save_verdict(const StoredRun& run, const Verdict& verdict)
+{
+    const Connection& database = state_->database;
+    const Transaction transaction(database);
+    Statement(database, "INSERT INTO verdicts (run, last_result) VALUES (?, ?)")
+        .bind(run.id, last_result(database, run.problem, any_run))
+        .run();
+    const std::int64_t id = database.last_id();
+    Statement insert(database, fmt::format("INSERT INTO finalists (verdict, place, low_ms, high_ms, is_tied, "
+                                           "is_default, {}) VALUES (?, ?, ?, ?, ?, ?, {})",
+                                           outcome_columns, outcome_slots));
+    std::int64_t place = 0;
+    for (const Finalist& finalist : verdict) {
+        insert.bind(id, ++place, finalist.low_ms, finalist.high_ms, std::int64_t{finalist.is_tied},
+                    std::int64_t{finalist.is_default});
+        bind_outcome(insert, finalist.config, finalist.outcome).run();
+    }
+    transaction.commit();
+}
+
+void Store::label_run(RunId run, const std::string& label)
+{
+    const Connection& database = state_->database;
+    const Transaction transaction(database);
+    if (!Statement(database, "SELECT 1 FROM runs WHERE id = ?").bind(run).next_row())
+        throw InputError(fmt::format("{} has no run {}", database.name(), run));
+    Statement(database, "UPDATE runs SET label = iif(id = ?1, ?2, '') WHERE id = ?1 OR label = ?2")
+        .bind(run, label)
+        .run();
+    transaction.commit();
+}
+
+std::vector<StoredProblem> Store::problems(std::optional<RunId> as_of) const
+{
+    const Connection& database = state_->database;
+    Statement row(database, "SELECT p.id, name, device, identity, parameters, variables, metric_names, "
+                            "objectives FROM problems p JOIN runs r ON r.id = (SELECT max(id) FROM runs "
+                            "WHERE problem = p.id AND id <= ?) ORDER BY r.id");
+    std::vector<StoredProblem> problems;
+    for (row.bind(as_of.value_or(any_run)); row.next_row();) {
+        StoredProblem& problem = problems.emplace_back();
+        problem.id = row.integer();
+        problem.info.name = row.text();
+        read_column(database, row, problem.info.device);
+        read_column(database, row, problem.info.identity);
+        read_column(database, row, problem.parameters);
+        read_column(database, row, problem.info.variables);
+        read_column(database, row, problem.info.metric_names);
+        read_column(database, row, problem.info.objectives);
+    }
+    return problems;
+}
+
+std::vector<StoredRun> Store::runs(ProblemId problem) const
+{
+    Statement row(state_->database,
+                  "SELECT r.id, started, strategy, seed, label, ifnull(added, 0) FROM runs r LEFT JOIN "
+                  "(SELECT run, count(*) added FROM results WHERE problem = ?1 GROUP BY run) ON run = r.id "
+                  "WHERE problem = ?1 ORDER BY r.id");
+    std::vector<StoredRun> runs;
+    for (row.bind(problem); row.next_row();)
+        runs.push_back({.id = row.integer(),
+                        .problem = problem,
+                        .started = std::string(row.text()),
+                        .strategy = std::string(row.text()),
+                        .seed = static_cast<std::uint64_t>(row.integer()),
+                        .label = std::string(row.text()),
+                        .result_count = static_cast<std::uint64_t>(row.integer())});
+    return runs;
+}
+
+bool Store::has_results(ProblemId problem, std::optional<RunId> as_of) const
+{
+    return last_result(state_->database, problem, as_of.value_or(any_run)) != 0;
+}
+
+std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId> as_of) const
+{
+    const Connection& database = state_->database;
+    const std::vector<Objective> objectives = objectives_at(database, problem, as_of.value_or(any_run));
+    Statement row(database, fmt::format("SELECT run, at_ms, {} FROM results WHERE id IN ({}) ORDER BY id",
+                                        outcome_columns, latest_results));
+    std::vector<StoredResult> results;
+    for (row.bind(problem, as_of.value_or(any_run)); row.next_row();) {
+        StoredResult& result = results.emplace_back();
+        result.run = row.integer();
+        result.at_ms = row.real();
+        read_outcome(database, row, result.config, result.outcome);
+        result.outcome.costs = costs_of(result.outcome, objectives);
+    }
+    return results;
+}
+
+Verdict Store::verdict(ProblemId problem, std::optional<RunId> as_of) const
+{
+    const Connection& database = state_->database;
+    const RunId last_run = as_of.value_or(any_run);
+    Statement latest(database, "SELECT v.id, run, last_result FROM verdicts v JOIN runs r ON r.id = run "
+                               "WHERE problem = ? AND run <= ? ORDER BY v.id DESC");
+    if (!latest.bind(problem, last_run).next_row())
+        return {};
+    const std::int64_t id = latest.integer();
+    const std::vector<Objective> objectives = objectives_at(database, problem, latest.integer());
+    if (last_result(database, problem, last_run) > latest.integer() ||
+        objectives != objectives_at(database, problem, last_run))
+        return {};
+
+    Statement row(database, fmt::format("SELECT low_ms, high_ms, is_tied, is_default, {} FROM finalists "
+                                        "WHERE verdict = ? ORDER BY place",
+                                        outcome_columns));
+    Verdict verdict;
+    for (row.bind(id); row.next_row();) {
+        Finalist& finalist = verdict.emplace_back();
+        finalist.low_ms = row.real();
+        finalist.high_ms = row.real();
+        finalist.is_tied = row.integer() != 0;
+        finalist.is_default = row.integer() != 0;
+        read_outcome(database, row, finalist.config, finalist.outcome);
+        finalist.outcome.costs = costs_of(finalist.outcome, objectives);
+    }
+    return verdict;
+}
+
+std::filesystem::path default_store_path()
+{
+    const char* path = std::getenv("HONE_DB");
+    return path != nullptr && *path != 0 ? path : "hone.db";
+}
+
+}  // namespace hone::detail
