@@ -1,5 +1,6 @@
 #include "os/command.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
