@@ -109,7 +109,8 @@ public:
     /// constant. `context` completes "unknown name 'blok' in ...", as "a constraint" does.
     void check_names(std::span<const std::string> known, std::string_view context = {}) const;
 
-    /// Throws as `check_names` does. Errors of arithmetic wait for evaluation, as a branch may never be taken.
+    /// Throws as `check_names` does. Errors of arithmetic wait for evaluation, as a branch may never be
+    /// taken.
     [[nodiscard]] Expression bind(const Scope& scope, std::string_view context = {}) const;
 
     [[nodiscard]] std::string text() const;
@@ -122,7 +123,8 @@ private:
     std::shared_ptr<const Node> root_;
 };
 
-/// Whether the language keeps this word for itself (`and`, `for`, `true`), so that nothing can be named by it.
+/// Whether the language keeps this word for itself (`and`, `for`, `true`), so that nothing can be named by
+/// it.
 [[nodiscard]] bool is_reserved_word(std::string_view name);
 
 /// Text that parses back to `value`.

@@ -8,8 +8,8 @@
 namespace hone::detail {
 
 struct RecordedResult {
-    Configuration config;  ///< a value for each of the recording's parameters, in their order
-    Outcome outcome;       ///< with `costs` for the recording's objectives
+    Configuration config;   ///< a value for each of the recording's parameters, in their order
+    Outcome outcome;        ///< with `costs` for the recording's objectives
     std::string timestamp;  ///< as the file has it; may be empty
 };
 
@@ -18,7 +18,8 @@ struct Recording {
     std::string format;       ///< where it came from: "kernel-tuner", "t4", "clblast" or "hone"
     std::string device_name;  ///< may be empty, as may the kernel's
     std::string kernel_name;
-    Variables variables;  ///< the problem's size: `problem_size`, CLBlast's `m` and `n`, a campaign's variables
+    Variables
+        variables;  ///< the problem's size: `problem_size`, CLBlast's `m` and `n`, a campaign's variables
     std::vector<Parameter> parameters;    ///< with every value that an entry has
     std::vector<RecordedResult> entries;  ///< each configuration once, in the file's order
     std::vector<std::string> metric_names;

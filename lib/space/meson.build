@@ -1,1 +1,10 @@
-sources = files()
+sources = files(
+  'checker.cpp',
+  'exact_factor.cpp',
+  'factorize.cpp',
+  'group.cpp',
+  'listing.cpp',
+  'moves.cpp',
+  'sampled_factor.cpp',
+  'space.cpp',
+)

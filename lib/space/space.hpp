@@ -43,6 +43,8 @@ public:
     [[nodiscard]] static Space from_list(std::vector<Parameter> parameters, std::vector<Config> configs);
 
     [[nodiscard]] const std::vector<Parameter>& parameters() const;
+    /// Sets of parameters such that no constraint reads from two. A space made from a list knows of none.
+    [[nodiscard]] const std::vector<std::vector<std::size_t>>& groups() const;
 
     /// False when it is too large to list: `count` is then an estimate, and `at` and `index_of` are not
     /// offered.
@@ -54,7 +56,9 @@ public:
 
     [[nodiscard]] bool is_valid(const Config& config) const;
 
-    /// The first valid configuration and the one after `config`, in the order of `at`, listed or not.
+    /// The first valid configuration and the one after `config`, in the order of `at`, listed or not. Where
+    /// constraints are too tangled to count exactly, these may pass over configurations that are hard to
+    /// find.
     [[nodiscard]] Config first() const;
     [[nodiscard]] std::optional<Config> next(const Config& config) const;
 

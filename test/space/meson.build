@@ -1,1 +1,1 @@
-sources = files()
+sources = files('space_test.cpp')
