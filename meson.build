@@ -33,6 +33,8 @@ zlib_dep = dependency('zlib', include_type: 'system')
 xxhash_dep = dependency('libxxhash', include_type: 'system')
 cli11_dep = dependency('CLI11', include_type: 'system')
 
+embed = find_program('tools/embed')
+
 subdir('lib')
 subdir('tools')
 if get_option('tests')
