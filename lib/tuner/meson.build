@@ -1,1 +1,8 @@
-sources = files()
+sources = files(
+  'control.cpp',
+  'diagnosis.cpp',
+  'final.cpp',
+  'ledger.cpp',
+  'tuner.cpp',
+  'workspace.cpp',
+)

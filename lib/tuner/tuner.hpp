@@ -37,9 +37,13 @@ struct TunerOptions {
     SearchSettings search;
     MeasureSettings measure;
     Store* store = nullptr;
-    bool fresh = false;                  ///< ignore stored results
-    bool retry_failed = false;           ///< ignore stored failures
-    std::filesystem::path workspace;     ///< if given, the arrays of incorrect results are saved under it
+    bool fresh = false;               ///< ignore stored results
+    bool retry_failed = false;        ///< ignore stored failures
+    std::filesystem::path workspace;  ///< if given, the arrays of incorrect results are saved under it
+    bool tries_default =
+        true;  ///< a live search measures the default configuration first, to report the gain
+    bool confirms_winner = true;         ///< a live search ends with a race and a check on fresh inputs
+    double control_period_ms = 3000;     ///< between measurements of the control configuration
     std::function<bool()> is_cancelled;  ///< asked many times a second
     std::function<void(const TunerProgress&)> on_progress;
     std::function<void(const std::string&)> on_notice;

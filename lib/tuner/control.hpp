@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+
+#include "timing/drift.hpp"
+#include "tuner/tuner.hpp"
+
+namespace hone::detail {
+
+/// Measures one good configuration again now and then, to learn whether the device keeps its speed.
+class Control {
+public:
+    explicit Control(double period_ms) : period_ms_(period_ms), due_ms_(period_ms / 3) {}
+
+    /// The configuration to measure, if it is time. It is then in flight until `observe`.
+    [[nodiscard]] std::optional<Config> take_turn(double now_ms, const Trial* best);
+
+    /// Returns a warning the first time that the device is seen to drift.
+    [[nodiscard]] std::optional<std::string> observe(double now_ms, const Report& report);
+
+private:
+    double period_ms_;
+    double due_ms_;
+    std::optional<Config> config_;
+    std::map<std::size_t, DriftWatch> watches_;  ///< by lane
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,195 @@
+#include "tuner/final.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "timing/statistics.hpp"
+#include "tuner/workspace.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// The first objective's cost had the trial taken another time.
+double cost_at(const Ledger& ledger, const Trial& trial, double time_ms)
+{
+    Outcome outcome = trial.outcome;
+    outcome.time_ms = time_ms;
+    ledger.score(trial.config, outcome);
+    return (outcome.costs.empty() ? trial.outcome : outcome).costs[0];
+}
+
+/// The costs that a trial's samples allow, with its time widened by `slack` each way.
+Interval cost_interval(const Ledger& ledger, const Trial& trial, double slack)
+{
+    const auto& samples = trial.outcome.samples_ms;
+    const double time_ms = trial.outcome.time_ms;
+    const Interval times = samples.empty() ? Interval{time_ms, time_ms} : median_interval(samples);
+    const double fast = cost_at(ledger, trial, std::min(times.low, time_ms * (1 - slack)));
+    const double slow = cost_at(ledger, trial, std::max(times.high, time_ms * (1 + slack)));
+    return {std::min(fast, slow), std::max(fast, slow)};
+}
+
+/// The best few whose noise leaves them a chance, then the default configuration.
+std::vector<Trial> pick_finalists(const Problem& problem, const Ledger& ledger)
+{
+    constexpr std::size_t most = 8;
+    std::vector<const Trial*> good;
+    for (const Trial& trial : ledger.trials())
+        if (!trial.outcome.costs.empty())
+            good.push_back(&trial);
+    const std::size_t count = std::min(most, good.size());
+    std::partial_sort(good.begin(), good.begin() + static_cast<std::ptrdiff_t>(count), good.end(),
+                      [](const Trial* left, const Trial* right) {
+                          return std::tie(left->outcome.costs, left) < std::tie(right->outcome.costs, right);
+                      });
+    good.resize(count);
+
+    const Trial* standard = ledger.find(problem.default_config());
+    std::vector<Trial> finalists;
+    for (const Trial* trial : good)
+        if (trial != standard &&
+            cost_interval(ledger, *trial, 0.1).overlaps(cost_interval(ledger, *good[0], 0.1)))
+            finalists.push_back(*trial);
+    if (standard != nullptr && !standard->outcome.costs.empty())
+        finalists.push_back(*standard);
+    return finalists;
+}
+
+Verdict rank_finalists(const Problem& problem, const Ledger& ledger, std::vector<Trial> finalists)
+{
+    // Within half a percent, which one leads changes from day to day, however tight the samples.
+    constexpr double tie_slack = 0.0025;
+    std::stable_sort(finalists.begin(), finalists.end(), [](const Trial& left, const Trial& right) {
+        return left.outcome.costs < right.outcome.costs;
+    });
+    Verdict verdict;
+    for (const Trial& trial : finalists) {
+        const auto& samples = trial.outcome.samples_ms;
+        const double time_ms = trial.outcome.time_ms;
+        const Interval times = samples.empty() ? Interval{time_ms, time_ms} : median_interval(samples);
+        const bool is_level =
+            cost_interval(ledger, trial, tie_slack).overlaps(cost_interval(ledger, finalists[0], tie_slack));
+        verdict.push_back({.config = problem.space().values(trial.config),
+                           .outcome = trial.outcome,
+                           .low_ms = times.low,
+                           .high_ms = times.high,
+                           .is_tied = is_level && !verdict.empty(),
+                           .is_default = trial.config == problem.default_config()});
+    }
+    return verdict;
+}
+
+class Final {
+public:
+    Final(const Problem& problem, Evaluator& evaluator, Ledger& ledger, const TunerOptions& options)
+        : problem_(problem), evaluator_(evaluator), ledger_(ledger), options_(options),
+          fresh_bench_(std::make_shared<Bench>(
+              [&problem, seed = Random(options.search.seed, 1).next()] { return problem.workload(seed); },
+              options.measure))
+    {
+    }
+
+    Verdict hold(const std::shared_ptr<const Bench>& bench)
+    {
+        while (ledger_.best() != nullptr && !ledger_.is_cancelled()) {
+            std::vector<Trial> finalists = pick_finalists(problem_, ledger_);
+            if (!race(finalists, bench))
+                continue;
+            while (!finalists.empty() && !ledger_.is_cancelled()) {
+                const auto winner =
+                    std::ranges::min_element(finalists, {}, [](auto& one) { return one.outcome.costs; });
+                // With the leaders gone, those that were no match for them deserve a race.
+                const Config& leader = ledger_.best()->config;
+                if (std::ranges::find(finalists, leader, &Trial::config) == finalists.end())
+                    break;
+                if (passes_on_fresh_inputs(*winner))
+                    return rank_finalists(problem_, ledger_, std::move(finalists));
+                finalists.erase(winner);
+            }
+        }
+        return {};
+    }
+
+private:
+    std::optional<Report> run(Task task, std::span<const Trial> trials, std::shared_ptr<const Bench> bench)
+    {
+        Job job{.task = task, .bench = std::move(bench), .keep_arrays = arrays_to_keep(options_.workspace)};
+        for (const Trial& trial : trials)
+            job.candidates.push_back({trial.config, problem_.plan(trial.config)});
+        evaluator_.submit(std::move(job));
+        while (!ledger_.is_cancelled()) {
+            if (auto report = ledger_.wait(evaluator_, std::chrono::milliseconds(100)))
+                return report;
+            ledger_.show_progress({.is_racing = true});
+        }
+        evaluator_.cancel();
+        return std::nullopt;
+    }
+
+    void disqualify(const Config& config, Outcome outcome, const std::string& when)
+    {
+        outcome.message = when + ": " + outcome.message;
+        ledger_.notice(to_string(problem_.space().values(config)) + " passed at first, but failed " +
+                       outcome.message);
+        ledger_.record(config, std::move(outcome));
+    }
+
+    /// Gives the finalists their new times. False if one failed instead.
+    bool race(std::vector<Trial>& finalists, const std::shared_ptr<const Bench>& bench)
+    {
+        if (finalists.size() < 2)
+            return true;
+        auto report = run(Task::race, finalists, bench);
+        bool is_complete = report.has_value();
+        for (std::size_t i = 0; report && i < finalists.size(); ++i) {
+            Outcome& raced = report->outcomes[i];
+            if (!raced.is_ok()) {
+                disqualify(finalists[i].config, std::move(raced), "in the final race");
+                is_complete = false;
+            } else if (!raced.samples_ms.empty()) {
+                Outcome outcome = finalists[i].outcome;
+                outcome.time_ms = raced.time_ms;
+                outcome.samples_ms = std::move(raced.samples_ms);
+                ledger_.score(finalists[i].config, outcome);
+                if (!outcome.costs.empty())
+                    finalists[i].outcome = std::move(outcome);
+            }
+        }
+        return is_complete;
+    }
+
+    bool passes_on_fresh_inputs(const Trial& winner)
+    {
+        if (!winner.outcome.verified)
+            return true;
+        auto report = run(Task::check, std::span(&winner, 1), fresh_bench_);
+        if (!report || report->outcomes[0].is_ok())
+            return report.has_value();
+        if (!report->outputs.empty())
+            ledger_.notice(
+                save_workspace(options_.workspace, problem_, winner.config, *fresh_bench_, *report));
+        disqualify(winner.config, std::move(report->outcomes[0]), "on fresh inputs");
+        return false;
+    }
+
+    const Problem& problem_;
+    Evaluator& evaluator_;
+    Ledger& ledger_;
+    const TunerOptions& options_;
+    std::shared_ptr<const Bench> fresh_bench_;
+};
+
+}  // namespace
+
+Verdict hold_final(const Problem& problem, Evaluator& evaluator, Ledger& ledger,
+                   const std::shared_ptr<const Bench>& bench, const TunerOptions& options)
+{
+    return Final(problem, evaluator, ledger, options).hold(bench);
+}
+
+Verdict verdict_without_race(const Problem& problem, const Ledger& ledger)
+{
+    return rank_finalists(problem, ledger, pick_finalists(problem, ledger));
+}
+
+}  // namespace hone::detail

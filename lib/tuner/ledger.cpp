@@ -1,0 +1,171 @@
+#include "tuner/ledger.hpp"
+
+#include <algorithm>
+
+namespace hone::detail {
+
+Ledger::Ledger(const Problem& problem, const TunerOptions& options) : problem_(problem), options_(options)
+{
+    Store* store = options.store;
+    if (store == nullptr)
+        return;
+    if (const auto reason = options.fresh ? std::nullopt : store->explain_miss(problem.info()))
+        notice(*reason);
+    run_ = store->begin_run(problem.info(), problem.space().parameters(), options.search.strategy,
+                            options.search.seed);
+    if (!options.fresh)
+        reuse_stored();
+}
+
+void Ledger::reuse_stored()
+{
+    std::vector<std::pair<Configuration, Metrics>> changed;
+    for (StoredResult& stored : options_.store->results(run_->problem)) {
+        const auto config = problem_.space().find(stored.config);
+        if (!config || !problem_.space().is_valid(*config) || find(*config) != nullptr ||
+            (options_.retry_failed && !stored.outcome.is_ok()))
+            continue;
+        const Metrics before = stored.outcome.metrics;
+        score(*config, stored.outcome);
+        if (stored.outcome.metrics != before)
+            changed.emplace_back(stored.config, stored.outcome.metrics);
+        add({*config, std::move(stored.outcome), true});
+    }
+    reused_ = trials().size();
+    stored_verdict_ = options_.store->verdict(run_->problem);
+    if (!changed.empty())
+        options_.store->update_metrics(run_->problem, changed);
+}
+
+const Trial* Ledger::find(const Config& config) const
+{
+    const auto place = places_.find(config);
+    return place == places_.end() ? nullptr : &trials()[place->second];
+}
+
+void Ledger::score(const Config& config, Outcome& outcome) const
+{
+    // A recording brings its own metrics, and its problem computes none.
+    if (outcome.is_ok()) {
+        Metrics computed = problem_.metrics(config, outcome.time_ms, outcome.observed);
+        if (options_.store != nullptr || !computed.empty())
+            outcome.metrics = std::move(computed);
+    }
+    outcome.costs = costs_of(outcome, problem_.info().objectives);
+}
+
+void Ledger::add(Trial trial)
+{
+    failed_ += trial.outcome.is_ok() ? 0 : 1;
+    has_any_run_ |= trial.outcome.is_ok() || trial.outcome.status == Status::incorrect;
+    places_.emplace(trial.config, trials().size());
+    result_.trials.push_back(std::move(trial));
+    rank(trials().size() - 1);
+}
+
+void Ledger::rank(std::size_t index)
+{
+    const auto& costs = trials()[index].outcome.costs;
+    if (!costs.empty() && (!best_ || costs < best()->outcome.costs))
+        best_ = index;
+}
+
+const Trial& Ledger::record(const Config& config, Outcome outcome)
+{
+    score(config, outcome);
+    if (run_)
+        options_.store->add(*run_, problem_.space().values(config), outcome, elapsed_ms());
+    stored_verdict_.clear();
+    const auto place = places_.find(config);
+    if (place == places_.end()) {
+        add({config, std::move(outcome)});
+        return trials().back();
+    }
+
+    Trial& trial = result_.trials[place->second];
+    failed_ += (outcome.is_ok() ? 0 : 1) - (trial.outcome.is_ok() ? 0 : 1);
+    trial.outcome = std::move(outcome);
+    best_.reset();
+    for (std::size_t index = 0; index < trials().size(); ++index)
+        rank(index);
+    return trial;
+}
+
+Verdict Ledger::standing_verdict() const
+{
+    Verdict verdict = stored_verdict_;
+    bool holds_best = false;
+    for (Finalist& finalist : verdict) {
+        const auto config = problem_.space().find(finalist.config);
+        const Trial* trial = config ? find(*config) : nullptr;
+        if (trial == nullptr)
+            return {};
+        holds_best |= trial == best();
+        score(*config, finalist.outcome);
+        finalist.is_default = *config == problem_.default_config();
+        if (finalist.outcome.costs.empty() || finalist.outcome.costs < verdict.front().outcome.costs)
+            return {};
+    }
+    return holds_best ? verdict : Verdict{};
+}
+
+void Ledger::save_verdict(const Verdict& verdict)
+{
+    if (run_)
+        options_.store->save_verdict(*run_, verdict);
+}
+
+std::optional<Report> Ledger::wait(Evaluator& evaluator, std::chrono::milliseconds patience)
+{
+    const Stopwatch waiting;
+    auto report = evaluator.wait(patience);
+    waited_ms_ += waiting.elapsed_ms();
+    if (!report)
+        return report;
+    for (const Outcome& outcome : report->outcomes) {
+        result_.workers.compile_ms += outcome.spent.compile_ms;
+        result_.workers.verify_ms += outcome.spent.verify_ms;
+        result_.workers.measure_ms += outcome.spent.measure_ms;
+    }
+    for (const std::string& text : report->notices)
+        notice(text);
+    return report;
+}
+
+void Ledger::notice(const std::string& text)
+{
+    if (std::find(notices_.begin(), notices_.end(), text) != notices_.end())
+        return;
+    notices_.push_back(text);
+    if (options_.on_notice)
+        options_.on_notice(text);
+}
+
+void Ledger::show_progress(TunerProgress progress) const
+{
+    if (!options_.on_progress)
+        return;
+    progress.done = trials().size();
+    progress.reused = reused_;
+    progress.failed = failed_;
+    progress.best = best();
+    options_.on_progress(progress);
+}
+
+TunerResult Ledger::close(std::size_t lanes)
+{
+    // Phases overlap, so a wait is charged to the device while the device works, and to the compilers while
+    // it stands idle for them.
+    const PhaseTimes& workers = result_.workers;
+    const double device_ms = workers.verify_ms + workers.measure_ms;
+    const double busy_ms = std::min(waited_ms_, device_ms / static_cast<double>(lanes));
+    if (device_ms > 0) {
+        result_.waiting.verify_ms = busy_ms * workers.verify_ms / device_ms;
+        result_.waiting.measure_ms = busy_ms * workers.measure_ms / device_ms;
+    }
+    result_.waiting.compile_ms = waited_ms_ - busy_ms;
+    result_.wall_ms = elapsed_ms();
+    return std::move(result_);
+}
+
+}  // namespace hone::detail

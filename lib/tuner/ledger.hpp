@@ -1,0 +1,73 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "base/stopwatch.hpp"
+#include "tuner/tuner.hpp"
+
+namespace hone::detail {
+
+/// The trials of one run, each stored as it arrives, and the account of where the time went.
+class Ledger {
+public:
+    /// Begins a run in the store, and takes over the results there that still apply.
+    Ledger(const Problem& problem, const TunerOptions& options);
+
+    [[nodiscard]] const std::vector<Trial>& trials() const { return result_.trials; }
+    [[nodiscard]] const Trial* find(const Config& config) const;
+    /// By the first objective. Null if nothing is good.
+    [[nodiscard]] const Trial* best() const { return best_ ? &trials()[*best_] : nullptr; }
+    [[nodiscard]] std::size_t evaluated() const { return trials().size() - reused_; }
+    [[nodiscard]] bool has_any_run() const { return has_any_run_; }
+    [[nodiscard]] double elapsed_ms() const { return clock_.elapsed_ms(); }
+
+    /// Fills in the metrics and costs.
+    void score(const Config& config, Outcome& outcome) const;
+
+    /// Scores and stores a result. It replaces an earlier one of the same configuration.
+    const Trial& record(const Config& config, Outcome outcome);
+
+    /// The stored verdict, scored anew, if nothing has happened since that could change it.
+    [[nodiscard]] Verdict standing_verdict() const;
+    void save_verdict(const Verdict& verdict);
+
+    /// Waits on the evaluator and books the time. Passes on the report's notices.
+    [[nodiscard]] std::optional<Report> wait(Evaluator& evaluator, std::chrono::milliseconds patience);
+
+    template <class Action>
+    auto on_strategy_time(Action&& action)
+    {
+        const Stopwatch thinking;
+        auto value = std::forward<Action>(action)();
+        result_.strategy_ms += thinking.elapsed_ms();
+        return value;
+    }
+
+    /// Says each thing once.
+    void notice(const std::string& text);
+    void show_progress(TunerProgress progress) const;
+    [[nodiscard]] bool is_cancelled() const { return options_.is_cancelled && options_.is_cancelled(); }
+
+    [[nodiscard]] TunerResult close(std::size_t lanes);
+
+private:
+    void reuse_stored();
+    void add(Trial trial);
+    void rank(std::size_t index);
+
+    const Problem& problem_;
+    const TunerOptions& options_;
+    Stopwatch clock_;
+    std::optional<StoredRun> run_;
+    Verdict stored_verdict_;
+    TunerResult result_;
+    std::unordered_map<Config, std::size_t, ConfigHash> places_;
+    std::optional<std::size_t> best_;
+    std::size_t reused_ = 0;
+    std::size_t failed_ = 0;
+    bool has_any_run_ = false;
+    double waited_ms_ = 0;
+    std::vector<std::string> notices_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "problem/evaluator.hpp"
+#include "problem/problem.hpp"
+
+namespace hone::detail {
+
+[[nodiscard]] inline KeepArrays arrays_to_keep(const std::filesystem::path& workspace)
+{
+    return workspace.empty() ? KeepArrays::never : KeepArrays::incorrect;
+}
+
+/// Writes a wrong result's inputs, outputs and reference as .npy files, in a folder of its own under
+/// `workspace`. Returns a sentence for the user: a workspace that cannot be written does not end a search.
+[[nodiscard]] std::string save_workspace(const std::filesystem::path& workspace, const Problem& problem,
+                                         const Config& config, const Bench& bench, const Report& report);
+
+}  // namespace hone::detail
