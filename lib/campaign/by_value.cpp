@@ -1,0 +1,203 @@
+#include "campaign/by_value.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Devices take about 4 KiB of arguments in all.
+constexpr std::uint64_t max_by_value_bytes = 1 << 16;
+
+[[noreturn]] void fail_for_type(const Location& where, const std::string& name,
+                                std::vector<std::string> known)
+{
+    std::ranges::copy(type_names(), std::back_inserter(known));
+    std::string advice = did_you_mean(name, known);
+    if (name.starts_with("image"))
+        advice = "; an image has the type of its pixels, and 'space: image'";
+    else if (contains(name, "*"))
+        advice = "; a buffer has the type of its elements, and a 'shape'";
+    else if (name == "single")
+        advice = "; did you mean 'float'?";
+    fail_at(where, fmt::format("unknown type '{}'{}", name, advice));
+}
+
+struct Encoded {
+    Bytes bytes;
+    std::size_t alignment = 1;
+};
+
+Encoded encode_aligned(const ByValue& value, const Configuration& values)
+{
+    if (!value.is_struct()) {
+        const DataType type = value.type.evaluate(values);
+        const std::uint64_t count =
+            value.shape.items.empty() ? 1 : element_count(value.shape.sizes(values, "a field's shape"));
+        if (count * type.size_bytes() > max_by_value_bytes)
+            fail_at(value.shape.location, "this is too large to pass by value; use a buffer");
+        return {encode_elements(type, count, value.numbers, values), type.size_bytes()};
+    }
+    Encoded whole;
+    const auto pad = [&](std::size_t alignment) {
+        whole.bytes.resize((whole.bytes.size() + alignment - 1) / alignment * alignment);
+    };
+    for (const ByValue& field : value.fields) {
+        const Encoded part = encode_aligned(field, values);
+        const std::size_t alignment = value.is_packed ? 1 : part.alignment;
+        pad(alignment);
+        whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
+        whole.alignment = std::max(whole.alignment, alignment);
+    }
+    pad(whole.alignment);
+    return whole;
+}
+
+}  // namespace
+
+DataType TypeExpression::evaluate(const Configuration& values) const
+{
+    if (fixed)
+        return *fixed;
+    const std::string text = name.evaluate(values).to_string();
+    const std::optional<DataType> type = parse_type(text);
+    if (!type)
+        fail_for_type(name.location(), text, {});
+    return *type;
+}
+
+std::vector<DataType> TypeExpression::choices(const std::vector<Parameter>& parameters) const
+{
+    constexpr std::size_t max_cases = 100000;
+    std::vector<const Parameter*> read;
+    std::size_t cases = 1;
+    for (const std::string& slot : name.slots()) {
+        read.push_back(&*std::ranges::find(parameters, slot, &Parameter::name));
+        cases *= read.back()->values.size();
+        if (cases > max_cases)
+            fail_at(name.location(), "this type depends on too many parameters");
+    }
+    std::vector<DataType> types;
+    for (std::size_t number = 0; number < cases; ++number) {
+        Configuration values;
+        std::size_t rest = number;
+        for (const Parameter* parameter : read) {
+            values.set(parameter->name, parameter->values[rest % parameter->values.size()]);
+            rest /= parameter->values.size();
+        }
+        if (const DataType type = evaluate(values); std::ranges::find(types, type) == types.end())
+            types.push_back(type);
+    }
+    return types;
+}
+
+TypeExpression read_type(const Yaml& node, Context& context)
+{
+    const std::string name(trim(node.text("a type")));
+    if (const std::optional<DataType> type = parse_type(name))
+        return {Expression(name, node.location()), type};
+    if ((is_identifier(name) && context.scope.find(name) == nullptr) || name.ends_with('*')) {
+        std::vector<std::string> known = context.scope.names();
+        known.insert(known.end(), {"sampler", "struct"});
+        fail_for_type(node.location(), name, known);
+    }
+    return {context.expression(node, "a type")};
+}
+
+bool holds_number(Scalar scalar, const Value& number)
+{
+    const double real = number.as_float();
+    return with_scalar(scalar, [&]<class T>(T) {
+        if constexpr (std::is_integral_v<T>) {
+            if (!number.is_float())
+                return std::in_range<T>(number.as_int());
+            return real == std::trunc(real) && real >= static_cast<double>(std::numeric_limits<T>::min()) &&
+                   real < std::ldexp(1.0, std::numeric_limits<T>::digits);
+        } else {
+            return !std::isfinite(real) || std::isfinite(static_cast<double>(convert_scalar<T>(real)));
+        }
+    });
+}
+
+Bytes encode_elements(DataType type, std::uint64_t count, const ExpressionList& numbers,
+                      const Configuration& values)
+{
+    const auto given = numbers.evaluate(values);
+    const std::size_t wanted = count * type.lanes;
+    if (given.size() != 1 && given.size() != wanted)
+        fail_at(numbers.location, fmt::format("this needs {} number{}, not {}", wanted,
+                                              wanted == 1 ? "" : "s, or one for all", given.size()));
+    Array array = Array::zeros(type, {count});
+    for (std::size_t i = 0; i < wanted; ++i) {
+        const auto& [number, origin] = given[i % given.size()];
+        const double real = number_from(number, *origin, "a value");
+        if (!holds_number(type.scalar, number))
+            fail_at(origin->location(), fmt::format("{} does not fit the type {}", number.to_string(),
+                                                    DataType{type.scalar}.name()));
+        const std::size_t place = i / type.lanes * type.stored_lanes() + i % type.lanes;
+        // A double would lose the last digits of a long.
+        if (number.is_int() && size_bytes(type.scalar) == 8 && !is_float(type.scalar))
+            array.as<std::int64_t>()[place] = number.as_int();
+        else
+            array.set(place, real);
+    }
+    return std::move(array.bytes);
+}
+
+Bytes ByValue::encode(const Configuration& values) const
+{
+    return encode_aligned(*this, values).bytes;
+}
+
+ExpressionList ByValue::expressions() const
+{
+    ExpressionList all = numbers;
+    std::ranges::copy(shape.items, std::back_inserter(all.items));
+    for (const ByValue& field : fields) {
+        std::ranges::copy(field.expressions().items, std::back_inserter(all.items));
+        all.items.push_back(field.type.name);
+    }
+    return all;
+}
+
+std::string ByValue::canonical() const
+{
+    if (!is_struct())
+        return type.canonical() + shape.canonical() + numbers.canonical();
+    std::string text = is_packed ? "packed{" : "struct{";
+    for (const ByValue& field : fields)
+        text += field.canonical() + ";";
+    return text + "}";
+}
+
+ByValue read_by_value(const Yaml& node, Context& context, bool is_field)
+{
+    const std::string_view what = is_field ? "a field" : "an argument passed by value";
+    (void)node.map(what);
+    const Yaml& type = node.require(what, "type");
+    ByValue value;
+    if (type.text("a type") == "struct") {
+        node.allow_keys("a struct", {"type", "fields", "packed"});
+        for (const auto& [name, field] : node.require("a struct", "fields").map("fields"))
+            value.fields.push_back(read_by_value(field, context, true));
+        if (value.fields.empty())
+            node.fail("a struct needs at least one field");
+        const Yaml* packed = node.find("packed");
+        value.is_packed = packed != nullptr && packed->flag("packed");
+        return value;
+    }
+    node.allow_keys(what, is_field ? std::vector<std::string>{"type", "value", "shape"}
+                                   : std::vector<std::string>{"type", "value"});
+    value.type = read_type(type, context);
+    value.numbers = context.expressions(node.require(what, "value"), "a value");
+    if (const Yaml* shape = node.find("shape"))
+        value.shape = context.expressions(*shape, "a field's shape");
+    return value;
+}
+
+}  // namespace hone::detail

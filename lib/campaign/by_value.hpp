@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/array.hpp"
+#include "campaign/context.hpp"
+
+namespace hone::detail {
+
+/// A type's name, or an expression that gives one.
+struct TypeExpression {
+    Expression name{Value()};
+    std::optional<DataType> fixed;
+
+    [[nodiscard]] DataType evaluate(const Configuration& values) const;
+    /// Every type that the parameters can give.
+    [[nodiscard]] std::vector<DataType> choices(const std::vector<Parameter>& parameters) const;
+    [[nodiscard]] std::string canonical() const { return fixed ? fixed->name() : name.canonical(); }
+};
+
+[[nodiscard]] TypeExpression read_type(const Yaml& node, Context& context);
+
+/// Whether `scalar` holds the number: exactly if it is an integer type, and without overflow otherwise.
+[[nodiscard]] bool holds_number(Scalar scalar, const Value& number);
+
+/// `count` elements from one number for all, or one for each lane of each. Fails if a number does not fit.
+[[nodiscard]] Bytes encode_elements(DataType type, std::uint64_t count, const ExpressionList& numbers,
+                                    const Configuration& values);
+
+/// What a kernel takes by value: a scalar, a vector or a struct.
+struct ByValue {
+    TypeExpression type;
+    ExpressionList numbers;
+    ExpressionList shape;         ///< of an array inside a struct
+    std::vector<ByValue> fields;  ///< empty unless it is a struct
+    bool is_packed = false;
+
+    [[nodiscard]] bool is_struct() const { return !fields.empty(); }
+
+    /// Laid out as OpenCL C does: each field at a multiple of its size, and zeros between.
+    [[nodiscard]] Bytes encode(const Configuration& values) const;
+    /// Every expression but the types.
+    [[nodiscard]] ExpressionList expressions() const;
+    [[nodiscard]] std::string canonical() const;
+};
+
+[[nodiscard]] ByValue read_by_value(const Yaml& node, Context& context, bool is_field = false);
+
+}  // namespace hone::detail

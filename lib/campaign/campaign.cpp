@@ -1,0 +1,243 @@
+#include "campaign/campaign.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "campaign/job.hpp"
+#include "campaign/metrics.hpp"
+#include "campaign/sections.hpp"
+#include "campaign/variables.hpp"
+
+namespace hone::detail {
+namespace {
+
+class CampaignProblem : public Problem {
+public:
+    CampaignProblem(ProblemInfo info, Space space, Config default_config, Job job, Scoring scoring)
+        : info_(std::move(info)), space_(std::move(space)), default_(std::move(default_config)),
+          job_(std::move(job)), scoring_(std::move(scoring))
+    {
+    }
+
+    [[nodiscard]] const ProblemInfo& info() const override { return info_; }
+    [[nodiscard]] const Space& space() const override { return space_; }
+    [[nodiscard]] Config default_config() const override { return default_; }
+    [[nodiscard]] Plan plan(const Config& config) const override { return job_.plan(space_.values(config)); }
+    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return job_.workload(seed); }
+    [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
+                                  const Metrics& observed) const override
+    {
+        return scoring_.evaluate(space_.values(config), time_ms, observed);
+    }
+
+private:
+    ProblemInfo info_;
+    Space space_;
+    Config default_;
+    Job job_;
+    Scoring scoring_;
+};
+
+void check_top_level(const Yaml& root)
+{
+    if (root.entries.empty() && !root.is_scalar() && !root.is_list())
+        fail_at({.file = root.document->file}, "the campaign is empty");
+    // A newer format will have other keys, so its version is the better thing to report.
+    if (const Yaml* version = root.find("version");
+        version != nullptr && parse_value(version->text("version")) != 1)
+        version->fail(fmt::format("this release reads campaigns of version 1, not '{}'", version->scalar));
+    root.allow_keys("a campaign", {"version", "name", "variables", "sweep", "parameters", "derived",
+                                   "constraints", "arguments", "kernels", "verify", "metrics", "objective",
+                                   "search", "measure", "timeouts"});
+}
+
+std::string read_campaign_name(const Yaml& root, const std::filesystem::path& path)
+{
+    const Yaml* node = root.find("name");
+    if (node == nullptr)
+        return path.stem().empty() ? "campaign" : path.stem().string();
+    const std::string_view name = trim(node->text("name"));
+    if (name.empty() || contains(name, "\n"))
+        node->fail("the name must be one line of text");
+    return std::string(name);
+}
+
+/// A campaign as it reads for one set of variables and one device.
+struct Reading {
+    Context context;
+    Variables variables;
+    SpaceDefinition space;
+    JobDefinition job;
+    Scoring scoring;
+};
+
+}  // namespace
+
+struct CampaignFile::State {
+    Yaml root;
+    std::filesystem::path folder;
+    std::shared_ptr<const Overrides> overrides;
+    std::string name;
+    VariableTable variables;
+    SearchSettings search;
+    MeasureSettings measure;
+    Location search_location;
+    bool needs_device = false;
+    std::vector<std::string> size_variables;
+
+    /// Stops after the constraints.
+    [[nodiscard]] Reading read_up_to_space(const Variables& given, const Device* device) const
+    {
+        Reading reading;
+        Context& context = reading.context;
+        context.folder = folder;
+        context.has_device = device != nullptr;
+        context.scope.set_device(device != nullptr ? *device : Device{});
+        reading.variables = variables.define(given, context);
+        reading.space = read_space(root, context);
+        return reading;
+    }
+
+    [[nodiscard]] Reading read(const Variables& given, const Device* device) const
+    {
+        Reading reading = read_up_to_space(given, device);
+        reading.job = read_job(root, reading.context, *overrides);
+
+        std::vector<std::string> observed = overrides->observed_names;
+        for (const std::string& observer : measure.observers)
+            std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
+        if (reading.job.verification.has_reference() || overrides->reference || !overrides->expected.empty())
+            std::ranges::copy(error_values(), std::back_inserter(observed));
+        reading.scoring = read_scoring(root, reading.context, observed);
+        return reading;
+    }
+
+    [[nodiscard]] Named<std::string> identity(const Job& job, const Variables& values) const
+    {
+        Named<std::string> texts = job.identity();
+        std::set<std::string> swept;
+        for (const auto& [variable, value] : values)
+            if (variables.is_swept(variable))
+                swept.insert(fmt::format("sweep {} {}\n", variable, literal_of(value)));
+        texts.set("arguments", texts.at("arguments") + join(std::vector(swept.begin(), swept.end()), ""));
+
+        std::vector<std::string> observers = measure.observers;
+        std::ranges::copy(overrides->observed_names, std::back_inserter(observers));
+        std::ranges::sort(observers);
+        texts.set("measurement", fmt::format("{} {}", measure.cold_cache, join(observers, ",")));
+
+        Named<std::string> digests;
+        for (const auto& [part, text] : texts)
+            digests.set(part, digest(text));
+        return digests;
+    }
+};
+
+CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem::path& path,
+                                 Overrides overrides)
+{
+    const Yaml root = parse_yaml(text, path.string());
+    check_top_level(root);
+    VariableTable variables(root, overrides.variables);
+    State state{.root = root,
+                .folder = path.parent_path(),
+                .overrides = std::make_shared<const Overrides>(std::move(overrides)),
+                .name = read_campaign_name(root, path),
+                .variables = std::move(variables),
+                .search = read_search(root),
+                .measure = read_measure(root),
+                .search_location = {.file = path.string()}};
+    if (const Yaml* search = root.find("search"))
+        state.search_location = (search->find("strategy") ? *search->find("strategy") : *search).location();
+
+    const Reading reading = state.read({}, nullptr);
+    state.variables.check_swept_names(reading.context.reads_since(0));
+    state.needs_device = reading.context.read_device_since(0);
+    state.size_variables = reading.job.arguments.size_variables;
+
+    CampaignFile campaign;
+    campaign.state_ = std::make_shared<const State>(std::move(state));
+    return campaign;
+}
+
+const std::string& CampaignFile::name() const
+{
+    return state_->name;
+}
+
+std::vector<Variables> CampaignFile::combinations() const
+{
+    return state_->variables.combinations();
+}
+
+const SearchSettings& CampaignFile::search() const
+{
+    return state_->search;
+}
+
+const Location& CampaignFile::search_location() const
+{
+    return state_->search_location;
+}
+
+const MeasureSettings& CampaignFile::measure() const
+{
+    return state_->measure;
+}
+
+bool CampaignFile::needs_device() const
+{
+    return state_->needs_device;
+}
+
+bool CampaignFile::has_kernels() const
+{
+    return state_->root.find("kernels") != nullptr;
+}
+
+std::vector<std::string> CampaignFile::size_variables() const
+{
+    return state_->size_variables;
+}
+
+Space CampaignFile::space(const Variables& variables, const Device& device) const
+{
+    return state_->read_up_to_space(variables, &device).space.build();
+}
+
+std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, const Device& device,
+                                                  std::uint64_t seed) const
+{
+    if (!has_kernels())
+        fail_at({.file = state_->root.document->file}, "the campaign has no 'kernels', so nothing can run");
+    Reading reading = state_->read(variables, &device);
+    const SpaceDefinition& definition = reading.space;
+    Space space = definition.build();
+    Config start = definition.complete(space, Config(definition.parameters.size()), definition.defaults,
+                                       "these defaults");
+
+    Job::Setting setting{.overrides = state_->overrides,
+                         .parameters = definition.parameters,
+                         .max_buffer_bytes = device.max_alloc_size,
+                         .seed = seed};
+    if (const auto& pins = reading.job.verification.configuration)
+        setting.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
+    Job job(std::move(reading.job), std::move(setting));
+    (void)job.plan(space.values(start));
+    reading.scoring.check(space.values(start));
+
+    ProblemInfo info{.name = state_->name,
+                     .variables = reading.variables,
+                     .device = device,
+                     .identity = state_->identity(job, reading.variables),
+                     .objectives = reading.scoring.objectives};
+    for (const auto& [metric, expression] : reading.scoring.metrics)
+        info.metric_names.push_back(metric);
+    return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
+                                                   std::move(job), std::move(reading.scoring));
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,160 @@
+#include "campaign/context.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// A YAML list as the language would spell it.
+std::string list_as_formula(const Yaml& node, std::string_view what)
+{
+    if (!node.is_list())
+        return node.text(what);
+    std::vector<std::string> items;
+    for (const Yaml& item : node.items)
+        items.push_back(list_as_formula(item, what));
+    return "[" + join(items, ", ") + "]";
+}
+
+}  // namespace
+
+std::vector<std::pair<Value, const Expression*>> ExpressionList::evaluate(const Configuration& values) const
+{
+    std::vector<std::pair<Value, const Expression*>> results;
+    for (const Expression& item : items) {
+        Value value = item.evaluate(values);
+        if (!value.is_list()) {
+            results.emplace_back(std::move(value), &item);
+            continue;
+        }
+        for (const Value& part : value.as_list())
+            results.emplace_back(part, &item);
+    }
+    return results;
+}
+
+Shape ExpressionList::sizes(const Configuration& values, std::string_view what, bool rounds_up) const
+{
+    Shape sides;
+    for (const auto& [value, origin] : evaluate(values)) {
+        const double size = number_from(value, *origin, what);
+        const bool is_fraction = size != std::ceil(size) && !rounds_up;
+        if (!(size > 0) || size > 0x1p56 || is_fraction)
+            fail_at(origin->location(),
+                    fmt::format("{} must be {}, and this gives {}{}", what,
+                                size > 0x1p56 ? "at most 2^56"
+                                : size > 0    ? "a whole number"
+                                              : "at least 1",
+                                value.to_string(),
+                                origin->is_constant() ? "" : " with " + to_string(values)));
+        sides.push_back(value.is_int() ? value.as_int() : static_cast<std::int64_t>(std::ceil(size)));
+    }
+    if (sides.empty())
+        fail_at(location, fmt::format("{} is empty", what));
+    (void)located(location, what, [&] { return element_count(sides); });
+    return sides;
+}
+
+std::string ExpressionList::canonical() const
+{
+    std::vector<std::string> parts;
+    for (const Expression& item : items)
+        parts.push_back(item.canonical());
+    return "[" + join(parts, ";") + "]";
+}
+
+void Context::check_new_name(const Yaml& key, std::string_view what) const
+{
+    const std::string& name = key.scalar;
+    if (!is_identifier(name))
+        key.fail(fmt::format("'{}' cannot name {}: use letters, digits and _, and start with a letter", name,
+                             what));
+    if (is_reserved_word(name) || name == "device" || name == "time")
+        key.fail(fmt::format("'{}' cannot name {}: it has a meaning in expressions", name, what));
+    if (scope.find(name) != nullptr)
+        key.fail(fmt::format("'{}' cannot name {}: a variable or a parameter has that name", name, what));
+}
+
+Expression Context::expression(const Yaml& node, std::string_view what, const Scope* in)
+{
+    if (node.is_list())
+        return bind(Formula::parse(list_as_formula(node, what), node.location()), what, in);
+    (void)node.text(what);
+    return bind(parse_formula(node), what, in);
+}
+
+Expression Context::bind(const Formula& formula, std::string_view what, const Scope* in)
+{
+    for (const std::string& name : formula.names()) {
+        if (const auto found = sources_.find(name); found != sources_.end())
+            reads_.insert(reads_.end(), found->second.begin(), found->second.end());
+        else if (name.starts_with("device."))
+            reads_.push_back(name);
+    }
+    return formula.bind(in != nullptr ? *in : scope, what);
+}
+
+ExpressionList Context::expressions(const Yaml& node, std::string_view what)
+{
+    ExpressionList list{.location = node.location()};
+    for (const Yaml& item : node.list(what))
+        list.items.push_back(expression(item, what));
+    if (list.items.empty())
+        node.fail(fmt::format("{} is empty", what));
+    return list;
+}
+
+void Context::require_fixed(const Expression& expression, std::string_view what) const
+{
+    for (const std::string& name : expression.slots())
+        if (std::ranges::find(parameters, name, &Parameter::name) != parameters.end())
+            fail_at(expression.location(),
+                    fmt::format("{} must be the same for every configuration, so it cannot depend on the "
+                                "parameter '{}'",
+                                what, name));
+}
+
+void Context::require_fixed(const ExpressionList& list, std::string_view what) const
+{
+    for (const Expression& item : list.items)
+        require_fixed(item, what);
+}
+
+std::set<std::string> Context::reads_since(std::size_t first) const
+{
+    return {reads_.begin() + static_cast<std::ptrdiff_t>(first), reads_.end()};
+}
+
+bool Context::read_device_since(std::size_t first) const
+{
+    return std::ranges::any_of(reads_since(first),
+                               [](const auto& name) { return name.starts_with("device."); });
+}
+
+void Context::set_sources(const std::string& name, std::set<std::string> sources)
+{
+    sources_[name] = std::move(sources);
+}
+
+Formula parse_formula(const Yaml& node, std::size_t offset, std::size_t length)
+{
+    const std::string_view part = std::string_view(node.scalar).substr(offset, length);
+    const std::string_view text = trim(part);
+    if (text.empty())
+        node.fail("an expression is missing here");
+    return Formula::parse(text, node.locate(text.data() - node.scalar.data(), text.size()));
+}
+
+double number_from(const Value& value, const Expression& origin, std::string_view what)
+{
+    if (!value.is_number())
+        fail_at(origin.location(), fmt::format("{} must be a number, not '{}'", what, value.to_string()));
+    return value.as_float();
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,185 @@
+#include "campaign/host.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "os/command.hpp"
+#include "os/file.hpp"
+#include "os/system.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Valid as C and as C++. The pragmas follow the user's code so that they judge the call alone.
+constexpr std::string_view host_driver = R"(
+#undef main
+#line 1 "<the call made from args>"
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void* hone_transfer(const char* path, void* data, size_t size)
+{
+    FILE* file = fopen(path, data ? "wb" : "rb");
+    const int is_writing = data != NULL;
+    if (!data)
+        data = malloc(size);
+    if (!file || !data || (is_writing ? fwrite(data, 1, size, file) : fread(data, 1, size, file)) != size ||
+        fclose(file) != 0) {
+        perror(path);
+        exit(75);
+    }
+    return data;
+}
+
+#pragma GCC diagnostic error "-Wconversion"
+#pragma GCC diagnostic error "-Wfloat-conversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#ifdef __cplusplus
+template <size_t Size>
+struct hone_record {
+    void* data;
+    template <class T>
+    operator T*() const
+    {
+        static_assert(sizeof(T) == Size, "this struct's size differs from the argument's");
+        return static_cast<T*>(data);
+    }
+};
+#define HONE_RECORD(data, size) hone_record<size>{data}
+#else
+#define HONE_RECORD(data, size) data
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+#pragma GCC diagnostic error "-Wint-conversion"
+#endif
+)";
+
+/// The exit code with which the driver says that the machine, not the function, failed.
+constexpr int host_transfer_failed = 75;
+
+std::string_view c_type(Scalar scalar)
+{
+    constexpr std::array<std::string_view, 11> names{"int8_t",  "uint8_t",  "int16_t", "uint16_t",
+                                                     "int32_t", "uint32_t", "int64_t", "uint64_t",
+                                                     "",        "float",    "double"};
+    return names[static_cast<std::size_t>(scalar)];
+}
+
+/// The program takes two paths for each argument: one to read, and one to write.
+std::string host_program(const HostFunction& function, const std::vector<HostArgument>& arguments)
+{
+    std::string before, after;
+    std::vector<std::string> passed;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const HostArgument& argument = arguments[i];
+        const bool is_record = argument.passing == HostArgument::Passing::record;
+        const std::string name = fmt::format("hone_{}_{}", i + 1, argument.name);
+        const std::size_t size = argument.data.bytes.size();
+        // An argument that is passed twice is one array, as it is on the device.
+        const auto first =
+            std::ranges::find(arguments, argument.name, &HostArgument::name) - arguments.begin();
+        const std::string data =
+            static_cast<std::size_t>(first) < i
+                ? fmt::format("hone_{}_{}", first + 1, argument.name)
+                : fmt::format("hone_transfer(hone_paths[{}], NULL, {})", 2 * i + 1, size);
+        before += fmt::format("    {0}* {1} = ({0}*){2};\n",
+                              is_record ? "void" : c_type(argument.data.type.scalar), name, data);
+        if (argument.is_result)
+            after += fmt::format("    hone_transfer(hone_paths[{}], {}, {});\n", 2 * i + 2, name, size);
+        if (is_record)
+            passed.push_back(fmt::format("HONE_RECORD({}, {})", name, size));
+        else
+            passed.push_back(argument.passing == HostArgument::Passing::value ? "*" + name : name);
+    }
+    return fmt::format("#define main hone_replaced_main\n{}{}\nint main(int hone_count, char** hone_paths)\n"
+                       "{{\n    (void)hone_count;\n{}    {}({});\n{}    return 0;\n}}\n",
+                       *function.source.text, host_driver, before, function.name, join(passed, ", "), after);
+}
+
+std::string shortened_log(std::string_view log)
+{
+    constexpr std::size_t longest = 4000;
+    log = trim(log);
+    return log.empty() ? ""
+                       : fmt::format("\n{}{}", log.substr(0, longest), log.size() > longest ? "..." : "");
+}
+
+[[noreturn]] void fail_in_host(const HostFunction& function, std::string_view cause, std::string_view log)
+{
+    throw InputError(describe(function.location, fmt::format("the reference '{}' {}", function.name, cause)) +
+                     shortened_log(log));
+}
+
+void build_host_program(const HostFunction& function, const std::string& source, const std::string& program)
+{
+    const char* variable = function.is_cpp ? "CXX" : "CC";
+    Command command;
+    std::vector<std::string>& words = command.arguments;
+    words = split(environment_variable(variable).value_or(""), ' ');
+    std::erase(words, "");
+    if (words.empty())
+        words = {function.is_cpp ? "c++" : "cc"};
+    // Without contraction, the answer is the same with and without fused multiply-add.
+    words.insert(words.end(), {"-O2", "-ffp-contract=off", "-o", program, source});
+    words.insert(words.end(), function.options.begin(), function.options.end());
+    words.emplace_back("-lm");
+
+    constexpr double limit_seconds = 300;
+    CommandResult built;
+    try {
+        built = run_command(command, limit_seconds);
+    } catch (const MachineError& error) {
+        fail_in_host(function, fmt::format("needs a compiler; install one, or set {}", variable),
+                     error.what());
+    }
+    if (built.timed_out || !built.exit.is_success())
+        fail_in_host(function, "does not compile, or does not take what 'args' lists", built.err);
+}
+
+}  // namespace
+
+void call_host_function(const HostFunction& function, std::vector<HostArgument>& arguments)
+{
+    const TemporaryFolder folder("hone-reference");
+    const auto file = [&](std::string_view stem, std::size_t number) {
+        return (folder.path() / fmt::format("{}{}", stem, number)).string();
+    };
+    const std::string source = file("program", 0) + (function.is_cpp ? ".cpp" : ".c");
+    write_file(source, host_program(function, arguments));
+    build_host_program(function, source, file("program", 0));
+
+    Command command{.arguments = {file("program", 0)}};
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const Bytes& bytes = arguments[i].data.bytes;
+        write_file(file("in", i), {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+        command.arguments.insert(command.arguments.end(), {file("in", i), file("out", i)});
+    }
+
+    const CommandResult ran = run_command(command, function.timeout_seconds);
+    if (ran.timed_out)
+        fail_in_host(function,
+                     fmt::format("did not end within {} s; if it needs longer, raise its timeout_seconds",
+                                 function.timeout_seconds),
+                     ran.err);
+    if (ran.exit.code == host_transfer_failed)
+        throw MachineError("cannot exchange arrays with the host reference:" + shortened_log(ran.err));
+    if (!ran.exit.is_success())
+        fail_in_host(function, "ended with " + ran.exit.to_string(), ran.err);
+
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        if (!arguments[i].is_result)
+            continue;
+        std::error_code ignored;
+        Bytes& bytes = arguments[i].data.bytes;
+        if (std::filesystem::file_size(file("out", i), ignored) != bytes.size())
+            fail_in_host(function, "ended the program instead of returning", ran.err);
+        const std::string content = read_file(file("out", i));
+        std::ranges::copy(std::as_bytes(std::span(content)), bytes.begin());
+    }
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/array.hpp"
+#include "campaign/source.hpp"
+
+namespace hone::detail {
+
+/// A user's C or C++ function.
+struct HostFunction {
+    Source source;
+    std::string name;
+    bool is_cpp = false;
+    std::vector<std::string> options;
+    double timeout_seconds = 300;
+    Location location;
+};
+
+struct HostArgument {
+    enum class Passing : std::uint8_t {
+        value,
+        scalars,  ///< as a pointer to the first
+        record,   ///< as a pointer to a struct
+    };
+
+    std::string name;
+    Array data;  ///< not of halves, which C lacks
+    Passing passing = Passing::scalars;
+    bool is_result = false;
+};
+
+/// Builds the function into a program and runs that, so that it cannot take this process down, then reads the
+/// results back. Throws InputError if it does not compile, crashes or passes its time limit.
+void call_host_function(const HostFunction& function, std::vector<HostArgument>& arguments);
+
+}  // namespace hone::detail

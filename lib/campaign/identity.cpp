@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "campaign/job.hpp"
+
+// Stored results are found by digests of these texts. Changing how one is spelt orphans every stored result.
+
+namespace hone::detail {
+namespace {
+
+struct KernelTexts {
+    std::string source;
+    std::string options;
+    std::string arguments;
+    std::string geometry;
+};
+
+std::string passed_names(const std::vector<std::size_t>& passed, const ArgumentTable& arguments)
+{
+    std::string text;
+    for (const std::size_t index : passed)
+        text += arguments.all[index].name() + ",";
+    return text + "\n";
+}
+
+std::string sorted_lines(std::vector<std::string> lines)
+{
+    std::ranges::sort(lines);
+    return join(lines, "\n") + "\n";
+}
+
+KernelTexts describe_kernels(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments)
+{
+    KernelTexts texts;
+    std::set<std::string> definitions;
+    for (const KernelDefinition& kernel : kernels) {
+        texts.source += fmt::format("{} {}\n", kernel.source->digest, kernel.name);
+        std::vector<std::string> defines;
+        // A parameter's own define is a part of the configuration.
+        for (const auto& [name, value] : kernel.defines)
+            if (value.text() != name || value.slots() != std::vector{name})
+                defines.push_back(fmt::format("{}={}", name, value.canonical()));
+        texts.options += kernel.options.canonical() + "\n" + sorted_lines(defines);
+        texts.arguments += passed_names(kernel.arguments, arguments);
+        for (const std::size_t index : kernel.arguments)
+            definitions.insert(arguments.all[index].canonical());
+        texts.geometry += fmt::format(
+            "{} {} local {} when {}\n", kernel.size_counts_groups ? "groups" : "global",
+            kernel.size.canonical(), kernel.local.canonical(), kernel.when ? kernel.when->canonical() : "");
+    }
+    texts.arguments += sorted_lines({definitions.begin(), definitions.end()});
+    return texts;
+}
+
+std::string describe_tolerance(const Tolerance& tolerance)
+{
+    std::string text;
+    for (const auto& limit : {tolerance.rtol, tolerance.atol, tolerance.max_ulp, tolerance.norm_rtol})
+        text += limit ? fmt::format(" {}", *limit) : " -";
+    return text;
+}
+
+}  // namespace
+
+std::string Job::verification_identity() const
+{
+    const auto& [arguments, kernels, verification] = definition_;
+    std::vector<std::string> lines;
+    for (const auto& [name, tolerance] : tolerances_)
+        lines.push_back("tolerance " + name + describe_tolerance(tolerance));
+    for (const auto& [name, fill] : verification.expected)
+        lines.push_back(fmt::format("expected {} {}", name, fill.canonical()));
+    for (const auto& [name, type] : reference_types_)
+        lines.push_back(fmt::format("type {} {}", name, type.name()));
+    if (setting_.reference) {
+        lines.emplace_back("configuration");
+        for (const auto& [name, value] : *setting_.reference)
+            lines.push_back(fmt::format("configuration {} {}", name, literal_of(value)));
+    }
+    if (!verification.kernels.empty()) {
+        const KernelTexts texts = describe_kernels(verification.kernels, arguments);
+        lines.push_back("kernels " + texts.source + texts.options + texts.arguments + texts.geometry);
+    }
+    if (const auto& host = verification.host) {
+        lines.push_back(fmt::format("host {} {} {} {} {}", host->source.digest, host->name, host->is_cpp,
+                                    join(host->options, " "),
+                                    passed_names(verification.host_arguments, arguments)));
+        for (const std::size_t index : verification.host_arguments)
+            lines.push_back("host " + arguments.all[index].canonical());
+    }
+    // A program's function has no text, so its answer stands for it.
+    if (setting_.overrides->reference)
+        for (const auto& [name, array] : call_program_reference(make_inputs(setting_.seed, nullptr)))
+            lines.push_back(fmt::format("expected {} {}", name, digest_of(array)));
+    return sorted_lines(lines);
+}
+
+Named<std::string> Job::identity() const
+{
+    std::vector<std::string> inputs;
+    for (const ArgumentDefinition& argument : definition_.arguments.all) {
+        if (!argument.is_input())
+            continue;
+        const Layout& layout = layouts_.at(argument.name());
+        inputs.push_back(fmt::format("{} {} {} {} {}", argument.name(), layout.type.name(),
+                                     argument.shape.canonical(), argument.fill->canonical(),
+                                     argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
+    }
+    const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
+    return {{"source", texts.source},       {"options", texts.options},
+            {"arguments", texts.arguments}, {"inputs", sorted_lines(inputs)},
+            {"geometry", texts.geometry},   {"verification", verification_identity()}};
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,304 @@
+#include "campaign/job.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::uint64_t max_array_bytes = std::uint64_t{1} << 40;
+
+/// Past this many numbers, inputs are not made just to try an expression on them.
+constexpr std::uint64_t max_trial_scalars = 1 << 26;
+
+void check_replaced(const Named<Array>& arrays, const ArgumentTable& arguments, bool are_inputs,
+                    const std::string& file)
+{
+    std::vector<std::string> names;
+    for (const ArgumentDefinition& argument : arguments.all)
+        if (are_inputs ? argument.is_input() : argument.is_output())
+            names.push_back(argument.name());
+    for (const auto& [name, array] : arrays)
+        if (std::ranges::count(names, name) == 0)
+            fail_at({.file = file}, fmt::format("there is no {0} array '{1}'; the {0}s are {2}",
+                                                are_inputs ? "input" : "output", name,
+                                                names.empty() ? "none" : join(names, ", ")));
+}
+
+void check_outputs(const JobDefinition& job, const Overrides& overrides)
+{
+    for (std::size_t i = 0; i < job.arguments.all.size(); ++i) {
+        const ArgumentDefinition& argument = job.arguments.all[i];
+        const auto takes_it = [&](const auto& kernel) { return std::ranges::count(kernel.arguments, i) > 0; };
+        if (!argument.is_output())
+            continue;
+        if (std::ranges::none_of(job.kernels, takes_it))
+            fail_at(argument.location,
+                    fmt::format("the output '{}' is in no kernel's args", argument.name()));
+        if (!overrides.expected.empty() && !overrides.reference &&
+            !overrides.expected.contains(argument.name()))
+            fail_at(argument.location, fmt::format("the output '{}' has no expected array", argument.name()));
+    }
+}
+
+Fill fill_from_array(Array array)
+{
+    return {.kind = Fill::Kind::file, .data = std::make_shared<const Array>(std::move(array))};
+}
+
+}  // namespace
+
+JobDefinition read_job(const Yaml& root, Context& context, const Overrides& overrides)
+{
+    JobDefinition job{.arguments = read_arguments(root, context, overrides.inputs)};
+    check_replaced(overrides.inputs, job.arguments, true, root.document->file);
+    check_replaced(overrides.expected, job.arguments, false, root.document->file);
+    const Yaml* kernels = root.find("kernels");
+    if (kernels == nullptr) {
+        if (const YamlEntry* verify = root.one_of({"verify"}))
+            verify->key.fail("there is nothing to verify: the campaign has no 'kernels'");
+        return job;
+    }
+    SourceCache sources;
+    job.kernels = read_kernels(*kernels, job.arguments, context, sources, false);
+    job.verification = read_verification(root, job.arguments, context, sources,
+                                         overrides.reference || !overrides.expected.empty());
+    check_outputs(job, overrides);
+    return job;
+}
+
+Job::Job(JobDefinition definition, Setting setting)
+    : definition_(std::move(definition)), setting_(std::move(setting)),
+      tolerances_(definition_.verification.tolerances())
+{
+    for (ArgumentDefinition& argument : definition_.arguments.all) {
+        if (argument.is_input() || argument.is_output())
+            lay_out(argument);
+        else if (argument.has_type())
+            (void)argument.type.choices(setting_.parameters);
+        if (argument.is_input())
+            load_input(argument);
+    }
+    load_expected();
+    plan_reference();
+    try_fills();
+}
+
+void Job::lay_out(const ArgumentDefinition& argument)
+{
+    const Layout layout{argument.widest_type(setting_.parameters), argument.shape.sizes({}, "a shape")};
+    const auto check_size = [&](DataType type, std::uint64_t limit, std::string_view whose) {
+        if (const std::uint64_t size = element_count(layout.shape) * type.size_bytes(); size > limit)
+            fail_at(argument.shape.location,
+                    fmt::format("'{}' takes {}, and {} at most {} in one buffer", argument.name(),
+                                format_bytes(static_cast<double>(size)), whose,
+                                format_bytes(static_cast<double>(limit))));
+    };
+    check_size(layout.type, max_array_bytes, "a campaign may have");
+    // Where the type is a parameter, a narrower one may still fit.
+    if (setting_.max_buffer_bytes > 0 && argument.type.name.is_constant())
+        check_size(layout.type, setting_.max_buffer_bytes, "the device holds");
+    layouts_.set(argument.name(), layout);
+}
+
+void Job::load_input(ArgumentDefinition& argument) const
+{
+    const Layout& layout = layouts_.at(argument.name());
+    const Scalar scalar = layout.type.scalar;
+    if (const Array* given = setting_.overrides->inputs.find(argument.name())) {
+        argument.fill = fill_from_array(located(argument.location, "the array given for " + argument.name(),
+                                                [&] { return narrowed(reshaped(*given, layout), scalar); }));
+    } else if (!argument.fill) {
+        argument.fill = default_fill(scalar);
+        argument.fill->location = argument.location;
+    } else if (const Fill fill = *argument.fill; fill.kind == Fill::Kind::file) {
+        Array array = read_array_file(fill.path, layout, fill.location);
+        argument.fill = fill_from_array(
+            located(fill.location, fill.path.string(), [&] { return narrowed(std::move(array), scalar); }));
+    }
+}
+
+Layout Job::expected_layout(const std::string& name) const
+{
+    Layout layout = layouts_.at(name);
+    Scalar& scalar = layout.type.scalar;
+    scalar = is_float(scalar) ? Scalar::f64 : scalar == Scalar::u64 ? scalar : Scalar::i64;
+    return layout;
+}
+
+Array Job::fitted_expected(const std::string& name, Array array) const
+{
+    const Layout& layout = layouts_.at(name);
+    array = reshaped(std::move(array), layout);
+    if (!is_float(layout.type.scalar))
+        return narrowed(std::move(array), layout.type.scalar);
+    return array.type.scalar >= layout.type.scalar ? std::move(array) : array.converted(Scalar::f64);
+}
+
+void Job::load_expected()
+{
+    Named<Fill>& expected = definition_.verification.expected;
+    for (const ArgumentDefinition& argument : definition_.arguments.all) {
+        const std::string& name = argument.name();
+        const Fill* fill = expected.find(name);
+        if (const Array* given = setting_.overrides->expected.find(name)) {
+            expected.set(name, fill_from_array(located(argument.location, "the array expected in " + name,
+                                                       [&] { return fitted_expected(name, *given); })));
+        } else if (fill != nullptr && fill->kind == Fill::Kind::file) {
+            Array array = read_array_file(fill->path, layouts_.at(name), fill->location);
+            expected.set(name, fill_from_array(located(fill->location, fill->path.string(), [&] {
+                             return fitted_expected(name, std::move(array));
+                         })));
+        }
+    }
+}
+
+void Job::plan_reference()
+{
+    const Verification& verification = definition_.verification;
+    if (setting_.reference)
+        reference_ = plan(*setting_.reference);
+    std::vector<std::size_t> passed = verification.host_arguments;
+    for (const KernelDefinition& kernel : verification.kernels)
+        std::ranges::copy(kernel.arguments, std::back_inserter(passed));
+
+    for (const std::size_t index : passed) {
+        const ArgumentDefinition& argument = definition_.arguments.all[index];
+        if (!argument.has_type())
+            continue;
+        DataType type = argument.widest_type(setting_.parameters);
+        if (const TypeExpression* given = verification.types.find(argument.name())) {
+            if (given->evaluate({}).lanes != type.lanes)
+                fail_at(given->name.location(),
+                        fmt::format("this type needs as many lanes as {}", type.name()));
+            type = given->evaluate({});
+        }
+        if (verification.host && type.scalar == Scalar::f16)
+            type.scalar = Scalar::f32;
+        reference_types_.set(argument.name(), type);
+    }
+    if (!verification.kernels.empty())
+        reference_ = make_plan(verification.kernels, definition_.arguments, {}, {}, reference_types_);
+}
+
+void Job::try_fills() const
+{
+    std::vector<std::pair<const Fill*, Layout>> fills;
+    for (const ArgumentDefinition& argument : definition_.arguments.all)
+        if (argument.is_input())
+            fills.emplace_back(&*argument.fill, layouts_.at(argument.name()));
+    for (const auto& [name, fill] : definition_.verification.expected)
+        fills.emplace_back(&fill, expected_layout(name));
+
+    std::set<std::string> read;
+    for (const auto& [fill, layout] : fills) {
+        const std::vector<std::string> arrays = fill->arrays();
+        read.insert(arrays.begin(), arrays.end());
+        if (arrays.empty())
+            fill->check(layout, {});
+    }
+    std::uint64_t scalars = 0;
+    for (const std::string& name : read)
+        scalars += layouts_.at(name).scalar_count();
+    if (scalars > max_trial_scalars)
+        return;
+    const Named<Array> inputs = make_inputs(setting_.seed, &read);
+    for (const auto& [fill, layout] : fills)
+        fill->check(layout, inputs);
+}
+
+Plan Job::plan(const Configuration& values) const
+{
+    return make_plan(definition_.kernels, definition_.arguments, setting_.parameters, values);
+}
+
+Named<Array> Job::make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const
+{
+    Named<Array> inputs;
+    for (const ArgumentDefinition& argument : definition_.arguments.all) {
+        const std::string& name = argument.name();
+        // Each name has its own stream, so that adding an argument changes no other.
+        if (argument.is_input() && (wanted == nullptr || wanted->contains(name)))
+            inputs.set(name, argument.fill->make(layouts_.at(name), Random(seed, hash_text(name)), inputs));
+    }
+    return inputs;
+}
+
+std::vector<HostArgument> Job::host_arguments(const Named<Array>& inputs) const
+{
+    using Passing = HostArgument::Passing;
+    std::vector<HostArgument> passed;
+    for (const std::size_t index : definition_.verification.host_arguments) {
+        const ArgumentDefinition& definition = definition_.arguments.all[index];
+        const DataType* type = reference_types_.find(definition.name());
+        const Argument argument = definition.resolve({}, type != nullptr ? *type : DataType{});
+        HostArgument& host = passed.emplace_back();
+        host.name = argument.name;
+        host.is_result = definition.is_output();
+        if (!argument.has_memory()) {
+            host.data = {argument.type, {1}, argument.value};
+            if (argument.is_struct || argument.type.lanes == 1)
+                host.passing = argument.is_struct ? Passing::record : Passing::value;
+        } else if (definition.is_input()) {
+            host.data = inputs.at(argument.name).converted(argument.type.scalar);
+        } else {
+            Fill start = definition.fill.value_or(Fill{.operands = {{Expression(Value(0))}}});
+            start.location = definition.location;
+            host.data = start.make({argument.type, argument.shape}, Random(0), {});
+        }
+    }
+    return passed;
+}
+
+Named<Array> Job::call_program_reference(const Named<Array>& inputs) const
+{
+    Named<Array> outputs;
+    for (const ArgumentDefinition& argument : definition_.arguments.all) {
+        if (!argument.is_output())
+            continue;
+        const auto& [type, shape] = layouts_.at(argument.name());
+        outputs.set(argument.name(),
+                    argument.is_input() ? inputs.at(argument.name()) : Array::zeros(type, shape));
+    }
+    const Named<Array> results = setting_.overrides->reference(inputs, std::move(outputs));
+    Named<Array> expected;
+    for (const ArgumentDefinition& argument : definition_.arguments.all) {
+        const std::string& name = argument.name();
+        if (argument.is_output() && !setting_.overrides->expected.contains(name))
+            expected.set(name, located(argument.location, "the reference's array for " + name,
+                                       [&] { return fitted_expected(name, results.at(name)); }));
+    }
+    return expected;
+}
+
+Workload Job::workload(std::uint64_t seed) const
+{
+    const Verification& verification = definition_.verification;
+    // A stored answer is right for one set of inputs only.
+    if (std::ranges::any_of(verification.expected,
+                            [](const auto& entry) { return entry.second.data != nullptr; }))
+        seed = setting_.seed;
+    Workload workload{.seed = seed,
+                      .inputs = make_inputs(seed, nullptr),
+                      .reference = reference_,
+                      .tolerances = tolerances_};
+
+    if (setting_.overrides->reference)
+        workload.expected = call_program_reference(workload.inputs);
+    for (const auto& [name, fill] : verification.expected)
+        workload.expected.set(name, fill.make(expected_layout(name), Random(0), workload.inputs));
+    if (verification.host) {
+        std::vector<HostArgument> arguments = host_arguments(workload.inputs);
+        call_host_function(*verification.host, arguments);
+        for (HostArgument& argument : arguments)
+            if (argument.is_result)
+                workload.expected.set(argument.name, std::move(argument.data));
+    }
+    return workload;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,257 @@
+#include "campaign/kernels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "campaign/signature.hpp"
+
+namespace hone::detail {
+namespace {
+
+std::string define_text(const Value& value)
+{
+    if (value.is_bool())
+        return value.as_bool() ? "1" : "0";
+    if (value.is_float() && !std::isfinite(value.as_float()))
+        return std::isnan(value.as_float()) ? "NAN" : value.as_float() > 0 ? "INFINITY" : "(-INFINITY)";
+    if (!value.is_list())
+        return value.to_string();
+    std::vector<std::string> items;
+    for (const Value& item : value.as_list())
+        items.push_back(define_text(item));
+    return join(items, ",");
+}
+
+std::shared_ptr<const Source> read_source(const Yaml& node, const BuildOptions& options,
+                                          const Context& context, SourceCache& sources, bool is_reference)
+{
+    SourceRequest request = read_source_request(node, "a kernel", context.folder);
+    request.include_folders = options.include_folders;
+    Value::List key{request.is_inline,
+                    Value::List(options.include_folders.begin(), options.include_folders.end())};
+    for (const Yaml& part : request.parts)
+        key.emplace_back(part.scalar);
+
+    std::shared_ptr<const Source>& source = sources[literal_of(key)];
+    if (is_reference && (!source || !source->file_parameters.empty()))
+        return std::make_shared<const Source>(expand_source(request, {}));
+    if (!source)
+        source = std::make_shared<const Source>(expand_source(request, context.parameters));
+    return source;
+}
+
+void read_defines(const Yaml& map, Context& context, KernelDefinition& kernel, bool is_reference)
+{
+    for (const auto& [key, node] : map.map("defines")) {
+        if (!is_identifier(key.scalar))
+            key.fail(fmt::format("'{}' cannot name a macro", key.scalar));
+        // Types are the usual text here, and no expression could mean anything else by them.
+        const bool is_type =
+            node.is_scalar() && context.scope.find(node.scalar) == nullptr && parse_opencl_type(node.scalar);
+        const Expression value = node.kind == Yaml::Kind::nothing ? Expression(Value(1))
+                                 : is_type
+                                     ? Expression(node.scalar, node.location())
+                                     : context.expression(node, "a define (text needs quotes of its own)");
+        if (is_reference)
+            context.require_fixed(value, "a reference");
+        kernel.defines.set(key.scalar, value);
+    }
+}
+
+void read_geometry(const Yaml& node, Context& context, KernelDefinition& kernel)
+{
+    const YamlEntry* size = node.one_of({"global", "groups"});
+    if (size == nullptr)
+        node.fail("a kernel needs 'global' or 'groups'");
+    kernel.size = context.expressions(size->value, size->key.scalar);
+    kernel.size_counts_groups = size->key.scalar == "groups";
+    if (const Yaml* local = node.find("local"))
+        kernel.local = context.expressions(*local, "local");
+    else if (kernel.size_counts_groups)
+        size->key.fail("'groups' needs 'local', the size of each");
+}
+
+/// Macros can build a kernel's name, so this refuses only one that nothing could give.
+void check_kernel_name(const Yaml& node, const KernelDefinition& kernel, const Context& context)
+{
+    if (!is_identifier(kernel.name))
+        node.fail(fmt::format("'{}' cannot name a kernel", kernel.name));
+    const auto could_give_it = [&](const auto& define) {
+        return contains(define.second.canonical(), kernel.name);
+    };
+    const auto has_it = [&](const Parameter& parameter) {
+        return parameter.values.empty() || std::ranges::count(parameter.values, Value(kernel.name)) > 0;
+    };
+    if (kernel.source->mentions.has(kernel.name) || contains(kernel.options.canonical(), kernel.name) ||
+        std::ranges::any_of(kernel.defines, could_give_it) || std::ranges::any_of(context.parameters, has_it))
+        return;
+    std::vector<std::string> names;
+    for (const KernelSignature& signature : find_kernels(*kernel.source->text))
+        names.push_back(signature.name);
+    node.fail(fmt::format("the source has no kernel '{}'{}", kernel.name,
+                          names.empty() ? "" : "; it has " + join(names, ", ")));
+}
+
+KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, Context& context,
+                             SourceCache& sources, bool is_reference)
+{
+    node.allow_keys("a kernel", {"source", "code", "name", "args", "global", "groups", "local", "options",
+                                 "defines", "when"});
+    KernelDefinition kernel{.options = read_options(node, context)};
+    kernel.source = read_source(node, kernel.options, context, sources, is_reference);
+    const Yaml& name = node.require("a kernel", "name");
+    kernel.name = name.text("a kernel's name");
+    kernel.arguments = arguments.read_args(node);
+    const Yaml* args = node.find("args");
+    kernel.origin = (args != nullptr ? *args : name).location();
+    if (args != nullptr && args->is_list())
+        kernel.origin.length = static_cast<int>(kernel.origin.line_text.find(']', kernel.origin.column) + 2) -
+                               kernel.origin.column;
+    kernel.origin.length = std::max(kernel.origin.length, 1);
+    read_geometry(node, context, kernel);
+
+    if (!is_reference)
+        for (const Parameter& parameter : context.parameters)
+            kernel.defines.set(parameter.name, Formula::parse(parameter.name).bind(context.scope));
+    if (const Yaml* defines = node.find("defines"))
+        read_defines(*defines, context, kernel, is_reference);
+    if (const Yaml* when = node.find("when")) {
+        (void)when->text("when");
+        kernel.when = context.expression(*when, "when");
+    }
+    check_kernel_name(name, kernel, context);
+
+    if (is_reference) {
+        for (const ExpressionList& list : {kernel.size, kernel.local, kernel.options.expressions()})
+            context.require_fixed(list, "a reference");
+        context.require_fixed(kernel.when.value_or(Expression()), "a reference");
+    }
+    return kernel;
+}
+
+std::size_t add_program(Plan& plan, Program program)
+{
+    const auto same = std::ranges::find_if(plan.programs, [&](const Program& other) {
+        return other.source == program.source && other.options == program.options &&
+               other.defines == program.defines;
+    });
+    if (same != plan.programs.end())
+        return same - plan.programs.begin();
+    plan.programs.push_back(std::move(program));
+    return plan.programs.size() - 1;
+}
+
+}  // namespace
+
+Program KernelDefinition::program(const Configuration& values, const std::vector<Parameter>& parameters) const
+{
+    Program result{.source = source->text, .options = options.evaluate(values)};
+
+    // An option or the text of one define can bring another into view.
+    Mentions indirect;
+    indirect.add(result.options);
+    std::vector<std::optional<std::string>> texts(defines.size());
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+        auto text = texts.begin();
+        for (const auto& [macro, expression] : defines) {
+            if (!*text && (source->mentions.has(macro, indirect.pastes()) ||
+                           indirect.has(macro, source->mentions.pastes()))) {
+                const Value value = expression.evaluate(values);
+                *text = define_text(value);
+                if (!value.is_number()) {
+                    indirect.add(**text);
+                    has_grown = true;
+                }
+                if (contains(**text, "\n"))
+                    fail_at(expression.location(), "a define must fit on one line");
+            }
+            ++text;
+        }
+    }
+    auto text = texts.begin();
+    for (const auto& [macro, expression] : defines)
+        if (std::optional<std::string>& seen = *text++)
+            result.defines.set(macro, std::move(*seen));
+
+    for (const std::string& parameter : source->file_parameters) {
+        const Value::List& files = std::ranges::find(parameters, parameter, &Parameter::name)->values;
+        result.defines.set(include_selector(parameter),
+                           std::to_string(std::ranges::find(files, values.at(parameter)) - files.begin()));
+    }
+    return result;
+}
+
+Launch KernelDefinition::launch(const Configuration& values) const
+{
+    const std::string_view what = size_counts_groups ? "groups" : "global";
+    Launch result{.kernel = name, .global = size.sizes(values, what, true), .origin = origin};
+    if (result.global.size() > 3)
+        fail_at(size.location, "a launch has 1, 2 or 3 dimensions");
+    if (local.items.empty())
+        return result;
+
+    result.local = local.sizes(values, "local");
+    if (result.local.size() != result.global.size())
+        fail_at(local.location, fmt::format("local must have as many dimensions as {}: {}, not {}", what,
+                                            result.global.size(), result.local.size()));
+    std::uint64_t total = 1;
+    for (std::size_t axis = 0; axis < result.global.size(); ++axis) {
+        std::uint64_t& items = result.global[axis];
+        const std::uint64_t group = result.local[axis];
+        const std::uint64_t groups = size_counts_groups ? items : (items + group - 1) / group;
+        if (__builtin_mul_overflow(groups, group, &items) || __builtin_mul_overflow(total, items, &total))
+            fail_at(size.location, "this launch has more than 2^64 work-items");
+    }
+    return result;
+}
+
+std::vector<KernelDefinition> read_kernels(const Yaml& list, const ArgumentTable& arguments, Context& context,
+                                           SourceCache& sources, bool is_reference)
+{
+    std::vector<KernelDefinition> kernels;
+    for (const Yaml& node : list.is_map() ? std::vector{list} : list.list("kernels"))
+        kernels.push_back(read_kernel(node, arguments, context, sources, is_reference));
+    if (kernels.empty())
+        list.fail("kernels is empty");
+    return kernels;
+}
+
+Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
+               const std::vector<Parameter>& parameters, const Configuration& values,
+               const Named<DataType>& types)
+{
+    Plan plan;
+    std::vector<bool> is_passed(arguments.all.size());
+    for (const KernelDefinition& kernel : kernels) {
+        if (kernel.when && !kernel.when->evaluate(values).as_bool())
+            continue;
+        Launch& launch = plan.launches.emplace_back(kernel.launch(values));
+        launch.program = add_program(plan, kernel.program(values, parameters));
+        launch.arguments = kernel.arguments;
+        for (const std::size_t index : kernel.arguments)
+            is_passed[index] = true;
+    }
+    if (plan.launches.empty())
+        fail_at(
+            kernels.back().when->location(),
+            fmt::format("no kernel's 'when' holds{}{}", values.empty() ? "" : " for ", to_string(values)));
+
+    std::vector<std::size_t> places(arguments.all.size());
+    for (std::size_t i = 0; i < arguments.all.size(); ++i) {
+        const ArgumentDefinition& argument = arguments.all[i];
+        const DataType* type = types.find(argument.name());
+        places[i] = plan.arguments.size();
+        if (is_passed[i] || argument.is_output())
+            plan.arguments.push_back(argument.resolve(values, type ? std::optional(*type) : std::nullopt));
+    }
+    for (Launch& launch : plan.launches)
+        for (std::size_t& index : launch.arguments)
+            index = places[index];
+    return plan;
+}
+
+}  // namespace hone::detail

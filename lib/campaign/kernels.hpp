@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/arguments.hpp"
+#include "campaign/options.hpp"
+#include "campaign/source.hpp"
+#include "problem/plan.hpp"
+
+namespace hone::detail {
+
+/// An entry of `kernels`.
+struct KernelDefinition {
+    std::shared_ptr<const Source> source;
+    std::string name;
+    std::vector<std::size_t> arguments;  ///< indices into the table of arguments
+    Location origin;
+    ExpressionList size;
+    bool size_counts_groups = false;
+    ExpressionList local;
+    BuildOptions options;
+    /// The parameters, unless it is a reference, and then its own `defines`.
+    Named<Expression> defines;
+    std::optional<Expression> when;
+
+    [[nodiscard]] Program program(const Configuration& values,
+                                  const std::vector<Parameter>& parameters) const;
+    /// Its `program` and `arguments` are left for the plan to set.
+    [[nodiscard]] Launch launch(const Configuration& values) const;
+};
+
+/// Sources by what they were read from, so that kernels of one file share its text.
+using SourceCache = std::map<std::string, std::shared_ptr<const Source>>;
+
+/// A reference's kernels get no parameters, neither as defines nor in expressions.
+[[nodiscard]] std::vector<KernelDefinition> read_kernels(const Yaml& list, const ArgumentTable& arguments,
+                                                         Context& context, SourceCache& sources,
+                                                         bool is_reference);
+
+/// The launches whose `when` holds, with the arguments that they take and every output.
+/// `types`, by name, stand in for the arguments' own.
+[[nodiscard]] Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
+                             const std::vector<Parameter>& parameters, const Configuration& values,
+                             const Named<DataType>& types = {});
+
+}  // namespace hone::detail

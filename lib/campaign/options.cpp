@@ -1,0 +1,132 @@
+#include "campaign/options.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::string_view option_blanks = " \t\n";
+
+/// Reads from `at` to the next blank that is outside quotes and braces.
+BuildOptions::Word take_option_word(const Yaml& node, std::size_t& at, Context& context)
+{
+    const std::string& text = node.scalar;
+    BuildOptions::Word word{std::string()};
+    for (bool is_quoted = false;
+         at < text.size() && (is_quoted || !contains(option_blanks, {&text[at], 1}));) {
+        const char letter = text[at++];
+        if ((letter == '{' || letter == '}') && text[at] == letter) {
+            ++at;
+        } else if (letter == '{') {
+            const std::size_t end = text.find('}', at);
+            if (end == std::string::npos)
+                fail_at(node.locate(at - 1, 1), "this '{' is not closed; write '{{' for a plain one");
+            word.emplace_back(context.bind(parse_formula(node, at, end - at), "an option"));
+            word.emplace_back(std::string());
+            at = end + 1;
+            continue;
+        }
+        is_quoted = is_quoted != (letter == '"');
+        std::get<std::string>(word.back()) += letter;
+    }
+    return word;
+}
+
+void read_option_words(const Yaml& node, Context& context, BuildOptions& options, bool& is_folder_next)
+{
+    const std::string& text = node.text("an option");
+    for (std::size_t at = 0; (at = text.find_first_not_of(option_blanks, at)) != std::string::npos;) {
+        const std::size_t start = at;
+        BuildOptions::Word word = take_option_word(node, at, context);
+        const Location where = node.locate(start, at - start);
+        const std::string& head = std::get<std::string>(word[0]);
+        if (head == "-include")
+            fail_at(where, "name this file in 'source' instead, so that a change to it is noticed");
+        if (!is_folder_next && !head.starts_with("-I")) {
+            options.words.push_back(std::move(word));
+            continue;
+        }
+        if (word.size() > 1)
+            fail_at(where, "an include folder cannot hold an expression");
+        std::string folder = head.substr(is_folder_next ? 0 : 2);
+        std::erase(folder, '"');
+        is_folder_next = folder.empty();
+        if (std::error_code ignored; !is_folder_next && !is_directory(context.folder / folder, ignored))
+            fail_at(where, fmt::format("there is no folder {}; put a name with spaces in double quotes",
+                                       (context.folder / folder).string()));
+        if (!is_folder_next)
+            options.include_folders.push_back(std::move(folder));
+    }
+}
+
+std::string substituted(const Expression& expression, const Configuration& values, bool is_whole_word)
+{
+    const std::string text = expression.evaluate(values).to_string();
+    if (!is_whole_word && text.find_first_of(option_blanks) != std::string::npos)
+        fail_at(expression.location(),
+                fmt::format("the blank in '{}' would start another option inside this one", text));
+    if (is_whole_word && (contains(" " + text, " -I") || contains(" " + text, " -include")))
+        fail_at(expression.location(), "an expression cannot give include options");
+    return text;
+}
+
+}  // namespace
+
+std::string BuildOptions::evaluate(const Configuration& values) const
+{
+    std::string text;
+    for (const Word& word : words) {
+        const bool is_whole = word.size() == 3 && std::get<std::string>(word[0]).empty() &&
+                              std::get<std::string>(word[2]).empty();
+        std::string option;
+        for (const auto& piece : word) {
+            const auto* plain = std::get_if<std::string>(&piece);
+            option += plain != nullptr ? *plain : substituted(std::get<Expression>(piece), values, is_whole);
+        }
+        text.append(text.empty() || option.empty() ? "" : " ").append(option);
+    }
+    return text;
+}
+
+ExpressionList BuildOptions::expressions() const
+{
+    ExpressionList list;
+    for (const Word& word : words)
+        for (const auto& piece : word)
+            if (const auto* expression = std::get_if<Expression>(&piece))
+                list.items.push_back(*expression);
+    return list;
+}
+
+std::string BuildOptions::canonical() const
+{
+    std::string text;
+    for (const Word& word : words) {
+        for (const auto& piece : word) {
+            const auto* plain = std::get_if<std::string>(&piece);
+            text += plain != nullptr ? literal_of(*plain) : std::get<Expression>(piece).canonical();
+        }
+        text += ' ';
+    }
+    return text;
+}
+
+BuildOptions read_options(const Yaml& map, Context& context)
+{
+    BuildOptions options;
+    const Yaml* node = map.find("options");
+    if (node == nullptr)
+        return options;
+    if (node->is_map())
+        node->fail("options that start with '{' need quotes");
+    bool is_folder_next = false;
+    for (const Yaml& item : node->list("options"))
+        read_option_words(item, context, options, is_folder_next);
+    if (is_folder_next)
+        node->fail("-I needs a folder");
+    return options;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "campaign/context.hpp"
+
+namespace hone::detail {
+
+/// A campaign's `variables` and `sweep`, with what the command line sets.
+class VariableTable {
+public:
+    VariableTable(const Yaml& root, Variables overrides);
+
+    /// With the last swept variable changing fastest.
+    [[nodiscard]] const std::vector<Variables>& combinations() const { return combinations_; }
+
+    /// Puts every variable in scope, and returns them. One that is missing from `given` takes its first
+    /// value, and one that is computed from others follows them.
+    Variables define(const Variables& given, Context& context) const;
+
+    [[nodiscard]] bool is_swept(std::string_view name) const { return swept_.contains(name); }
+
+    /// Fails on a swept name that nothing reads and that is nearly a declared one.
+    void check_swept_names(const std::set<std::string>& read) const;
+
+private:
+    void read_sweep();
+    void check_overrides() const;
+
+    Yaml declared_;
+    Yaml sweep_;
+    Variables overrides_;
+    Named<Value::List> swept_;
+    std::vector<Variables> combinations_;
+};
+
+}  // namespace hone::detail
