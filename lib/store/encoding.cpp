@@ -292,6 +292,25 @@ std::string problem_key(const ProblemInfo& info)
         key_of(Value::List{info.name, key_of(identity), model_key(info.device), info.device.driver}));
 }
 
+std::vector<std::string> changed_parts(const Named<std::string>& before, const Named<std::string>& after)
+{
+    std::vector<std::string> parts;
+    for (const auto& [part, text] : after)
+        if (const std::string* old = before.find(part); old == nullptr || *old != text)
+            parts.push_back(part);
+    for (const auto& [part, text] : before)
+        if (!after.contains(part))
+            parts.push_back(part);
+    return parts;
+}
+
+double six_digits(double value)
+{
+    const std::string text = fmt::format("{:.6g}", value);
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
+}
+
 std::string pack_samples(const std::vector<double>& samples)
 {
     std::string bytes;

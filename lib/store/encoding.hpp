@@ -41,6 +41,13 @@ void decode(const Json& json, Device& device);
 /// Equal where one problem's results apply to the other.
 [[nodiscard]] std::string problem_key(const ProblemInfo& info);
 
+/// The parts in which two identities differ.
+[[nodiscard]] std::vector<std::string> changed_parts(const Named<std::string>& before,
+                                                     const Named<std::string>& after);
+
+/// Rounds a measurement for files that people read; no timer gives more.
+[[nodiscard]] double six_digits(double value);
+
 /// Little-endian IEEE doubles.
 [[nodiscard]] std::string pack_samples(const std::vector<double>& samples);
 [[nodiscard]] std::vector<double> unpack_samples(std::string_view bytes);

@@ -138,13 +138,7 @@ std::vector<std::string> differences(const ProblemInfo& stored, const ProblemInf
     else if (stored.device.driver != wanted.device.driver)
         found.push_back(fmt::format("with driver {}, not {}", stored.device.driver, wanted.device.driver));
 
-    std::vector<std::string> parts;
-    for (const auto& [part, text] : wanted.identity)
-        if (const std::string* old = stored.identity.find(part); old == nullptr || *old != text)
-            parts.push_back(part);
-    for (const auto& [part, text] : stored.identity)
-        if (!wanted.identity.contains(part))
-            parts.push_back(part);
+    const std::vector<std::string> parts = changed_parts(stored.identity, wanted.identity);
     if (parts.empty())
         return found;
 
@@ -284,9 +278,10 @@ void Store::label_run(RunId run, const std::string& label)
 std::vector<StoredProblem> Store::problems(std::optional<RunId> as_of) const
 {
     const Connection& database = state_->database;
-    Statement row(database, "SELECT p.id, name, device, identity, parameters, variables, metric_names, "
-                            "objectives FROM problems p JOIN runs r ON r.id = (SELECT max(id) FROM runs "
-                            "WHERE problem = p.id AND id <= ?) ORDER BY r.id");
+    Statement row(database,
+                  "SELECT p.id, name, device, identity, parameters, variables, metric_names, "
+                  "objectives, r.id, seed FROM problems p JOIN runs r ON r.id = (SELECT max(id) FROM runs "
+                  "WHERE problem = p.id AND id <= ?) ORDER BY r.id");
     std::vector<StoredProblem> problems;
     for (row.bind(as_of.value_or(any_run)); row.next_row();) {
         StoredProblem& problem = problems.emplace_back();
@@ -298,6 +293,8 @@ std::vector<StoredProblem> Store::problems(std::optional<RunId> as_of) const
         read_column(database, row, problem.info.variables);
         read_column(database, row, problem.info.metric_names);
         read_column(database, row, problem.info.objectives);
+        problem.latest_run = row.integer();
+        problem.seed = static_cast<std::uint64_t>(row.integer());
     }
     return problems;
 }
@@ -323,6 +320,14 @@ std::vector<StoredRun> Store::runs(ProblemId problem) const
 bool Store::has_results(ProblemId problem, std::optional<RunId> as_of) const
 {
     return last_result(state_->database, problem, as_of.value_or(any_run)) != 0;
+}
+
+bool Store::has_failed(ProblemId problem, const Configuration& config, std::optional<RunId> as_of) const
+{
+    Statement row(state_->database, "SELECT status FROM results WHERE problem = ? AND run <= ? "
+                                    "AND config_key = ? ORDER BY id DESC");
+    return row.bind(problem, as_of.value_or(any_run), key_of(config)).next_row() &&
+           row.text() != to_string(Status::ok);
 }
 
 std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId> as_of) const

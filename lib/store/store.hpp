@@ -19,6 +19,8 @@ struct StoredProblem {
     ProblemId id = 0;
     ProblemInfo info;                   ///< variables, metrics and objectives are those of its latest run
     std::vector<Parameter> parameters;  ///< every value that any run gave them
+    RunId latest_run = 0;
+    std::uint64_t seed = 0;  ///< of that run; binding a campaign with it gives the same identity again
 };
 
 struct StoredRun {
@@ -80,6 +82,10 @@ public:
     [[nodiscard]] std::vector<StoredRun> runs(ProblemId problem) const;
 
     [[nodiscard]] bool has_results(ProblemId problem, std::optional<RunId> as_of = {}) const;
+
+    /// Whether the latest result of this configuration is a failure.
+    [[nodiscard]] bool has_failed(ProblemId problem, const Configuration& config,
+                                  std::optional<RunId> as_of = {}) const;
 
     /// The latest result of each configuration, in the order stored. With `as_of`, as they stood when that
     /// run ended.

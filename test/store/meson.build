@@ -1,1 +1,1 @@
-sources = files('store_test.cpp')
+sources = files('file_test.cpp', 'format_test.cpp', 'store_test.cpp')
