@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "store/record.hpp"
+
+namespace hone::detail {
+
+/// A row for each result, with a column for each variable, parameter and metric that any of them has.
+[[nodiscard]] std::string format_csv(const std::vector<ProblemRecord>& records);
+
+/// A test suite for each problem, and a test case for each configuration.
+[[nodiscard]] std::string format_junit(const std::vector<ProblemRecord>& records);
+
+/// A list with, for each problem, what `standing_json` gives and `results`.
+[[nodiscard]] std::string format_json(const std::vector<ProblemRecord>& records);
+
+/// `campaign`, `device`, `variables`, `best` (null without a winner) and `ties`.
+[[nodiscard]] Json standing_json(const Standing& standing);
+
+/// What `standing_json` gives, as text: one object, or a list if there are several.
+[[nodiscard]] std::string format_best_json(const std::vector<Standing>& standings);
+
+struct ListedRun {
+    StoredRun run;
+    ProblemInfo problem;
+};
+
+[[nodiscard]] std::string format_runs_json(const std::vector<ListedRun>& runs);
+
+/// A header for C99 and C++. Its names begin with `prefix`; an empty one is made from the campaign's name.
+[[nodiscard]] std::string format_c_header(const std::vector<Winner>& winners, std::string prefix = {});
+
+/// "-Dblock=64 -Dtile=4", quoted for a POSIX shell.
+[[nodiscard]] std::string format_defines(const Configuration& config);
+
+/// One HTML page that needs no other file.
+[[nodiscard]] std::string format_html(const std::vector<ProblemRecord>& records);
+
+}  // namespace hone::detail

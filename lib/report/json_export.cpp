@@ -1,0 +1,109 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "report/comparison.hpp"
+#include "report/export.hpp"
+#include "store/encoding.hpp"
+
+namespace hone::detail {
+namespace {
+
+Json subject_json(const ProblemInfo& problem)
+{
+    return {{"campaign", problem.name},
+            {"device", encode(problem.device)},
+            {"variables", json_of(problem.variables)}};
+}
+
+Json best_json(const std::optional<Winner>& winner)
+{
+    if (!winner)
+        return nullptr;
+    return {{"config", json_of(winner->config)},
+            {"time_ms", winner->time_ms},
+            {"interval_ms", {winner->interval_ms.low, winner->interval_ms.high}},
+            {"verified", winner->verified},
+            {"metrics", json_of(winner->metrics)}};
+}
+
+Json stored_result_json(const StoredResult& result)
+{
+    const Outcome& outcome = result.outcome;
+    return {{"config", json_of(result.config)},
+            {"status", to_string(outcome.status)},
+            {"verified", outcome.verified},
+            {"time_ms", outcome.is_ok() ? Json(outcome.time_ms) : Json()},
+            {"samples_ms", outcome.samples_ms},
+            {"metrics", json_of(outcome.metrics)},
+            {"observed", json_of(outcome.observed)},
+            {"message", outcome.message},
+            {"run", result.run}};
+}
+
+}  // namespace
+
+Json standing_json(const Standing& standing)
+{
+    Json document = subject_json(standing.problem);
+    document["best"] = best_json(standing.winner);
+    document["ties"] = Json::array();
+    if (standing.winner)
+        for (const Configuration& tie : standing.winner->ties)
+            document["ties"].push_back(json_of(tie));
+    return document;
+}
+
+std::string format_best_json(const std::vector<Standing>& standings)
+{
+    Json list = Json::array();
+    for (const Standing& standing : standings)
+        list.push_back(standing_json(standing));
+    return dump(list.size() == 1 ? list.front() : list, 2) + '\n';
+}
+
+std::string format_json(const std::vector<ProblemRecord>& records)
+{
+    // Written a result at a time: a tree of all of them would take ten times the memory of the text.
+    std::vector<std::string> documents;
+    for (const ProblemRecord& record : records) {
+        std::string text = dump(standing_json({record.info, winner_of(record)}));
+        text.pop_back();
+        text += ",\"results\":[";
+        for (const StoredResult& result : record.results)
+            text.append(&result == record.results.data() ? "\n" : ",\n")
+                .append(dump(stored_result_json(result)));
+        documents.push_back(text + "\n]}");
+    }
+    return "[" + join(documents, ",\n") + "]\n";
+}
+
+std::string format_comparison_json(const std::vector<Comparison>& comparisons, double margin)
+{
+    Json list = Json::array();
+    for (const Comparison& comparison : comparisons) {
+        Json item = subject_json(comparison.problem());
+        item["change"] = to_string(comparison.change);
+        item["ratio"] = comparison.ratio ? Json(*comparison.ratio) : Json();
+        item["old"] = comparison.before ? best_json(comparison.before->winner) : Json();
+        item["new"] = comparison.after ? best_json(comparison.after->winner) : Json();
+        item["differences"] = comparison.differences;
+        list.push_back(std::move(item));
+    }
+    const bool regressed = std::ranges::any_of(comparisons, &Comparison::is_regression);
+    return dump({{"margin", margin}, {"regressed", regressed}, {"comparisons", list}}, 2) + '\n';
+}
+
+std::string format_runs_json(const std::vector<ListedRun>& runs)
+{
+    Json list = Json::array();
+    for (const auto& [run, problem] : runs) {
+        Json item{{"run", run.id},          {"label", run.label.empty() ? Json() : Json(run.label)},
+                  {"started", run.started}, {"strategy", run.strategy},
+                  {"seed", run.seed},       {"evaluated", run.result_count}};
+        item.update(subject_json(problem));
+        list.push_back(std::move(item));
+    }
+    return dump(list, 2) + '\n';
+}
+
+}  // namespace hone::detail
