@@ -1,1 +1,11 @@
-sources = files()
+sources = files(
+  'clblast_reader.cpp',
+  'document.cpp',
+  'gzip.cpp',
+  'kernel_tuner_reader.cpp',
+  'readers.cpp',
+  'recording_file.cpp',
+  'stored.cpp',
+  't4_reader.cpp',
+  'writers.cpp',
+)

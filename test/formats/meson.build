@@ -1,1 +1,1 @@
-sources = files()
+sources = files('recording_test.cpp')
