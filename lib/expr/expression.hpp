@@ -21,6 +21,7 @@
 namespace hone::detail {
 
 struct Node;
+struct TextSpan;
 class Scope;
 
 /// An error of its own, since it excludes a configuration where others are the campaign's fault.
@@ -34,7 +35,6 @@ class Expression {
 public:
     /// A constant.
     explicit Expression(const Value& value = {}, Location where = {});
-    explicit Expression(std::shared_ptr<const Node> root);
 
     /// The slots and arrays that it still reads after folding, also through the expressions that it names.
     /// Sorted.
@@ -62,6 +62,8 @@ public:
 
 private:
     friend class Formula;
+    Expression(const std::shared_ptr<const Node>& root, const TextSpan& origin);
+
     struct State;
     std::shared_ptr<const State> state_;
 };

@@ -1,1 +1,13 @@
-sources = files()
+sources = files(
+  'arithmetic.cpp',
+  'binder.cpp',
+  'builtins.cpp',
+  'canonical.cpp',
+  'expression.cpp',
+  'formula.cpp',
+  'lexer.cpp',
+  'machine.cpp',
+  'node.cpp',
+  'parser.cpp',
+  'sequences.cpp',
+)

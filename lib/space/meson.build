@@ -1,5 +1,6 @@
 sources = files(
   'checker.cpp',
+  'constraints.cpp',
   'exact_factor.cpp',
   'factorize.cpp',
   'group.cpp',

@@ -1,1 +1,1 @@
-sources = files()
+sources = files('expression_test.cpp', 'python_test.cpp')

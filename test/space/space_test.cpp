@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "space/constraints.hpp"
 #include "support/check.hpp"
 
 namespace hone::detail {
@@ -271,6 +272,76 @@ TEST_CASE("a constraint's error counts only where no other constraint excludes t
     const Constraint guard = rule({0, 1}, [](const Config& c) { return c[0] > c[1]; });
     CHECK(Space(numbered(2, 3), {touchy, guard}).count() == 3);
     CHECK(error_of([&] { Space(numbered(2, 3), {touchy}); }) == "touched");
+}
+
+Space space_of(const std::vector<Parameter>& parameters, const std::vector<std::string>& texts)
+{
+    Scope scope;
+    for (const Parameter& parameter : parameters)
+        scope.set_slot(parameter.name);
+    std::vector<Constraint> constraints;
+    int line = 0;
+    for (const std::string& text : texts) {
+        const Formula formula =
+            Formula::parse(text, {.file = "c.yaml", .line = ++line, .column = 1, .line_text = text});
+        for (Constraint& constraint : constraints_of(formula.bind(scope), parameters))
+            constraints.push_back(std::move(constraint));
+    }
+    return {parameters, constraints};
+}
+
+TEST_CASE("a constraint that is split keeps Python's meaning")
+{
+    const std::vector<Parameter> parameters = numbered(3, 6);
+    Scope scope;
+    for (const Parameter& parameter : parameters)
+        scope.set_slot(parameter.name);
+    for (const char* text :
+         {"p0 < p1 <= p2", "p0 % p1 == 0 and 6 // p2", "not (p0 > 3 or 4 % p1 or not p2)",
+          "not (p0 < p1 < p2)", "p0 > p1 and log(p0) > 1", "p0 < 2 and [1, 0][p0] or p1 == p2"}) {
+        CAPTURE(text);
+        const Space space = space_of(parameters, {text});
+        const Expression whole = Formula::parse(text).bind(scope);
+        for (const Config& config : every_combination(parameters)) {
+            bool is_true = false;
+            static_cast<void>(
+                error_of<DivisionByZero>([&] { is_true = whole.evaluate(space.values(config)).as_bool(); }));
+            REQUIRE(space.is_valid(config) == is_true);
+        }
+    }
+}
+
+TEST_CASE("one sum or product over a huge raw space prunes before its last term")
+{
+    const std::string sum = "p0 + p1 + p2 + p3 + p4 + p5 + p6 + p7 + p8 + p9 + p10 + p11";
+    const Space small_sums = space_of(numbered(12, 10), {sum + " <= 4"});
+    CHECK(small_sums.is_listed());
+    CHECK(small_sums.count() == choose(16, 4));
+    CHECK(space_of(numbered(12, 10), {"105 == " + sum}).count() == choose(14, 3));
+    CHECK(space_of(numbered(12, 10), {"106 < " + sum}).count() == 13);
+
+    std::string product = "2";
+    for (int index = 0; index < 12; ++index)
+        product += " * (p" + std::to_string(index) + " + 1)";
+    // All ones; a 2, a 3 or a 4 somewhere; or two 2s.
+    CHECK(space_of(numbered(12, 10), {product + " < 10"}).count() == 1 + 3 * 12 + choose(12, 2));
+}
+
+TEST_CASE("an empty space names the constraint that emptied it, with its place")
+{
+    CHECK_CONTAINS(error_of([] { return space_of(numbered(2, 4), {"p0 > 1", "p0 + p1 < 2", "p1 < 3"}); }),
+                   "c.yaml:2:1: the space is empty: the constraint 'p0 + p1 < 2' excludes all that");
+    CHECK_CONTAINS(error_of([] { return space_of(numbered(2, 4), {"p0 > 1", "2 < 1"}); }),
+                   "c.yaml:2:1: the space is empty: the constraint '2 < 1' is never true");
+    CHECK_CONTAINS(error_of([] { return space_of(numbered(2, 4), {"p0 < 'a'"}); }),
+                   "c.yaml:1:1: cannot apply '<'");
+}
+
+TEST_CASE("a huge space in which nothing is found is given up on")
+{
+    const Constraint never = rule(first_indices(12), [](const Config&) { return false; }, "never");
+    CHECK_CONTAINS(error_of([&] { Space(numbered(12, 10), {never}); }),
+                   "few or none meet the constraint 'never'");
 }
 
 TEST_CASE("values are found by name, in any order")
