@@ -35,6 +35,7 @@ cli11_dep = dependency('CLI11', include_type: 'system')
 
 embed = find_program('tools/embed')
 
+subdir('kernels')
 subdir('lib')
 subdir('tools')
 if get_option('tests')

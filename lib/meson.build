@@ -15,7 +15,7 @@ layers = [
   ['api'],
 ]
 
-lib_sources = []
+lib_sources = [kernel_files]
 foreach layer : layers
   foreach module : layer
     subdir(module)

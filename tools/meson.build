@@ -1,5 +1,10 @@
 tools_includes = include_directories('.')
 
+hone_worker = executable(
+  'hone-worker', 'worker/main.cpp',
+  dependencies: internal_dep, install: true, install_dir: worker_dir,
+)
+
 hone_cli = executable(
   'hone',
   files(

@@ -1,1 +1,10 @@
-sources = files()
+sources = files(
+  'build.cpp',
+  'cl.cpp',
+  'devices.cpp',
+  'driver.cpp',
+  'executable.cpp',
+  'memory.cpp',
+  'screen.cpp',
+  'signature.cpp',
+)

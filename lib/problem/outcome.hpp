@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hone/objective.hpp"
 #include "hone/status.hpp"
 #include "hone/value.hpp"
 
@@ -37,14 +38,6 @@ struct Outcome {
 [[nodiscard]] Outcome failure(Status status, std::string message);
 
 [[nodiscard]] std::optional<Status> parse_status(std::string_view name);
-
-/// A value to minimise or maximise: `time`, a metric or an observed value.
-struct Objective {
-    std::string name = "time";
-    bool maximize = false;
-
-    bool operator==(const Objective&) const = default;
-};
 
 /// The value of `time`, a metric or an observed value.
 [[nodiscard]] std::optional<double> value_of(const Outcome& outcome, std::string_view name);

@@ -13,6 +13,8 @@ Ledger::Ledger(const Problem& problem, const TunerOptions& options) : problem_(p
         notice(*reason);
     run_ = store->begin_run(problem.info(), problem.space().parameters(), options.search.strategy,
                             options.search.seed);
+    if (!options.label.empty())
+        store->label_run(run_->id, options.label);
     if (!options.fresh)
         reuse_stored();
 }

@@ -37,6 +37,7 @@ struct TunerOptions {
     SearchSettings search;
     MeasureSettings measure;
     Store* store = nullptr;
+    std::string label;                ///< names the run in the store
     bool fresh = false;               ///< ignore stored results
     bool retry_failed = false;        ///< ignore stored failures
     std::filesystem::path workspace;  ///< if given, the arrays of incorrect results are saved under it

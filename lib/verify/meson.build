@@ -1,1 +1,4 @@
-sources = files()
+sources = files(
+  'compare.cpp',
+  'poison.cpp',
+)

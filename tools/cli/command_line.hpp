@@ -44,6 +44,10 @@ public:
     void option(const std::string& name, const std::string& hint, std::optional<double>& target,
                 const std::string& help);
 
+    /// A flag whose value may be left out, and is then `bare`.
+    void option_or(const std::string& name, const std::string& hint, std::string& target, const std::string& bare,
+                   const std::string& help);
+
     void require(const std::string& name);
 
     /// What to do once the command is parsed. It returns the exit status, or throws a hone::Error.

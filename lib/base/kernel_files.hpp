@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "hone/named.hpp"
+
+namespace hone::detail {
+
+/// The OpenCL C of kernels/, embedded at build time, by file name.
+[[nodiscard]] const Named<std::string_view>& kernel_files();
+
+}  // namespace hone::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+// Everything but hone/opencl.hpp, which alone needs OpenCL's headers.
+
+#include "hone/campaign.hpp"
+#include "hone/device.hpp"
+#include "hone/error.hpp"
+#include "hone/host_array.hpp"
+#include "hone/observer.hpp"
+#include "hone/result.hpp"
+#include "hone/strategy.hpp"
+#include "hone/tune.hpp"
+#include "hone/value.hpp"

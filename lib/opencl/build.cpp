@@ -1,0 +1,88 @@
+#include "opencl/build.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Drivers disagree on quoting, and PoCL takes no string literal in -D at all.
+bool fits_option(std::string_view value)
+{
+    return !value.empty() && std::ranges::all_of(value, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || contains("_.+-", std::string(1, static_cast<char>(letter)));
+    });
+}
+
+/// The end of a long log is mostly echoes of its start.
+std::string shortened(std::string_view log)
+{
+    constexpr std::size_t kept_bytes = 8192;
+    return log.size() <= kept_bytes ? std::string(log)
+                                    : std::string(log.substr(0, kept_bytes)) + "\n[log cut]";
+}
+
+}  // namespace
+
+std::string Build::explanation() const
+{
+    return code == CL_BUILD_PROGRAM_FAILURE && !log.empty()
+               ? log
+               : std::string(trim(error_name(code) + "\n" + log));
+}
+
+Build build_program(const DeviceContext& device, const Program& program, const std::string& options,
+                    std::span<const std::byte> binary)
+{
+    std::string flags, prologue;
+    for (const auto& [name, value] : program.defines) {
+        if (fits_option(value))
+            flags += fmt::format("-D{}={} ", name, value);
+        else
+            prologue += fmt::format("#define {} {}\n", name, value);
+    }
+    flags += program.options + " " + options;
+
+    Build build;
+    if (binary.empty()) {
+        const std::string source =
+            prologue.empty() ? *program.source : prologue + "#line 1\n" + *program.source;
+        build.program = cl::Program(device.context, source, false, &build.code);
+    } else {
+        const auto* first = reinterpret_cast<const unsigned char*>(binary.data());
+        const cl::Program::Binaries binaries{{first, first + binary.size()}};
+        build.program = cl::Program(device.context, {device.device}, binaries, nullptr, &build.code);
+    }
+    if (!build.is_ok())
+        return build;
+    build.code = clBuildProgram(build.program(), 1, &device.device(), flags.c_str(), nullptr, nullptr);
+    build.log = shortened(trim(build.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device)));
+    return build;
+}
+
+cl::Program build_or_throw(const DeviceContext& device, const Program& program)
+{
+    const Build build = build_program(device, program);
+    if (!build.is_ok())
+        throw Error(fmt::format("a kernel does not build on {}:\n{}", device.info.name, build.explanation()));
+    return build.program;
+}
+
+Bytes binary_of(const cl::Program& program, const cl::Device& device)
+{
+    const auto devices = program.getInfo<CL_PROGRAM_DEVICES>();
+    const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>();
+    for (std::size_t i = 0; i < std::min(devices.size(), binaries.size()); ++i) {
+        if (devices[i]() == device()) {
+            const auto bytes = std::as_bytes(std::span(binaries[i]));
+            return {bytes.begin(), bytes.end()};
+        }
+    }
+    return {};
+}
+
+}  // namespace hone::detail

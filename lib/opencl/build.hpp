@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "opencl/cl.hpp"
+#include "problem/plan.hpp"
+
+namespace hone::detail {
+
+/// A program, or the reason that there is none.
+struct Build {
+    cl::Program program;
+    cl_int code = CL_SUCCESS;
+    std::string log;
+
+    [[nodiscard]] bool is_ok() const { return code == CL_SUCCESS; }
+    /// The log, or the error's name where the log is empty.
+    [[nodiscard]] std::string explanation() const;
+};
+
+/// Builds from `binary` if one is given, else from the source. `options` are added to the program's own.
+[[nodiscard]] Build build_program(const DeviceContext& device, const Program& program,
+                                  const std::string& options = {}, std::span<const std::byte> binary = {});
+
+/// For Hone's own kernels. Throws Error with the log if it does not build.
+[[nodiscard]] cl::Program build_or_throw(const DeviceContext& device, const Program& program);
+
+/// Empty if the driver gives none.
+[[nodiscard]] Bytes binary_of(const cl::Program& program, const cl::Device& device);
+
+}  // namespace hone::detail

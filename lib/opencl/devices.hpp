@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "opencl/cl.hpp"
+
+namespace hone::detail {
+
+/// The devices of every platform, in the order that Device::index counts.
+[[nodiscard]] std::vector<cl::Device> all_devices();
+
+[[nodiscard]] Device describe_device(const cl::Device& device, int index = 0);
+
+/// A new context on the device with this index.
+[[nodiscard]] DeviceContext open_device(int index);
+
+/// The device and context of an application's queue.
+[[nodiscard]] DeviceContext context_of(const cl::CommandQueue& queue);
+
+}  // namespace hone::detail

@@ -1,0 +1,51 @@
+#include "opencl/driver.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+#include "os/system.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::array known_drivers{
+    // A binary is PTX, which loads in a millisecond once any process has built it. Static local arrays run
+    // far
+    // past the reported 48 KB.
+    DriverTraits{.platform = "NVIDIA CUDA",
+                 .has_firm_local_limit = false,
+                 .context_bytes = 520 << 20,
+                 .verbose_option = "-cl-nv-verbose",
+                 .over_limits_text = "uses too much",
+                 .cache_variable = "CUDA_CACHE_PATH",
+                 .has_nvml = true},
+    // Exporting a binary compiles a generic work-group function that no launch uses. Too much local memory
+    // aborts the process.
+    DriverTraits{.platform = "Portable Computing Language",
+                 .hands_over_binaries = false,
+                 .compiles_at_launch = true,
+                 .wide_grid = 65535,
+                 .context_bytes = 0,
+                 .cache_variable = "POCL_CACHE_DIR"},
+    DriverTraits{.platform = "Oclgrind", .hands_over_binaries = false, .context_bytes = 0},
+};
+
+constexpr DriverTraits other_driver{};
+
+}  // namespace
+
+const DriverTraits& driver_traits(const Device& device)
+{
+    for (const DriverTraits& traits : known_drivers)
+        if (contains(device.platform, traits.platform))
+            return traits;
+    return other_driver;
+}
+
+std::filesystem::path driver_cache_folder(const Device& device)
+{
+    const auto folder = environment_variable(std::string(driver_traits(device).cache_variable).c_str());
+    return folder ? std::filesystem::path(*folder) : user_cache_folder();
+}
+
+}  // namespace hone::detail

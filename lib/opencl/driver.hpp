@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "hone/device.hpp"
+
+namespace hone::detail {
+
+/// How one driver differs from the others. All that Hone knows of vendors is in this table.
+struct DriverTraits {
+    std::string_view platform;  ///< part of the platform's name
+
+    /// Whether a build passes between processes as a binary. If not, it passes through the driver's disk
+    /// cache.
+    bool hands_over_binaries = true;
+
+    /// It compiles again at the first launch of each work-group size.
+    bool compiles_at_launch = false;
+    /// Grids with a side this long get code of their own.
+    std::uint64_t wide_grid = 0;
+
+    /// Whether local memory must be checked before a launch. If not, the reported size is no true limit.
+    bool has_firm_local_limit = true;
+
+    std::uint64_t context_bytes = 256 << 20;  ///< device memory that each process holds
+
+    std::string_view verbose_option;    ///< makes the build log tell registers and spills
+    std::string_view over_limits_text;  ///< in the log of a build that failed for want of resources
+    std::string_view cache_variable;    ///< names the folder of its disk cache
+    bool has_nvml = false;
+};
+
+[[nodiscard]] const DriverTraits& driver_traits(const Device& device);
+
+/// A folder on the disk that the driver compiles on.
+[[nodiscard]] std::filesystem::path driver_cache_folder(const Device& device);
+
+}  // namespace hone::detail

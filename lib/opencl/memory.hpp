@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "opencl/cl.hpp"
+#include "problem/plan.hpp"
+
+namespace hone::detail {
+
+/// Throws OverLimits if the device could never hold it, and ClError otherwise.
+[[nodiscard]] cl::Buffer make_buffer(const DeviceContext& device, std::uint64_t size_bytes,
+                                     std::string_view name);
+
+/// The device memory of one argument: an image, or a buffer with a guard zone on each side.
+/// Writes are enqueued, and what they read must live until the queue is finished.
+class ArgumentMemory {
+public:
+    ArgumentMemory(const DeviceContext& device, cl::CommandQueue queue, Argument argument, bool has_guards);
+
+    [[nodiscard]] const Argument& argument() const { return argument_; }
+    [[nodiscard]] bool is_image() const { return argument_.kind == ArgumentKind::image; }
+
+    /// What the kernel gets.
+    [[nodiscard]] cl_mem handle() const { return is_image() ? image_() : payload_(); }
+
+    /// A buffer's guards and content. The content starts at `offset()`.
+    [[nodiscard]] const cl::Buffer& whole() const { return whole_; }
+    [[nodiscard]] std::size_t offset() const { return guard_bytes_; }
+
+    void write(std::span<const std::byte> content);
+    void copy_from(const cl::Buffer& content);
+    void fill(const Bytes& pattern);
+    void read(Bytes& content) const;
+
+    void restore_guards();
+    /// Says where a guard was written, if one was.
+    [[nodiscard]] std::optional<std::string> find_overrun() const;
+
+private:
+    void make_image(const DeviceContext& device);
+
+    cl::CommandQueue queue_;
+    Argument argument_;
+    std::size_t size_bytes_;
+    std::size_t guard_bytes_ = 0;
+    Bytes guards_;  ///< the one before, then the one after
+    cl::Buffer whole_;
+    cl::Buffer payload_;
+    cl::Image2D image_;  ///< of any rank: the bindings' base class cannot be held
+    cl::array<cl::size_type, 3> region_{1, 1, 1};
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "opencl/cl.hpp"
+#include "problem/plan.hpp"
+
+namespace hone::detail {
+
+/// The build option without which drivers tell only the number of a kernel's parameters.
+inline constexpr const char* signature_option = "-cl-kernel-arg-info";
+
+/// The launch's kernel. Throws BadSignature if there is none, or if the arguments do not fit its parameters.
+[[nodiscard]] cl::Kernel find_kernel(const cl::Program& program, const Plan& plan, const Launch& launch);
+
+}  // namespace hone::detail

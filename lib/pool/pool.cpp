@@ -1,0 +1,381 @@
+#include "pool/pool.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+#include <thread>
+
+#include "base/stopwatch.hpp"
+#include "opencl/driver.hpp"
+#include "os/system.hpp"
+#include "pool/build_cache.hpp"
+#include "pool/lane.hpp"
+
+namespace hone::detail {
+namespace {
+
+struct PendingJob {
+    ReadyJob ready;
+    std::vector<std::vector<std::shared_ptr<SharedBuild>>> builds;  ///< by candidate
+};
+
+struct BuildOrder {
+    std::string key;
+    std::shared_ptr<SharedBuild> build;
+    Plan plan;
+    std::size_t program = 0;
+    MeasureSettings settings;
+    std::shared_ptr<TimeLimits> limits;
+};
+
+bool wants_resources(const MeasureSettings& settings)
+{
+    return std::ranges::find(settings.observers, "resources") != settings.observers.end();
+}
+
+Reply compile(Supervisor& supervisor, const BuildOrder& order, const Device& device)
+{
+    const Stopwatch building;
+    const Limits limits = order.limits->current(order.settings);
+    Reply reply = supervisor.settle([&](WorkerLink& worker) {
+        supervisor.mark_used();
+        return worker.call(
+            request::Compile{order.plan.programs[order.program], wants_resources(order.settings)}, limits);
+    });
+    if (reply.outcome.status == Status::crashed)
+        reply.outcome.status = Status::compile_error;
+    if (reply.is_ok() && driver_traits(device).compiles_at_launch) {
+        // Only a compiler that hangs is judged here; the measuring worker would hang just as long.
+        const Reply primed =
+            supervisor.worker().call(request::Prime{order.plan, order.program}, {limits.compile_seconds});
+        if (primed.outcome.status == Status::timeout && primed.blame == Blame::configuration)
+            reply.outcome = primed.outcome;
+    }
+    reply.outcome.spent.compile_ms = building.elapsed_ms();
+    if (reply.is_ok()) {
+        order.limits->saw_build(building.elapsed_ms());
+        supervisor.retire_if_bloated();
+    }
+    return reply;
+}
+
+/// A thread for each worker process, so that each can block on its own while the tuner's thread thinks.
+class Pool : public Evaluator {
+public:
+    explicit Pool(PoolOptions options)
+        : options_(std::move(options)), is_cpu_(options_.devices.at(0).type == "cpu"),
+          most_compilers_(options_.compilers.value_or(
+              compiler_count(options_.devices, {usable_cores(), available_memory_bytes()})))
+    {
+    }
+
+    ~Pool() override
+    {
+        {
+            const std::lock_guard lock(mutex_);
+            is_closing_ = true;
+        }
+        changed_.notify_all();
+        for (std::thread& thread : threads_)
+            thread.join();
+    }
+
+    std::size_t capacity() const override
+    {
+        // Jobs that queue for the device must not starve the compilers, least of all while the device still
+        // loads its workload. But each one is a choice that the strategy makes blind, so they are bounded.
+        const std::lock_guard lock(mutex_);
+        const std::size_t most_queued = has_measured_ ? most_compilers_ / 2 + 1 : 4 * most_compilers_;
+        return most_compilers_ + lanes() + 1 + std::min(ready_.size(), most_queued);
+    }
+
+    std::size_t lanes() const override { return options_.devices.size(); }
+
+    void submit(Job job) override
+    {
+        const std::lock_guard lock(mutex_);
+        if (job.bench != bench_) {
+            bench_ = job.bench;
+            // The check on fresh inputs keeps the limits that the search arrived at.
+            if (job.task == Task::measure || !limits_)
+                limits_ = std::make_shared<TimeLimits>();
+            has_measured_ = false;
+        }
+        PendingJob& pending = pending_.emplace_back(PendingJob{{.job = std::move(job), .limits = limits_}});
+        for (const Candidate& candidate : pending.ready.job.candidates)
+            pending.builds.push_back(order_builds(candidate.plan));
+        start_threads();
+        advance();
+    }
+
+    std::optional<Report> wait(std::chrono::milliseconds patience) override
+    {
+        std::unique_lock lock(mutex_);
+        is_tuner_waiting_ = true;
+        changed_.notify_all();
+        const bool has_news = changed_.wait_for(
+            lock, patience, [&] { return (!reports_.empty() && quiet_timings_ == 0) || fault_; });
+        is_tuner_waiting_ = false;
+        if (!reports_.empty() && (has_news || patience.count() == 0)) {
+            Report report = std::move(reports_.front());
+            reports_.pop_front();
+            return report;
+        }
+        if (fault_)
+            std::rethrow_exception(fault_);
+        return std::nullopt;
+    }
+
+    void cancel() override
+    {
+        const std::lock_guard lock(mutex_);
+        ++epoch_;
+        orders_.clear();
+        pending_.clear();
+        ready_.clear();
+        reports_.clear();
+        builds_.forget_unfinished();
+        fault_ = nullptr;
+        bench_ = nullptr;
+        changed_.notify_all();
+    }
+
+private:
+    WorkerSetup setup_for(std::size_t lane) const
+    {
+        return {options_.devices[lane], options_.launcher, options_.has_guards};
+    }
+
+    std::vector<std::shared_ptr<SharedBuild>> order_builds(const Plan& plan)
+    {
+        std::vector<std::shared_ptr<SharedBuild>> builds;
+        for (std::size_t program = 0; program < plan.programs.size(); ++program) {
+            const std::string key =
+                plan.programs[program].key() + (wants_resources(bench_->settings()) ? "v" : "");
+            auto [build, is_new] = builds_.find_or_add(key);
+            if (is_new)
+                orders_.push_back({key, build, plan, program, bench_->settings(), limits_});
+            builds.push_back(std::move(build));
+        }
+        return builds;
+    }
+
+    void start_threads()
+    {
+        for (; lanes_started_ < std::min(lanes(), pending_.size() + ready_.size() + busy_lanes_);
+             ++lanes_started_)
+            threads_.emplace_back([this, lane = lanes_started_] { run_lane(lane); });
+        for (; compilers_ < std::min(most_compilers_, orders_.size() + busy_compilers_); ++compilers_)
+            threads_.emplace_back([this, lane = compilers_ % lanes()] { run_compiler(lane); });
+    }
+
+    /// Moves each job whose builds are done to the device's queue, or reports the build that failed.
+    void advance()
+    {
+        std::erase_if(pending_, [&](PendingJob& pending) {
+            for (const auto& builds : pending.builds)
+                if (!std::ranges::all_of(builds, [](const auto& build) { return build->is_done; }))
+                    return false;
+            Report report{.id = pending.ready.job.id};
+            for (const auto& builds : pending.builds) {
+                Outcome& outcome = report.outcomes.emplace_back();
+                auto& programs = pending.ready.programs.emplace_back();
+                for (const auto& build : builds) {
+                    outcome.spent.compile_ms += std::exchange(build->outcome.spent.compile_ms, 0);
+                    programs.push_back(build->compiled);
+                    if (outcome.is_ok()) {
+                        outcome.status = build->outcome.status;
+                        outcome.message = build->outcome.message;
+                    }
+                }
+            }
+            if (std::ranges::all_of(report.outcomes, &Outcome::is_ok))
+                ready_.emplace_back(std::move(pending.ready), std::move(report.outcomes));
+            else
+                reports_.push_back(std::move(report));
+            return true;
+        });
+        changed_.notify_all();
+    }
+
+    /// Does `work` with the lock released. Returns whether it was done and is still wanted.
+    bool unlocked(std::unique_lock<std::mutex>& lock, const std::function<void()>& work)
+    {
+        const std::uint64_t epoch = epoch_;
+        std::exception_ptr fault;
+        bool is_done = false;
+        lock.unlock();
+        try {
+            work();
+            is_done = true;
+        } catch (const Abandoned&) {
+            is_done = false;
+        } catch (...) {
+            fault = std::current_exception();
+        }
+        lock.lock();
+        if (fault && !fault_ && epoch == epoch_) {
+            fault_ = fault;
+            changed_.notify_all();
+        }
+        return is_done && epoch == epoch_;
+    }
+
+    void run_compiler(std::size_t lane)
+    {
+        std::uint64_t epoch = 0;
+        Supervisor supervisor(setup_for(lane), floor_, [&] { return is_closing_ || epoch != epoch_; });
+        std::unique_lock lock(mutex_);
+        for (;;) {
+            changed_.wait(lock, [&] { return is_closing_ || (!orders_.empty() && !fault_); });
+            if (is_closing_)
+                break;
+            const BuildOrder order = std::move(orders_.front());
+            orders_.pop_front();
+            epoch = epoch_;
+            Reply reply;
+            ++busy_compilers_;
+            const bool is_wanted =
+                unlocked(lock, [&] { reply = compile(supervisor, order, options_.devices[lane]); });
+            --busy_compilers_;
+            if (is_wanted) {
+                *order.build = {true, std::move(reply.outcome), std::move(reply.compiled)};
+                builds_.account_for(order.key);
+                advance();
+            }
+        }
+        lock.unlock();
+    }
+
+    void run_lane(std::size_t index)
+    {
+        std::uint64_t epoch = 0, prepared = 0;
+        // A cancelled job may finish a short step: replacing a measuring worker costs more than waiting.
+        std::optional<Stopwatch> since_cancel;
+        const auto is_abandoned = [&] {
+            if (epoch != epoch_ && !since_cancel)
+                since_cancel.emplace();
+            return is_closing_ || (since_cancel && since_cancel->elapsed_ms() > 500);
+        };
+        Lane lane(
+            setup_for(index), floor_, is_abandoned,
+            [&](int process, bool is_race, const auto& timing) {
+                when_quiet(epoch, process, is_race, timing);
+            },
+            options_.observers);
+        std::unique_lock lock(mutex_);
+        for (;;) {
+            // While the first builds run, the lane loads the workload that they will need.
+            const auto must_prepare = [&] { return bench_ && bench_->id() != prepared && !pending_.empty(); };
+            changed_.wait(lock,
+                          [&] { return is_closing_ || (!fault_ && (!ready_.empty() || must_prepare())); });
+            if (is_closing_)
+                break;
+            epoch = epoch_;
+            since_cancel.reset();
+            if (ready_.empty()) {
+                prepared = bench_->id();
+                unlocked(lock, [&, bench = bench_] { lane.prepare(bench); });
+                continue;
+            }
+            const auto job = std::move(ready_.front());
+            ready_.pop_front();
+            prepared = job.first.job.bench->id();
+            Report report;
+            ++busy_lanes_;
+            const bool is_wanted = unlocked(lock, [&] { report = lane.run(job.first); });
+            --busy_lanes_;
+            if (!is_wanted)
+                continue;
+            for (std::size_t i = 0; i < report.outcomes.size(); ++i)
+                report.outcomes[i].spent.compile_ms = job.second[i].spent.compile_ms;
+            report.lane = index;
+            reports_.push_back(std::move(report));
+            has_measured_ = true;
+            changed_.notify_all();
+        }
+        lock.unlock();
+    }
+
+    /// On a CPU device the tuner's own thread must be idle too, and is kept so until the timing ends.
+    void when_quiet(std::uint64_t epoch, int process, bool is_race, const std::function<void()>& timing)
+    {
+        if (!is_cpu_ && !is_race)
+            return timing();
+        std::unique_lock lock(mutex_);
+        changed_.wait(
+            lock, [&] { return is_closing_ || epoch != epoch_ || (is_tuner_waiting_ && reports_.empty()); });
+        if (is_closing_ || epoch != epoch_)
+            throw Abandoned();
+        ++quiet_timings_;
+        lock.unlock();
+        std::exception_ptr fault;
+        try {
+            const Floor::Hold hold(floor_, process);
+            timing();
+        } catch (...) {
+            fault = std::current_exception();
+        }
+        lock.lock();
+        --quiet_timings_;
+        changed_.notify_all();
+        if (fault)
+            std::rethrow_exception(fault);
+    }
+
+    const PoolOptions options_;
+    const bool is_cpu_;
+    const std::size_t most_compilers_;
+    Floor floor_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    std::atomic<bool> is_closing_ = false;
+    std::atomic<std::uint64_t> epoch_ = 0;  ///< moves on at each cancel
+    std::shared_ptr<const Bench> bench_;
+    std::shared_ptr<TimeLimits> limits_;
+    BuildCache builds_;
+    std::deque<BuildOrder> orders_;
+    std::list<PendingJob> pending_;
+    std::deque<std::pair<ReadyJob, std::vector<Outcome>>> ready_;  ///< with what each candidate's builds cost
+    std::deque<Report> reports_;
+    std::exception_ptr fault_;
+    std::size_t compilers_ = 0;
+    std::size_t busy_compilers_ = 0;
+    std::size_t lanes_started_ = 0;
+    std::size_t busy_lanes_ = 0;
+    int quiet_timings_ = 0;
+    bool is_tuner_waiting_ = false;
+    bool has_measured_ = false;
+    std::vector<std::thread> threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Evaluator> make_pool(PoolOptions options)
+{
+    return std::make_unique<Pool>(std::move(options));
+}
+
+std::size_t compiler_count(const std::vector<Device>& devices, const Resources& resources)
+{
+    constexpr std::uint64_t host_bytes_each = 512 << 20;
+    const Device& device = devices.at(0);
+    // A CPU device stops the compilers while it measures. A GPU's measuring worker wants a core of its own.
+    std::uint64_t count =
+        resources.cores - (device.type == "cpu" ? 0 : std::min(resources.cores, devices.size()));
+    count = std::min(count, resources.memory_bytes / 2 / host_bytes_each);
+    if (const std::uint64_t context_bytes = driver_traits(device).context_bytes; context_bytes > 0)
+        count = std::min(count, devices.size() * (device.global_mem_size / 3 / context_bytes));
+    return std::max<std::uint64_t>(count, 1);
+}
+
+bool are_alike(const Device& left, const Device& right)
+{
+    const auto model = [](const Device& device) {
+        return std::tie(device.name, device.vendor, device.type, device.driver, device.compute_units);
+    };
+    return model(left) == model(right);
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,130 @@
+#include "pool/supervisor.hpp"
+
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "opencl/driver.hpp"
+#include "os/file.hpp"
+#include "os/system.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Tries that the machine gets, with growing pauses, before the campaign stops.
+constexpr int most_machine_faults = 4;
+
+/// A configuration that is killed this often in a row is what the system is killing: it exhausts memory.
+constexpr int most_outside_kills = 6;
+
+double backoff_seconds(int faults)
+{
+    return 0.25 * (1 << faults);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(WorkerSetup setup, Floor& floor, std::function<bool()> is_abandoned)
+    : setup_(std::move(setup)), floor_(floor), is_abandoned_(std::move(is_abandoned))
+{
+}
+
+WorkerLink& Supervisor::worker()
+{
+    for (int faults = 0, kills = 0; !worker_ || !worker_->is_usable();) {
+        worker_.reset();
+        std::string fault;
+        try {
+            auto started = std::make_unique<WorkerLink>(setup_.launcher, floor_, is_abandoned_);
+            const Reply reply = started->call(request::Open{setup_.device.index, setup_.has_guards}, {});
+            if (reply.blame == Blame::outside && ++kills < 10 * most_outside_kills)
+                continue;
+            // When a device drops out, its index passes to the next one.
+            if (reply.is_ok() && reply.devices.at(0).name == setup_.device.name)
+                worker_ = std::move(started);
+            fault = reply.is_ok() ? "it is no longer listed" : reply.outcome.message;
+        } catch (const MachineError& error) {
+            fault = error.what();
+        }
+        if (worker_) {
+            ++generation_;
+            is_used_ = false;
+            forget_size();
+        } else if (++faults == most_machine_faults) {
+            throw MachineError(
+                fmt::format("{} does not come back after {} tries: {}", setup_.device.name, faults, fault));
+        } else {
+            pause(backoff_seconds(faults));
+        }
+    }
+    return *worker_;
+}
+
+std::optional<std::string> Supervisor::find_machine_fault()
+{
+    constexpr std::uint64_t least_bytes = 16 << 20;
+    for (const auto& folder : {driver_cache_folder(setup_.device),
+                               std::filesystem::path(environment_variable("TMPDIR").value_or("/tmp"))}) {
+        if (free_disk_bytes(folder) < least_bytes)
+            return fmt::format("the disk that holds {} is full", folder.string());
+    }
+    if (available_memory_bytes() < 8 * least_bytes)
+        return "the machine is out of memory";
+    Reply reply{.blame = Blame::outside};
+    for (int kills = 0; reply.blame == Blame::outside && kills < most_outside_kills; ++kills)
+        reply = worker().call(request::Probe{}, {});
+    if (!reply.is_ok())
+        return "even a trivial kernel fails: " + reply.outcome.message;
+    return std::nullopt;
+}
+
+Reply Supervisor::settle(const std::function<Reply(WorkerLink&)>& attempt)
+{
+    for (int faults = 0, kills = 0;;) {
+        WorkerLink& link = worker();
+        const bool was_used = is_used_;
+        Reply reply = attempt(link);
+        const bool is_timeout = reply.outcome.status == Status::timeout;
+        if (reply.is_ok() || (reply.blame < Blame::unclear && !is_timeout))
+            return reply;
+
+        worker_.reset();
+        if (reply.blame == Blame::outside ? ++kills < most_outside_kills
+                                          : reply.blame == Blame::unclear && was_used)
+            continue;
+        if (reply.blame == Blame::outside)
+            reply.outcome.message +=
+                fmt::format(", {} times in a row; it may exhaust the machine's memory", kills);
+        const auto fault = reply.blame == Blame::machine ? reply.outcome.message : find_machine_fault();
+        if (!fault)
+            return reply;
+        worker_.reset();
+        if (++faults == most_machine_faults)
+            throw MachineError(fmt::format("cannot go on with {}: {}", setup_.device.name, *fault));
+        pause(backoff_seconds(faults));
+    }
+}
+
+void Supervisor::retire_if_bloated()
+{
+    if (!worker_ || !worker_->is_usable())
+        return;
+    const std::uint64_t bytes = resident_bytes(worker_->process_id());
+    if (settled_bytes_ == 0)
+        settled_bytes_ = bytes;
+    else if (bytes > settled_bytes_ + settled_bytes_ / 2 + (32 << 20))
+        worker_.reset();
+}
+
+void Supervisor::pause(double seconds) const
+{
+    for (const Stopwatch paused; paused.elapsed_ms() < seconds * 1000;) {
+        if (is_abandoned_())
+            throw Abandoned();
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+}
+
+}  // namespace hone::detail

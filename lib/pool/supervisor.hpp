@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "pool/worker_link.hpp"
+
+namespace hone::detail {
+
+/// What every worker of a pool is started with.
+struct WorkerSetup {
+    Device device;
+    std::vector<std::string> launcher;
+    bool has_guards = true;
+};
+
+/// Keeps one worker alive, and decides whose fault a failure is. Only one thread may use it.
+class Supervisor {
+public:
+    Supervisor(WorkerSetup setup, Floor& floor, std::function<bool()> is_abandoned);
+
+    /// Repeats `attempt`, on new workers, until it succeeds or its failure is plainly its own. A crash counts
+    /// only in a worker that has run nothing else, on a machine that can still run a trivial kernel.
+    /// Throws MachineError if the machine stays at fault.
+    [[nodiscard]] Reply settle(const std::function<Reply(WorkerLink&)>& attempt);
+
+    /// Starts a worker if there is none. Throws MachineError if the device stays dead.
+    WorkerLink& worker();
+
+    /// Counts workers started, so that a user can tell that its own has been replaced.
+    [[nodiscard]] std::uint64_t generation() const { return generation_; }
+
+    /// From now on a failure in this worker may be an earlier candidate's doing.
+    void mark_used() { is_used_ = true; }
+
+    /// Replaces a worker that has grown far past its early size: compilers inside drivers leak.
+    void retire_if_bloated();
+    /// After its memory has changed for a good reason.
+    void forget_size() { settled_bytes_ = 0; }
+
+    /// Sleeps. Throws Abandoned.
+    void pause(double seconds) const;
+
+private:
+    [[nodiscard]] std::optional<std::string> find_machine_fault();
+
+    WorkerSetup setup_;
+    Floor& floor_;
+    std::function<bool()> is_abandoned_;
+    std::unique_ptr<WorkerLink> worker_;
+    std::uint64_t generation_ = 0;
+    bool is_used_ = false;
+    std::uint64_t settled_bytes_ = 0;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/array.hpp"
+#include "verify/tolerance.hpp"
+
+namespace hone::detail {
+
+/// What the reference of one output demands, with every default filled in.
+struct Criterion {
+    double rtol = 0;
+    double atol = 0;
+    double max_ulp = 0;
+    double norm_rtol = 0;  ///< infinite if there is no such bound
+    double largest = 0;    ///< the reference's largest finite magnitude
+    double norm = 0;       ///< of its finite values, in units of `largest` so that no square overflows
+};
+
+/// With no tolerance given, integers must be exact. Floats get an rtol for their type, and an atol of that
+/// rtol times the reference's median magnitude, which forgives cancellation without hiding small values.
+[[nodiscard]] Criterion make_criterion(const Tolerance& tolerance, Scalar output, const Array& expected);
+
+/// The worst errors of an output.
+struct Errors {
+    double absolute = 0;
+    double relative = 0;  ///< where the reference is not zero
+    double ulp = 0;       ///< from the reference rounded to the output's type
+    double norm = 0;
+};
+
+struct Comparison {
+    Errors errors;
+    std::string mismatch;  ///< empty if it passed; else the count and the worst element
+};
+
+/// An output as it was read back.
+struct Output {
+    Scalar scalar;
+    std::span<const std::byte> bytes;   ///< as many scalars as the reference has
+    std::span<const std::byte> poison;  ///< the scalar that filled it beforehand, if any
+};
+
+[[nodiscard]] Comparison compare(const Output& output, const Array& expected, const Criterion& criterion);
+
+/// How many values of its type lie from one value to the other; infinite if either is NaN.
+[[nodiscard]] double ulp_distance(Scalar scalar, double from, double to);
+
+}  // namespace hone::detail

@@ -1,0 +1,49 @@
+#include "verify/poison.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/random.hpp"
+
+namespace hone::detail {
+namespace {
+
+template <class T>
+Bytes bytes_of(T value)
+{
+    Bytes bytes(sizeof value);
+    std::memcpy(bytes.data(), &value, sizeof value);
+    return bytes;
+}
+
+}  // namespace
+
+Bytes poison_scalar(Scalar scalar, Poison kind)
+{
+    const bool is_nan = kind == Poison::nan;
+    switch (scalar) {
+    case Scalar::f16: return is_nan ? bytes_of<std::uint16_t>(0x7ead) : bytes_of(Half(60928.0));
+    case Scalar::f32: return is_nan ? bytes_of<std::uint32_t>(0x7fdeadbe) : bytes_of(1.2345e37F);
+    case Scalar::f64: return is_nan ? bytes_of<std::uint64_t>(0x7ffdeadbeefdead5) : bytes_of(1.2345e300);
+    default: return Bytes(size_bytes(scalar), std::byte(is_nan ? 0xa5 : 0x6b));
+    }
+}
+
+Bytes guard_pattern(Scalar scalar, std::size_t size_bytes, std::uint64_t seed)
+{
+    Array guard = Array::zeros({scalar}, {size_bytes / detail::size_bytes(scalar)});
+    Random random(seed);
+    for (std::size_t i = 0; i < guard.scalar_count(); ++i)
+        guard.set(i, random.uniform(37, 127));
+    return std::move(guard.bytes);
+}
+
+Bytes repeated(const Bytes& pattern, std::size_t size_bytes)
+{
+    Bytes bytes(size_bytes);
+    for (auto place = bytes.begin(); place != bytes.end();)
+        place = std::copy(pattern.begin(), pattern.end(), place);
+    return bytes;
+}
+
+}  // namespace hone::detail

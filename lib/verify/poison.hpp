@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/array.hpp"
+
+namespace hone::detail {
+
+enum class Poison : std::uint8_t {
+    nan,     ///< spreads through arithmetic, so `y += x` shows
+    finite,  ///< survives `fmax` and comparisons, which ignore a NaN
+};
+
+/// One scalar to fill an output with before a checked run. It is a NaN that arithmetic never makes, or a
+/// value that is unlikely to be an answer. The two kinds differ for integers too.
+[[nodiscard]] Bytes poison_scalar(Scalar scalar, Poison kind);
+
+/// What lies on each side of a buffer. The values are ordinary ones, which any arithmetic changes, and differ
+/// between buffers, so that copying one guard onto another shows.
+[[nodiscard]] Bytes guard_pattern(Scalar scalar, std::size_t size_bytes, std::uint64_t seed);
+
+/// `pattern` repeated to `size_bytes`, which is a multiple of its size.
+[[nodiscard]] Bytes repeated(const Bytes& pattern, std::size_t size_bytes);
+
+}  // namespace hone::detail

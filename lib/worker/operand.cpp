@@ -1,0 +1,113 @@
+#include "worker/operand.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+
+namespace hone::detail {
+namespace {
+
+void require_same_count(const Argument& argument, const Array& array, std::string_view what)
+{
+    const std::uint64_t count = argument.size_bytes() / size_bytes(argument.type.scalar);
+    if (array.scalar_count() != count)
+        throw InputError(fmt::format("the {} of '{}' has {} values, and the argument has {}", what,
+                                     argument.name, array.scalar_count(), count));
+}
+
+}  // namespace
+
+Operand::Operand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
+                 const Workload& workload, Screen* screen)
+    : device_(device), queue_(queue), memory_(std::move(memory)),
+      screen_(memory_.is_image() ? nullptr : screen)
+{
+    if (argument().role != Role::input && argument().role != Role::inout)
+        return;
+    input_ = &workload.inputs.at(argument().name);
+    require_same_count(argument(), *input_, "input");
+    if (input_->type.scalar != argument().type.scalar) {
+        converted_input_ = input_->converted(argument().type.scalar);
+        input_ = &converted_input_;
+    }
+    if (screen_ != nullptr)
+        device_input_ = upload(*input_);
+}
+
+cl::Buffer Operand::upload(const Array& array) const
+{
+    cl::Buffer buffer = make_buffer(device_, array.bytes.size(), argument().name);
+    check(queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()),
+          "writing a buffer");
+    return buffer;
+}
+
+void Operand::restore_input()
+{
+    if (screen_ != nullptr)
+        memory_.copy_from(device_input_);
+    else
+        memory_.write(input_->bytes);
+}
+
+void Operand::reset(Poison poison)
+{
+    memory_.restore_guards();
+    if (input_ != nullptr) {
+        restore_input();
+    } else if (!argument().value.empty()) {
+        memory_.fill(argument().value);
+    } else {
+        poison_ = poison_scalar(argument().type.scalar, poison);
+        memory_.fill(poison_);
+    }
+}
+
+void Operand::rewind()
+{
+    if (argument().role == Role::inout)
+        restore_input();
+    else if (!argument().value.empty())
+        memory_.fill(argument().value);
+}
+
+std::optional<std::string> Operand::find_changed_input()
+{
+    if (argument().role != Role::input || (screen_ != nullptr && screen_->are_equal(memory_, device_input_)))
+        return std::nullopt;
+    memory_.read(content_);
+    if (content_.empty() || std::memcmp(content_.data(), input_->bytes.data(), content_.size()) == 0)
+        return std::nullopt;
+    const auto place =
+        static_cast<std::size_t>(std::ranges::mismatch(content_, input_->bytes).in1 - content_.begin());
+    return fmt::format(
+        "changed its input '{}' at index {}; if that is meant, give it the role inout or scratch",
+        argument().name, place / argument().type.size_bytes());
+}
+
+Comparison Operand::compare_with(const Array& expected, const Tolerance& tolerance)
+{
+    if (!criterion_) {
+        require_same_count(argument(), expected, "reference");
+        criterion_ = make_criterion(tolerance, argument().type.scalar, expected);
+        if (screen_ != nullptr && screen_->can_compare(argument(), expected.type))
+            device_expected_ = upload(expected);
+    }
+    if (device_expected_() != nullptr) {
+        if (const auto errors =
+                screen_->pass(memory_, device_expected_, expected.type.scalar, *criterion_, poison_))
+            return {*errors};
+    }
+    memory_.read(content_);
+    return compare({argument().type.scalar, content_, poison_}, expected, *criterion_);
+}
+
+Array Operand::read() const
+{
+    Array array{argument().type, argument().shape};
+    memory_.read(array.bytes);
+    return array;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,282 @@
+#include "worker/rig.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/stopwatch.hpp"
+#include "opencl/build.hpp"
+#include "opencl/signature.hpp"
+#include "timing/statistics.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// A smaller buffer is read back sooner than a kernel could compare it.
+constexpr std::uint64_t least_screened_bytes = 256 << 10;
+
+bool holds_at(const Array& array, std::size_t index, const Bytes& scalar)
+{
+    return std::memcmp(array.bytes.data() + index * scalar.size(), scalar.data(), scalar.size()) == 0;
+}
+
+}  // namespace
+
+Rig::Rig(const DeviceContext& device, const Runner& runner, request::SetUp setup, bool has_guards)
+    : device_(device), runner_(runner), setup_(std::move(setup)), has_guards_(has_guards),
+      screen_(device, runner.queue())
+{
+    for (const std::string& name : setup_.settings.observers)
+        observers_.push_back(name == "energy" ? make_energy_observer(device)
+                                              : make_resource_observer(device));
+    if (setup_.settings.cold_cache) {
+        // NVIDIA reports its first-level caches, not the far larger second level.
+        const std::uint64_t least = device.info.type == "cpu" ? 64 << 20 : 256 << 20;
+        const auto size =
+            std::min(std::max(2 * device.info.global_cache_size, least), device.info.max_alloc_size);
+        cache_filler_ = make_buffer(device, size / 4 * 4, "the cache's filler");
+    }
+}
+
+std::shared_ptr<Operand> Rig::operand_for(const Argument& argument)
+{
+    const std::string key =
+        fmt::format("{} {} {} {} {}", argument.name, static_cast<int>(argument.role), argument.type.name(),
+                    spell_size(argument.shape), hash_bytes(argument.value));
+    std::erase_if(operands_, [](const auto& entry) { return entry.second.expired(); });
+    if (const auto known = operands_.find(key); known != operands_.end())
+        return known->second.lock();
+
+    const bool is_screened = device_.info.type != "cpu" && argument.size_bytes() >= least_screened_bytes;
+    auto operand = std::make_shared<Operand>(device_, runner_.queue(),
+                                             ArgumentMemory(device_, runner_.queue(), argument, has_guards_),
+                                             *setup_.workload, is_screened ? &screen_ : nullptr);
+    operands_[key] = operand;
+    // Scratch space changes with the configuration, and goes when no slot uses it.
+    if (argument.role != Role::scratch)
+        lasting_operands_.push_back(operand);
+    return operand;
+}
+
+Rig::Slot Rig::make_slot(Plan plan, std::span<const cl::Program> programs)
+{
+    Slot slot{Executable(device_, std::move(plan), programs)};
+    runner_.beat(Phase::working);
+    const auto& arguments = slot.executable.plan().arguments;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        if (arguments[index].has_memory()) {
+            slot.operands.push_back(operand_for(arguments[index]));
+            slot.executable.bind(index, slot.operands.back()->handle());
+        }
+    }
+    return slot;
+}
+
+void Rig::run_afresh(Slot& slot, Poison poison)
+{
+    for (const auto& operand : slot.operands)
+        operand->reset(poison);
+    runner_.settle();
+    slot.first_run_ms = runner_.run_first(slot.executable);
+}
+
+Reply Rig::compute_reference()
+{
+    Reply reply;
+    if (const auto& plan = setup_.workload->reference; plan && setup_.known_reference.empty()) {
+        std::vector<cl::Program> programs;
+        for (const Program& program : plan->programs) {
+            runner_.beat(Phase::compiling);
+            const Build build = build_program(device_, program, signature_option);
+            if (!build.is_ok())
+                return {.outcome =
+                            failure(Status::compile_error, "it does not build:\n" + build.explanation()),
+                        .blame = Blame::unclear};
+            programs.push_back(build.program);
+        }
+        Slot slot = make_slot(*plan, programs);
+        run_afresh(slot, Poison::nan);
+        for (const auto& operand : slot.operands) {
+            if (const auto fault = operand->find_overrun())
+                throw InputError("the reference " + *fault);
+            if (operand->is_result() && !setup_.workload->expected.contains(operand->argument().name))
+                setup_.known_reference.set(operand->argument().name, operand->read());
+        }
+        for (const auto& operand : slot.operands)
+            if (const Array* result = setup_.known_reference.find(operand->argument().name))
+                require_written(slot, *operand, *result);
+        if (slot.first_run_ms > 500)
+            reply.expected = setup_.known_reference;
+    }
+    checksum_ = checksum();
+    return reply;
+}
+
+void Rig::require_written(Slot& reference, const Operand& operand, const Array& result)
+{
+    // One poison can be a true answer by chance, as a byte can; two cannot.
+    const Bytes first = poison_scalar(result.type.scalar, Poison::nan);
+    const Bytes second = poison_scalar(result.type.scalar, Poison::finite);
+    std::optional<Array> again;
+    for (std::size_t i = 0, count = result.scalar_count(); i < count; ++i) {
+        if (result.bytes[i * first.size()] != first[0] || !holds_at(result, i, first) ||
+            (result.type.lanes == 3 && i % 4 == 3))
+            continue;
+        if (!again) {
+            run_afresh(reference, Poison::finite);
+            again = operand.read();
+        }
+        if (holds_at(*again, i, second))
+            throw InputError(fmt::format("the reference does not write '{}' at index {}",
+                                         operand.argument().name, i / result.type.stored_lanes()));
+    }
+}
+
+const Array* Rig::expected(const std::string& name) const
+{
+    const Array* given = setup_.workload->expected.find(name);
+    return given != nullptr ? given : setup_.known_reference.find(name);
+}
+
+std::uint64_t Rig::checksum() const
+{
+    // Only a kernel that runs in this process can reach these arrays.
+    std::uint64_t sum = 0;
+    for (const auto* arrays : {&setup_.workload->inputs, &setup_.workload->expected, &setup_.known_reference})
+        for (const auto& [name, array] : *arrays)
+            sum += device_.info.type == "cpu" ? hash_bytes(array.bytes) : 0;
+    return sum;
+}
+
+Reply Rig::load(request::Load load)
+{
+    std::vector<cl::Program> programs;
+    std::vector<std::string> logs;
+    for (std::size_t i = 0; i < load.plan.programs.size(); ++i) {
+        runner_.beat(Phase::compiling);
+        const Compiled& compiled = load.programs.at(i);
+        Build build = build_program(device_, load.plan.programs[i], signature_option, compiled.binary);
+        if (!build.is_ok() && !compiled.binary.empty())
+            build = build_program(device_, load.plan.programs[i], signature_option);
+        // It built a moment ago in another process.
+        if (!build.is_ok())
+            return {.outcome = failure(Status::compile_error, build.explanation()), .blame = Blame::unclear};
+        programs.push_back(build.program);
+        logs.push_back(compiled.log);
+    }
+    Slot slot = make_slot(std::move(load.plan), programs);
+    slot.build_logs = std::move(logs);
+    while (slots_.size() > load.slot)
+        slots_.pop_back();
+    slots_.push_back(std::move(slot));
+    return {};
+}
+
+void Rig::compare_results(const Slot& slot, Outcome& outcome)
+{
+    Errors worst;
+    for (const auto& operand : slot.operands) {
+        const std::string& name = operand->argument().name;
+        const Array* reference = operand->is_result() ? expected(name) : nullptr;
+        if (reference == nullptr)
+            continue;
+        const Tolerance* tolerance = setup_.workload->tolerances.find(name);
+        const auto [errors, mismatch] =
+            operand->compare_with(*reference, tolerance != nullptr ? *tolerance : Tolerance{});
+        outcome.verified = true;
+        if (!mismatch.empty()) {
+            outcome.status = Status::incorrect;
+            outcome.message +=
+                fmt::format("{}in '{}', {}", outcome.message.empty() ? "" : "\n", name, mismatch);
+        }
+        worst = {std::max(worst.absolute, errors.absolute), std::max(worst.relative, errors.relative),
+                 std::max(worst.ulp, errors.ulp), std::max(worst.norm, errors.norm)};
+    }
+    const std::array values{worst.absolute, worst.relative, worst.ulp, worst.norm};
+    for (std::size_t i = 0; i < values.size() && outcome.verified && outcome.is_ok(); ++i)
+        outcome.observed.set(error_values()[i], values[i]);
+}
+
+Reply Rig::check(const request::Check& check)
+{
+    Slot& slot = slots_.at(check.slot);
+    run_afresh(slot, check.poison);
+
+    Reply reply;
+    for (const auto& operand : slot.operands) {
+        auto fault = operand->find_overrun();
+        // What passed one guard may have gone anywhere.
+        reply.must_restart |= fault.has_value();
+        if (!fault)
+            fault = operand->find_changed_input();
+        if (fault && reply.is_ok())
+            reply.outcome = failure(Status::incorrect, "the kernel " + *fault);
+    }
+    if (reply.is_ok())
+        compare_results(slot, reply.outcome);
+    // A wild write may have hit the reference itself, and that need not have been this kernel's.
+    if (!reply.is_ok() && checksum() != checksum_) {
+        reply.blame = Blame::unclear;
+        reply.must_restart = true;
+    }
+
+    if (check.keep_arrays == KeepArrays::never ||
+        (check.keep_arrays == KeepArrays::incorrect && reply.is_ok()))
+        return reply;
+    for (const auto& operand : slot.operands) {
+        const std::string& name = operand->argument().name;
+        if (operand->is_result())
+            reply.outputs.set(name, operand->read());
+        if (operand->is_result() && !reply.is_ok() && expected(name) != nullptr)
+            reply.expected.set(name, *expected(name));
+    }
+    return reply;
+}
+
+double Rig::run_sample(const Slot& slot)
+{
+    for (const auto& operand : slot.operands)
+        operand->rewind();
+    if (cache_filler_() != nullptr)
+        detail::check(runner_.queue().enqueueFillBuffer(cache_filler_, cl_uint{0x01020304}, 0,
+                                                        cache_filler_.getInfo<CL_MEM_SIZE>()),
+                      "emptying the cache");
+    runner_.settle();
+    return runner_.run_timed(slot.executable);
+}
+
+Reply Rig::time(const request::Time& time)
+{
+    const Slot& slot = slots_.at(time.slot);
+    // The checked run warms a long kernel well enough; a short one still feels the check that followed it.
+    for (int left = time.warmup.value_or(slot.first_run_ms < 2 ? 1 : 0); left > 0; --left)
+        run_sample(slot);
+    Reply reply;
+    auto& samples = reply.outcome.samples_ms;
+    for (const Stopwatch sampling; !should_stop(samples, sampling.elapsed_ms(), time.rule);)
+        samples.push_back(run_sample(slot));
+    reply.outcome.time_ms = median(samples);
+    return reply;
+}
+
+Reply Rig::observe(const request::Observe& observe)
+{
+    const Slot& slot = slots_.at(observe.slot);
+    const auto run_burst = [&] {
+        const int count = static_cast<int>(std::clamp(20 / slot.first_run_ms, 1.0, 1000.0));
+        for (const auto& operand : slot.operands)
+            operand->rewind();
+        runner_.run_repeatedly(slot.executable, count);
+        return count;
+    };
+    Reply reply;
+    for (const auto& observer : observers_)
+        for (const auto& [name, value] :
+             observer->observe({slot.executable, slot.build_logs, run_burst}, reply.notices))
+            reply.outcome.observed.set(name, value);
+    return reply;
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "worker/observer.hpp"
+#include "worker/operand.hpp"
+#include "worker/runner.hpp"
+
+namespace hone::detail {
+
+/// The measuring worker's state: a workload on the device, and candidates to check and time on it.
+class Rig {
+public:
+    Rig(const DeviceContext& device, const Runner& runner, request::SetUp setup, bool has_guards);
+
+    /// Runs the reference kernels, if there are any. The reply holds their result if it was slow to get.
+    [[nodiscard]] Reply compute_reference();
+
+    [[nodiscard]] Reply load(request::Load load);
+    [[nodiscard]] Reply check(const request::Check& check);
+    [[nodiscard]] Reply time(const request::Time& time);
+    [[nodiscard]] Reply observe(const request::Observe& observe);
+
+private:
+    struct Slot {
+        Executable executable;
+        std::vector<std::shared_ptr<Operand>> operands;
+        std::vector<std::string> build_logs;
+        double first_run_ms = 0;
+    };
+
+    std::shared_ptr<Operand> operand_for(const Argument& argument);
+    Slot make_slot(Plan plan, std::span<const cl::Program> programs);
+    void run_afresh(Slot& slot, Poison poison);
+    double run_sample(const Slot& slot);
+    void compare_results(const Slot& slot, Outcome& outcome);
+    void require_written(Slot& reference, const Operand& operand, const Array& result);
+    [[nodiscard]] const Array* expected(const std::string& name) const;
+    [[nodiscard]] std::uint64_t checksum() const;
+
+    const DeviceContext& device_;
+    const Runner& runner_;
+    request::SetUp setup_;
+    bool has_guards_;
+    Screen screen_;
+    std::map<std::string, std::weak_ptr<Operand>> operands_;
+    std::vector<std::shared_ptr<Operand>> lasting_operands_;
+    std::vector<Slot> slots_;
+    std::vector<std::unique_ptr<DeviceObserver>> observers_;
+    cl::Buffer cache_filler_;
+    std::uint64_t checksum_ = 0;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,187 @@
+#include "worker/server.hpp"
+
+#include <cstdio>
+
+#include <fmt/format.h>
+
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "opencl/build.hpp"
+#include "opencl/devices.hpp"
+#include "opencl/driver.hpp"
+#include "opencl/signature.hpp"
+#include "worker/primer.hpp"
+#include "worker/rig.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// A number that no driver's cache has seen.
+std::string unseen_number()
+{
+    return std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+}
+
+Reply refusal(Status status, std::string message, Blame blame = Blame::configuration)
+{
+    return {.outcome = failure(status, std::move(message)), .blame = blame};
+}
+
+Reply explain(const ClError& error, bool is_launch)
+{
+    const cl_int code = error.code();
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
+        return refusal(Status::over_limits, error.what(), Blame::unclear);
+    if (is_launch) {
+        const bool is_limit = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
+                              code == CL_OUT_OF_RESOURCES;
+        return refusal(is_limit ? Status::over_limits : Status::launch_error, error.what());
+    }
+    // After a wild write, NVIDIA refuses even a new context in this process.
+    Reply reply =
+        refusal(Status::crashed, fmt::format("the context was lost: {}", error.what()), Blame::unclear);
+    reply.must_restart = true;
+    return reply;
+}
+
+class Server {
+public:
+    explicit Server(Channel& channel) : channel_(channel) {}
+
+    /// Turns whatever goes wrong into a reply.
+    Reply answer(Request request)
+    {
+        phase_ = Phase::working;
+        const bool is_load = std::holds_alternative<request::Load>(request);
+        try {
+            return std::visit([this](auto& chosen) { return handle(std::move(chosen)); }, request);
+        } catch (const BadSignature& error) {
+            return refusal(Status::launch_error, error.what(), Blame::signature);
+        } catch (const InputError& error) {
+            return refusal(Status::launch_error, error.what(), Blame::campaign);
+        } catch (const OverLimits& error) {
+            return refusal(Status::over_limits, error.what());
+        } catch (const LaunchRefused& error) {
+            return explain(error, true);
+        } catch (const ClError& error) {
+            Reply reply = explain(error, is_load);
+            reply.blame = is_load ? Blame::unclear : reply.blame;
+            return reply;
+        } catch (const std::bad_alloc&) {
+            return refusal(Status::crashed, "a worker ran out of memory", Blame::unclear);
+        } catch (const std::exception& error) {
+            return refusal(Status::crashed, error.what(), Blame::machine);
+        }
+    }
+
+private:
+    void beat(Phase phase)
+    {
+        if (phase == phase_ && since_beat_.elapsed_ms() < heartbeat_gap_ms)
+            return;
+        phase_ = phase;
+        since_beat_ = {};
+        std::ignore = channel_.send(encode(Reply{.heartbeat = phase}));
+    }
+
+    static Reply handle(request::ListDevices)
+    {
+        Reply reply;
+        for (const cl::Device& device : all_devices())
+            reply.devices.push_back(describe_device(device, static_cast<int>(reply.devices.size())));
+        return reply;
+    }
+
+    Reply handle(request::Open open)
+    {
+        has_guards_ = open.has_guards;
+        runner_.emplace(device_.emplace(open_device(open.device_index)),
+                        [this](Phase phase) { beat(phase); });
+        return {.devices = {device_->info}};
+    }
+
+    Reply handle(request::Probe)
+    {
+        const std::string source =
+            "kernel void probe(global ulong* out) { *out = " + unseen_number() + "UL; }";
+        const Plan plan{.arguments = {{.name = "out", .type = {Scalar::u64}, .shape = {1}}},
+                        .programs = {{std::make_shared<std::string>(source)}},
+                        .launches = {{.kernel = "probe", .arguments = {0}, .global = {1}}}};
+        beat(Phase::compiling);
+        const std::array programs{build_or_throw(device_.value(), plan.programs[0])};
+        Executable executable(*device_, plan, programs);
+        const cl::Buffer out = make_buffer(*device_, sizeof(cl_ulong), "out");
+        executable.bind(0, out());
+        runner_->run_first(executable);
+        return {};
+    }
+
+    Reply handle(const request::Compile& compile)
+    {
+        const DriverTraits& driver = driver_traits(device_.value().info);
+        std::string options = signature_option;
+        // A build that the driver finds in its cache logs nothing.
+        if (compile.is_verbose && !driver.verbose_option.empty())
+            options += fmt::format(" {} -DHONE_UNCACHED={}", driver.verbose_option, unseen_number());
+        beat(Phase::compiling);
+        const Build build = build_program(*device_, compile.program, options);
+        last_built_ = build.program;
+        if (build.is_ok()) {
+            Bytes binary = driver.hands_over_binaries ? binary_of(build.program, device_->device) : Bytes{};
+            return {.compiled = {std::move(binary), compile.is_verbose ? build.log : ""}};
+        }
+        if (!driver.over_limits_text.empty() && contains(build.log, driver.over_limits_text))
+            return refusal(Status::over_limits, build.explanation());
+        // A compiler that finds fault with the source says "error:". One that lacks disk or memory may not.
+        const bool is_diagnosed = build.code == CL_INVALID_BUILD_OPTIONS ||
+                                  (contains(build.log, "error:") && !contains(build.log, "No space left"));
+        return refusal(Status::compile_error, build.explanation(),
+                       is_diagnosed ? Blame::configuration : Blame::unclear);
+    }
+
+    Reply handle(request::Prime asked)
+    {
+        return {.must_restart =
+                    !prime(device_.value(), *runner_, std::move(asked.plan), asked.program, last_built_)};
+    }
+
+    Reply handle(request::SetUp setup)
+    {
+        return rig_.emplace(device_.value(), *runner_, std::move(setup), has_guards_).compute_reference();
+    }
+
+    Reply handle(request::Load load) { return rig_.value().load(std::move(load)); }
+    Reply handle(request::Check check) { return rig_.value().check(check); }
+    Reply handle(request::Time time) { return rig_.value().time(time); }
+    Reply handle(request::Observe observe) { return rig_.value().observe(observe); }
+
+    Channel& channel_;
+    Phase phase_ = Phase::working;
+    Stopwatch since_beat_;
+    bool has_guards_ = true;
+    std::optional<DeviceContext> device_;
+    std::optional<Runner> runner_;
+    std::optional<Rig> rig_;
+    cl::Program last_built_;
+};
+
+std::optional<Request> next_request(Channel& channel)
+{
+    Bytes message;
+    return channel.receive(message) == Transfer::done ? std::optional(decode_request(message)) : std::nullopt;
+}
+
+}  // namespace
+
+void serve(Channel& channel)
+{
+    Server server(channel);
+    while (auto request = next_request(channel)) {
+        const Reply reply = server.answer(std::move(*request));
+        std::fflush(stdout);
+        if (channel.send(encode(reply)) != Transfer::done)
+            return;
+    }
+}
+
+}  // namespace hone::detail
