@@ -21,6 +21,13 @@ constexpr std::array named_methods{
     NamedMethod{"auto", make_auto},
     NamedMethod{"brute_force", make_brute_force},
     NamedMethod{"random_sample", make_random_sample},
+    NamedMethod{"genetic_algorithm", make_genetic_algorithm},
+    NamedMethod{"diff_evo", make_diff_evo},
+    NamedMethod{"simulated_annealing", make_simulated_annealing},
+    NamedMethod{"pso", make_pso},
+    NamedMethod{"greedy_ils", make_greedy_ils},
+    NamedMethod{"bayes_opt", make_bayes_opt},
+    NamedMethod{"nsga2", make_nsga2},
 };
 
 std::uint64_t share_of(const Space& space, double fraction)
