@@ -6,6 +6,8 @@ sources = files(
   'readers.cpp',
   'recording_file.cpp',
   'stored.cpp',
+  't1.cpp',
+  't1_kernel.cpp',
   't4_reader.cpp',
   'writers.cpp',
 )

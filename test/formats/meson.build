@@ -1,1 +1,1 @@
-sources = files('recording_test.cpp')
+sources = files('recording_test.cpp', 't1_test.cpp')
