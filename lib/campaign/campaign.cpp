@@ -6,8 +6,8 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "campaign/job.hpp"
 #include "campaign/metrics.hpp"
+#include "campaign/recipe.hpp"
 #include "campaign/sections.hpp"
 #include "campaign/variables.hpp"
 
@@ -16,17 +16,20 @@ namespace {
 
 class CampaignProblem : public Problem {
 public:
-    CampaignProblem(ProblemInfo info, Space space, Config default_config, Job job, Scoring scoring)
+    CampaignProblem(ProblemInfo info, Space space, Config default_config, Recipe recipe, Scoring scoring)
         : info_(std::move(info)), space_(std::move(space)), default_(std::move(default_config)),
-          job_(std::move(job)), scoring_(std::move(scoring))
+          recipe_(std::move(recipe)), scoring_(std::move(scoring))
     {
     }
 
     [[nodiscard]] const ProblemInfo& info() const override { return info_; }
     [[nodiscard]] const Space& space() const override { return space_; }
     [[nodiscard]] Config default_config() const override { return default_; }
-    [[nodiscard]] Plan plan(const Config& config) const override { return job_.plan(space_.values(config)); }
-    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return job_.workload(seed); }
+    [[nodiscard]] Plan plan(const Config& config) const override
+    {
+        return recipe_.plan(space_.values(config));
+    }
+    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return recipe_.workload(seed); }
     [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
                                   const Metrics& observed) const override
     {
@@ -37,7 +40,7 @@ private:
     ProblemInfo info_;
     Space space_;
     Config default_;
-    Job job_;
+    Recipe recipe_;
     Scoring scoring_;
 };
 
@@ -70,7 +73,7 @@ struct Reading {
     Context context;
     Variables variables;
     SpaceDefinition space;
-    JobDefinition job;
+    RecipeDefinition recipe;
     Scoring scoring;
 };
 
@@ -104,20 +107,21 @@ struct CampaignFile::State {
     [[nodiscard]] Reading read(const Variables& given, const Device* device) const
     {
         Reading reading = read_up_to_space(given, device);
-        reading.job = read_job(root, reading.context, *overrides);
+        reading.recipe = read_recipe(root, reading.context, *overrides);
 
         std::vector<std::string> observed = overrides->observed_names;
         for (const std::string& observer : measure.observers)
             std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
-        if (reading.job.verification.has_reference() || overrides->reference || !overrides->expected.empty())
+        if (reading.recipe.verification.has_reference() || overrides->reference ||
+            !overrides->expected.empty())
             std::ranges::copy(error_values(), std::back_inserter(observed));
         reading.scoring = read_scoring(root, reading.context, observed);
         return reading;
     }
 
-    [[nodiscard]] Named<std::string> identity(const Job& job, const Variables& values) const
+    [[nodiscard]] Named<std::string> identity(const Recipe& recipe, const Variables& values) const
     {
-        Named<std::string> texts = job.identity();
+        Named<std::string> texts = recipe.identity();
         std::set<std::string> swept;
         for (const auto& [variable, value] : values)
             if (variables.is_swept(variable))
@@ -156,7 +160,7 @@ CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem:
     const Reading reading = state.read({}, nullptr);
     state.variables.check_swept_names(reading.context.reads_since(0));
     state.needs_device = reading.context.read_device_since(0);
-    state.size_variables = reading.job.arguments.size_variables;
+    state.size_variables = reading.recipe.arguments.size_variables;
 
     CampaignFile campaign;
     campaign.state_ = std::make_shared<const State>(std::move(state));
@@ -171,6 +175,11 @@ const std::string& CampaignFile::name() const
 std::vector<Variables> CampaignFile::combinations() const
 {
     return state_->variables.combinations();
+}
+
+bool CampaignFile::is_sweep() const
+{
+    return state_->variables.has_sweep();
 }
 
 const SearchSettings& CampaignFile::search() const
@@ -219,25 +228,25 @@ std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, co
     Config start = definition.complete(space, Config(definition.parameters.size()), definition.defaults,
                                        "these defaults");
 
-    Job::Setting setting{.overrides = state_->overrides,
-                         .parameters = definition.parameters,
-                         .max_buffer_bytes = device.max_alloc_size,
-                         .seed = seed};
-    if (const auto& pins = reading.job.verification.configuration)
+    Recipe::Setting setting{.overrides = state_->overrides,
+                            .parameters = definition.parameters,
+                            .max_buffer_bytes = device.max_alloc_size,
+                            .seed = seed};
+    if (const auto& pins = reading.recipe.verification.configuration)
         setting.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
-    Job job(std::move(reading.job), std::move(setting));
-    (void)job.plan(space.values(start));
+    Recipe recipe(std::move(reading.recipe), std::move(setting));
+    (void)recipe.plan(space.values(start));
     reading.scoring.check(space.values(start));
 
     ProblemInfo info{.name = state_->name,
                      .variables = reading.variables,
                      .device = device,
-                     .identity = state_->identity(job, reading.variables),
+                     .identity = state_->identity(recipe, reading.variables),
                      .objectives = reading.scoring.objectives};
     for (const auto& [metric, expression] : reading.scoring.metrics)
         info.metric_names.push_back(metric);
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
-                                                   std::move(job), std::move(reading.scoring));
+                                                   std::move(recipe), std::move(reading.scoring));
 }
 
 }  // namespace hone::detail

@@ -37,6 +37,8 @@ public:
     /// The variables of each problem: one set, or one for each combination of a sweep.
     [[nodiscard]] std::vector<Variables> combinations() const;
 
+    [[nodiscard]] bool is_sweep() const;
+
     [[nodiscard]] const SearchSettings& search() const;
     /// Where `search.strategy` stands, for errors about it and its options.
     [[nodiscard]] const Location& search_location() const;

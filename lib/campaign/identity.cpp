@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "campaign/job.hpp"
+#include "campaign/recipe.hpp"
 
 // Stored results are found by digests of these texts. Changing how one is spelt orphans every stored result.
 
@@ -64,7 +64,7 @@ std::string describe_tolerance(const Tolerance& tolerance)
 
 }  // namespace
 
-std::string Job::verification_identity() const
+std::string Recipe::verification_identity() const
 {
     const auto& [arguments, kernels, verification] = definition_;
     std::vector<std::string> lines;
@@ -97,7 +97,7 @@ std::string Job::verification_identity() const
     return sorted_lines(lines);
 }
 
-Named<std::string> Job::identity() const
+Named<std::string> Recipe::identity() const
 {
     std::vector<std::string> inputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {

@@ -9,7 +9,7 @@ sources = files(
   'fill.cpp',
   'host.cpp',
   'identity.cpp',
-  'job.cpp',
+  'recipe.cpp',
   'kernels.cpp',
   'literal.cpp',
   'metrics.cpp',

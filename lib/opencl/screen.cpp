@@ -62,16 +62,17 @@ bool Screen::are_equal(const ArgumentMemory& memory, const cl::Buffer& reference
 
 template <class Real>
 std::optional<Errors> Screen::pass_floats(const ArgumentMemory& output, const cl::Buffer& reference,
-                                          Scalar reference_scalar, const Criterion& criterion, double poison)
+                                          Scalar reference_scalar, const Acceptance& acceptance,
+                                          double poison)
 {
     const Scalar scalar = output.argument().type.scalar;
     Kernels& kernels = kernels_for(scalar, reference_scalar);
     // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
     const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
     run(kernels.floats, output.whole(), cl_ulong{output.offset()}, reference,
-        cl_ulong{output.argument().size_bytes() / size_bytes(scalar)}, bound(criterion.atol),
-        bound(criterion.rtol), static_cast<Real>(criterion.max_ulp), static_cast<Real>(1 / criterion.largest),
-        static_cast<Real>(poison), results_);
+        cl_ulong{output.argument().size_bytes() / size_bytes(scalar)}, bound(acceptance.atol),
+        bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
+        static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
     std::vector<std::array<Real, results_per_group>> groups(group_count());
     check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, std::span(groups).size_bytes(), groups.data()),
           "comparing on the device");
@@ -86,20 +87,20 @@ std::optional<Errors> Screen::pass_floats(const ArgumentMemory& output, const cl
         errors.ulp = std::max<double>(errors.ulp, ulp);
         squares += square;
     }
-    errors.norm = squares == 0 ? 0 : std::sqrt(squares) / criterion.norm;
-    return errors.norm <= criterion.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
+    errors.norm = squares == 0 ? 0 : std::sqrt(squares) / acceptance.norm;
+    return errors.norm <= acceptance.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
 }
 
 std::optional<Errors> Screen::pass(const ArgumentMemory& output, const cl::Buffer& reference,
-                                   Scalar reference_scalar, const Criterion& criterion, const Bytes& poison)
+                                   Scalar reference_scalar, const Acceptance& acceptance, const Bytes& poison)
 {
     const Scalar scalar = output.argument().type.scalar;
     if (!is_float(scalar))
         return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
     const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
     return scalar == Scalar::f64 || reference_scalar == Scalar::f64
-               ? pass_floats<double>(output, reference, reference_scalar, criterion, poison_value)
-               : pass_floats<float>(output, reference, reference_scalar, criterion, poison_value);
+               ? pass_floats<double>(output, reference, reference_scalar, acceptance, poison_value)
+               : pass_floats<float>(output, reference, reference_scalar, acceptance, poison_value);
 }
 
 }  // namespace hone::detail

@@ -20,7 +20,7 @@ public:
 
     /// The errors, if the output certainly passes.
     [[nodiscard]] std::optional<Errors> pass(const ArgumentMemory& output, const cl::Buffer& reference,
-                                             Scalar reference_scalar, const Criterion& criterion,
+                                             Scalar reference_scalar, const Acceptance& acceptance,
                                              const Bytes& poison);
 
 private:
@@ -32,7 +32,7 @@ private:
     Kernels& kernels_for(Scalar output, Scalar reference);
     template <class Real>
     std::optional<Errors> pass_floats(const ArgumentMemory& output, const cl::Buffer& reference,
-                                      Scalar reference_scalar, const Criterion& criterion, double poison);
+                                      Scalar reference_scalar, const Acceptance& acceptance, double poison);
     template <class... Arguments>
     void run(cl::Kernel& kernel, const Arguments&... arguments);
     [[nodiscard]] std::size_t group_count() const { return 16 * device_.info.compute_units; }

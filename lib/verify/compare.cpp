@@ -49,7 +49,7 @@ double typical_magnitude(const Array& array)
 }
 
 template <class T>
-void measure_reference(const Array& expected, Criterion& criterion)
+void measure_reference(const Array& expected, Acceptance& acceptance)
 {
     const auto values = expected.as<T>();
     const auto size_at = [&](std::size_t i) {
@@ -63,8 +63,8 @@ void measure_reference(const Array& expected, Criterion& criterion)
         const double scaled = size_at(i) * (1 / largest);
         squares += scaled * scaled;
     }
-    criterion.largest = squares > 0 ? largest : 1;
-    criterion.norm = std::sqrt(squares);
+    acceptance.largest = squares > 0 ? largest : 1;
+    acceptance.norm = std::sqrt(squares);
 }
 
 /// A number that grows by one from each value of the type to the next.
@@ -100,11 +100,11 @@ struct Tally {
 };
 
 template <class Got, class Want>
-Tally tally_elements(const Output& output, const Array& expected, const Criterion& criterion)
+Tally tally_elements(const Output& output, const Array& expected, const Acceptance& acceptance)
 {
     const auto* gots = reinterpret_cast<const Got*>(output.bytes.data());
     const auto wants = expected.as<Want>();
-    const double unit = 1 / criterion.largest;
+    const double unit = 1 / acceptance.largest;
     Tally tally;
     for (std::size_t i = 0; i < wants.size(); ++i) {
         if (is_padding(expected, i))
@@ -122,9 +122,9 @@ Tally tally_elements(const Output& output, const Array& expected, const Criterio
                 tally.errors.relative = error / std::abs(want);
             tally.errors.ulp = std::max(tally.errors.ulp, steps);
             tally.squares += (error * unit) * (error * unit);
-            excess = error - (criterion.atol + criterion.rtol * std::abs(want));
+            excess = error - (acceptance.atol + acceptance.rtol * std::abs(want));
             // An integer has no rounding to forgive: 255 is not a reference of 300.
-            passes = excess <= 0 || (std::is_integral_v<Got> ? error : steps) <= criterion.max_ulp;
+            passes = excess <= 0 || (std::is_integral_v<Got> ? error : steps) <= acceptance.max_ulp;
         } else if constexpr (!std::is_integral_v<Got>) {
             passes = std::isnan(want) ? std::isnan(got) : got == static_cast<double>(rounded);
         }
@@ -169,11 +169,11 @@ std::string spell_index(const Array& array, std::size_t scalar_index)
 }
 
 template <class Got, class Want>
-Comparison compare_as(const Output& output, const Array& expected, const Criterion& criterion)
+OutputComparison compare_as(const Output& output, const Array& expected, const Acceptance& acceptance)
 {
-    const Tally tally = tally_elements<Got, Want>(output, expected, criterion);
-    Comparison result{tally.errors};
-    result.errors.norm = tally.squares == 0 ? 0 : std::sqrt(tally.squares) / criterion.norm;
+    const Tally tally = tally_elements<Got, Want>(output, expected, acceptance);
+    OutputComparison result{tally.errors};
+    result.errors.norm = tally.squares == 0 ? 0 : std::sqrt(tally.squares) / acceptance.norm;
     if (tally.wrong > 0) {
         const Got got = reinterpret_cast<const Got*>(output.bytes.data())[tally.worst];
         const Want want = expected.as<Want>()[tally.worst];
@@ -187,39 +187,39 @@ Comparison compare_as(const Output& output, const Array& expected, const Criteri
         if (tally.unwritten > 0)
             result.mismatch += fmt::format(
                 "; {} were never written, or depend on the output's earlier content", tally.unwritten);
-    } else if (criterion.norm_rtol < infinity && !(result.errors.norm <= criterion.norm_rtol)) {
+    } else if (acceptance.norm_rtol < infinity && !(result.errors.norm <= acceptance.norm_rtol)) {
         result.mismatch =
             fmt::format("the error's norm is {:.3g} of the reference's, above norm_rtol {}; the "
                         "largest error is {:.3g} ({} ULP)",
-                        result.errors.norm, criterion.norm_rtol, result.errors.absolute, result.errors.ulp);
+                        result.errors.norm, acceptance.norm_rtol, result.errors.absolute, result.errors.ulp);
     }
     return result;
 }
 
 }  // namespace
 
-Criterion make_criterion(const Tolerance& tolerance, Scalar output, const Array& expected)
+Acceptance make_acceptance(const Tolerance& tolerance, Scalar output, const Array& expected)
 {
-    Criterion criterion{.rtol = tolerance.rtol.value_or(0),
-                        .atol = tolerance.atol.value_or(0),
-                        .max_ulp = tolerance.max_ulp.value_or(0),
-                        .norm_rtol = tolerance.norm_rtol.value_or(infinity)};
+    Acceptance acceptance{.rtol = tolerance.rtol.value_or(0),
+                          .atol = tolerance.atol.value_or(0),
+                          .max_ulp = tolerance.max_ulp.value_or(0),
+                          .norm_rtol = tolerance.norm_rtol.value_or(infinity)};
     if (!tolerance.rtol && !tolerance.atol && !tolerance.max_ulp) {
-        criterion.rtol = default_rtol(output);
-        criterion.atol = tolerance.norm_rtol ? infinity : criterion.rtol * typical_magnitude(expected);
+        acceptance.rtol = default_rtol(output);
+        acceptance.atol = tolerance.norm_rtol ? infinity : acceptance.rtol * typical_magnitude(expected);
     }
-    with_scalar(expected.type.scalar, [&]<class T>(T) { measure_reference<T>(expected, criterion); });
-    return criterion;
+    with_scalar(expected.type.scalar, [&]<class T>(T) { measure_reference<T>(expected, acceptance); });
+    return acceptance;
 }
 
-Comparison compare(const Output& output, const Array& expected, const Criterion& criterion)
+OutputComparison compare(const Output& output, const Array& expected, const Acceptance& acceptance)
 {
     // Any other pair of types meets in double, which keeps this to 22 loops instead of 121.
     if (expected.type.scalar != output.scalar && expected.type.scalar != Scalar::f64)
-        return compare(output, expected.converted(Scalar::f64), criterion);
+        return compare(output, expected.converted(Scalar::f64), acceptance);
     return with_scalar(output.scalar, [&]<class Got>(Got) {
-        return expected.type.scalar == output.scalar ? compare_as<Got, Got>(output, expected, criterion)
-                                                     : compare_as<Got, double>(output, expected, criterion);
+        return expected.type.scalar == output.scalar ? compare_as<Got, Got>(output, expected, acceptance)
+                                                     : compare_as<Got, double>(output, expected, acceptance);
     });
 }
 

@@ -10,7 +10,7 @@
 namespace hone::detail {
 
 /// What the reference of one output demands, with every default filled in.
-struct Criterion {
+struct Acceptance {
     double rtol = 0;
     double atol = 0;
     double max_ulp = 0;
@@ -21,7 +21,7 @@ struct Criterion {
 
 /// With no tolerance given, integers must be exact. Floats get an rtol for their type, and an atol of that
 /// rtol times the reference's median magnitude, which forgives cancellation without hiding small values.
-[[nodiscard]] Criterion make_criterion(const Tolerance& tolerance, Scalar output, const Array& expected);
+[[nodiscard]] Acceptance make_acceptance(const Tolerance& tolerance, Scalar output, const Array& expected);
 
 /// The worst errors of an output.
 struct Errors {
@@ -31,7 +31,7 @@ struct Errors {
     double norm = 0;
 };
 
-struct Comparison {
+struct OutputComparison {
     Errors errors;
     std::string mismatch;  ///< empty if it passed; else the count and the worst element
 };
@@ -43,7 +43,8 @@ struct Output {
     std::span<const std::byte> poison;  ///< the scalar that filled it beforehand, if any
 };
 
-[[nodiscard]] Comparison compare(const Output& output, const Array& expected, const Criterion& criterion);
+[[nodiscard]] OutputComparison compare(const Output& output, const Array& expected,
+                                       const Acceptance& acceptance);
 
 /// How many values of its type lie from one value to the other; infinite if either is NaN.
 [[nodiscard]] double ulp_distance(Scalar scalar, double from, double to);

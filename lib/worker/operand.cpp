@@ -18,8 +18,8 @@ void require_same_count(const Argument& argument, const Array& array, std::strin
 
 }  // namespace
 
-Operand::Operand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
-                 const Workload& workload, Screen* screen)
+DeviceOperand::DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue,
+                             ArgumentMemory memory, const Workload& workload, Screen* screen)
     : device_(device), queue_(queue), memory_(std::move(memory)),
       screen_(memory_.is_image() ? nullptr : screen)
 {
@@ -35,7 +35,7 @@ Operand::Operand(const DeviceContext& device, const cl::CommandQueue& queue, Arg
         device_input_ = upload(*input_);
 }
 
-cl::Buffer Operand::upload(const Array& array) const
+cl::Buffer DeviceOperand::upload(const Array& array) const
 {
     cl::Buffer buffer = make_buffer(device_, array.bytes.size(), argument().name);
     check(queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()),
@@ -43,7 +43,7 @@ cl::Buffer Operand::upload(const Array& array) const
     return buffer;
 }
 
-void Operand::restore_input()
+void DeviceOperand::restore_input()
 {
     if (screen_ != nullptr)
         memory_.copy_from(device_input_);
@@ -51,7 +51,7 @@ void Operand::restore_input()
         memory_.write(input_->bytes);
 }
 
-void Operand::reset(Poison poison)
+void DeviceOperand::reset(Poison poison)
 {
     memory_.restore_guards();
     if (input_ != nullptr) {
@@ -64,7 +64,7 @@ void Operand::reset(Poison poison)
     }
 }
 
-void Operand::rewind()
+void DeviceOperand::rewind()
 {
     if (argument().role == Role::inout)
         restore_input();
@@ -72,7 +72,7 @@ void Operand::rewind()
         memory_.fill(argument().value);
 }
 
-std::optional<std::string> Operand::find_changed_input()
+std::optional<std::string> DeviceOperand::find_changed_input()
 {
     if (argument().role != Role::input || (screen_ != nullptr && screen_->are_equal(memory_, device_input_)))
         return std::nullopt;
@@ -86,24 +86,24 @@ std::optional<std::string> Operand::find_changed_input()
         argument().name, place / argument().type.size_bytes());
 }
 
-Comparison Operand::compare_with(const Array& expected, const Tolerance& tolerance)
+OutputComparison DeviceOperand::compare_with(const Array& expected, const Tolerance& tolerance)
 {
-    if (!criterion_) {
+    if (!acceptance_) {
         require_same_count(argument(), expected, "reference");
-        criterion_ = make_criterion(tolerance, argument().type.scalar, expected);
+        acceptance_ = make_acceptance(tolerance, argument().type.scalar, expected);
         if (screen_ != nullptr && screen_->can_compare(argument(), expected.type))
             device_expected_ = upload(expected);
     }
     if (device_expected_() != nullptr) {
         if (const auto errors =
-                screen_->pass(memory_, device_expected_, expected.type.scalar, *criterion_, poison_))
+                screen_->pass(memory_, device_expected_, expected.type.scalar, *acceptance_, poison_))
             return {*errors};
     }
     memory_.read(content_);
-    return compare({argument().type.scalar, content_, poison_}, expected, *criterion_);
+    return compare({argument().type.scalar, content_, poison_}, expected, *acceptance_);
 }
 
-Array Operand::read() const
+Array DeviceOperand::read() const
 {
     Array array{argument().type, argument().shape};
     memory_.read(array.bytes);

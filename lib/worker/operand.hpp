@@ -9,11 +9,11 @@
 namespace hone::detail {
 
 /// One buffer or image of a plan, with what it starts as and what it must end as.
-class Operand {
+class DeviceOperand {
 public:
     /// With a `screen`, copies of the input and the reference stay on the device and are compared there.
-    Operand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
-            const Workload& workload, Screen* screen);
+    DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
+                  const Workload& workload, Screen* screen);
 
     [[nodiscard]] const Argument& argument() const { return memory_.argument(); }
     [[nodiscard]] cl_mem handle() const { return memory_.handle(); }
@@ -32,7 +32,7 @@ public:
     [[nodiscard]] std::optional<std::string> find_changed_input();
 
     /// `expected` must be the same array at each call.
-    [[nodiscard]] Comparison compare_with(const Array& expected, const Tolerance& tolerance);
+    [[nodiscard]] OutputComparison compare_with(const Array& expected, const Tolerance& tolerance);
 
     [[nodiscard]] Array read() const;
 
@@ -47,7 +47,7 @@ private:
     const Array* input_ = nullptr;
     Array converted_input_;
     cl::Buffer device_input_;
-    std::optional<Criterion> criterion_;
+    std::optional<Acceptance> acceptance_;
     cl::Buffer device_expected_;
     Bytes poison_;
     Bytes content_;  ///< kept, so that each check does not allocate anew

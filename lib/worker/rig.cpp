@@ -40,7 +40,7 @@ Rig::Rig(const DeviceContext& device, const Runner& runner, request::SetUp setup
     }
 }
 
-std::shared_ptr<Operand> Rig::operand_for(const Argument& argument)
+std::shared_ptr<DeviceOperand> Rig::operand_for(const Argument& argument)
 {
     const std::string key =
         fmt::format("{} {} {} {} {}", argument.name, static_cast<int>(argument.role), argument.type.name(),
@@ -50,9 +50,9 @@ std::shared_ptr<Operand> Rig::operand_for(const Argument& argument)
         return known->second.lock();
 
     const bool is_screened = device_.info.type != "cpu" && argument.size_bytes() >= least_screened_bytes;
-    auto operand = std::make_shared<Operand>(device_, runner_.queue(),
-                                             ArgumentMemory(device_, runner_.queue(), argument, has_guards_),
-                                             *setup_.workload, is_screened ? &screen_ : nullptr);
+    auto operand = std::make_shared<DeviceOperand>(
+        device_, runner_.queue(), ArgumentMemory(device_, runner_.queue(), argument, has_guards_),
+        *setup_.workload, is_screened ? &screen_ : nullptr);
     operands_[key] = operand;
     // Scratch space changes with the configuration, and goes when no slot uses it.
     if (argument.role != Role::scratch)
@@ -114,7 +114,7 @@ Reply Rig::compute_reference()
     return reply;
 }
 
-void Rig::require_written(Slot& reference, const Operand& operand, const Array& result)
+void Rig::require_written(Slot& reference, const DeviceOperand& operand, const Array& result)
 {
     // One poison can be a true answer by chance, as a byte can; two cannot.
     const Bytes first = poison_scalar(result.type.scalar, Poison::nan);

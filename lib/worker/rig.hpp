@@ -25,17 +25,17 @@ public:
 private:
     struct Slot {
         Executable executable;
-        std::vector<std::shared_ptr<Operand>> operands;
+        std::vector<std::shared_ptr<DeviceOperand>> operands;
         std::vector<std::string> build_logs;
         double first_run_ms = 0;
     };
 
-    std::shared_ptr<Operand> operand_for(const Argument& argument);
+    std::shared_ptr<DeviceOperand> operand_for(const Argument& argument);
     Slot make_slot(Plan plan, std::span<const cl::Program> programs);
     void run_afresh(Slot& slot, Poison poison);
     double run_sample(const Slot& slot);
     void compare_results(const Slot& slot, Outcome& outcome);
-    void require_written(Slot& reference, const Operand& operand, const Array& result);
+    void require_written(Slot& reference, const DeviceOperand& operand, const Array& result);
     [[nodiscard]] const Array* expected(const std::string& name) const;
     [[nodiscard]] std::uint64_t checksum() const;
 
@@ -44,8 +44,8 @@ private:
     request::SetUp setup_;
     bool has_guards_;
     Screen screen_;
-    std::map<std::string, std::weak_ptr<Operand>> operands_;
-    std::vector<std::shared_ptr<Operand>> lasting_operands_;
+    std::map<std::string, std::weak_ptr<DeviceOperand>> operands_;
+    std::vector<std::shared_ptr<DeviceOperand>> lasting_operands_;
     std::vector<Slot> slots_;
     std::vector<std::unique_ptr<DeviceObserver>> observers_;
     cl::Buffer cache_filler_;

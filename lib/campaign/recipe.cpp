@@ -1,4 +1,4 @@
-#include "campaign/job.hpp"
+#include "campaign/recipe.hpp"
 
 #include <algorithm>
 
@@ -29,14 +29,14 @@ void check_replaced(const Named<Array>& arrays, const ArgumentTable& arguments, 
                                                 names.empty() ? "none" : join(names, ", ")));
 }
 
-void check_outputs(const JobDefinition& job, const Overrides& overrides)
+void check_outputs(const RecipeDefinition& recipe, const Overrides& overrides)
 {
-    for (std::size_t i = 0; i < job.arguments.all.size(); ++i) {
-        const ArgumentDefinition& argument = job.arguments.all[i];
+    for (std::size_t i = 0; i < recipe.arguments.all.size(); ++i) {
+        const ArgumentDefinition& argument = recipe.arguments.all[i];
         const auto takes_it = [&](const auto& kernel) { return std::ranges::count(kernel.arguments, i) > 0; };
         if (!argument.is_output())
             continue;
-        if (std::ranges::none_of(job.kernels, takes_it))
+        if (std::ranges::none_of(recipe.kernels, takes_it))
             fail_at(argument.location,
                     fmt::format("the output '{}' is in no kernel's args", argument.name()));
         if (!overrides.expected.empty() && !overrides.reference &&
@@ -52,26 +52,26 @@ Fill fill_from_array(Array array)
 
 }  // namespace
 
-JobDefinition read_job(const Yaml& root, Context& context, const Overrides& overrides)
+RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides& overrides)
 {
-    JobDefinition job{.arguments = read_arguments(root, context, overrides.inputs)};
-    check_replaced(overrides.inputs, job.arguments, true, root.document->file);
-    check_replaced(overrides.expected, job.arguments, false, root.document->file);
+    RecipeDefinition recipe{.arguments = read_arguments(root, context, overrides.inputs)};
+    check_replaced(overrides.inputs, recipe.arguments, true, root.document->file);
+    check_replaced(overrides.expected, recipe.arguments, false, root.document->file);
     const Yaml* kernels = root.find("kernels");
     if (kernels == nullptr) {
         if (const YamlEntry* verify = root.one_of({"verify"}))
             verify->key.fail("there is nothing to verify: the campaign has no 'kernels'");
-        return job;
+        return recipe;
     }
     SourceCache sources;
-    job.kernels = read_kernels(*kernels, job.arguments, context, sources, false);
-    job.verification = read_verification(root, job.arguments, context, sources,
-                                         overrides.reference || !overrides.expected.empty());
-    check_outputs(job, overrides);
-    return job;
+    recipe.kernels = read_kernels(*kernels, recipe.arguments, context, sources, false);
+    recipe.verification = read_verification(root, recipe.arguments, context, sources,
+                                            overrides.reference || !overrides.expected.empty());
+    check_outputs(recipe, overrides);
+    return recipe;
 }
 
-Job::Job(JobDefinition definition, Setting setting)
+Recipe::Recipe(RecipeDefinition definition, Setting setting)
     : definition_(std::move(definition)), setting_(std::move(setting)),
       tolerances_(definition_.verification.tolerances())
 {
@@ -88,7 +88,7 @@ Job::Job(JobDefinition definition, Setting setting)
     try_fills();
 }
 
-void Job::lay_out(const ArgumentDefinition& argument)
+void Recipe::lay_out(const ArgumentDefinition& argument)
 {
     const Layout layout{argument.widest_type(setting_.parameters), argument.shape.sizes({}, "a shape")};
     const auto check_size = [&](DataType type, std::uint64_t limit, std::string_view whose) {
@@ -105,7 +105,7 @@ void Job::lay_out(const ArgumentDefinition& argument)
     layouts_.set(argument.name(), layout);
 }
 
-void Job::load_input(ArgumentDefinition& argument) const
+void Recipe::load_input(ArgumentDefinition& argument) const
 {
     const Layout& layout = layouts_.at(argument.name());
     const Scalar scalar = layout.type.scalar;
@@ -122,7 +122,7 @@ void Job::load_input(ArgumentDefinition& argument) const
     }
 }
 
-Layout Job::expected_layout(const std::string& name) const
+Layout Recipe::expected_layout(const std::string& name) const
 {
     Layout layout = layouts_.at(name);
     Scalar& scalar = layout.type.scalar;
@@ -130,7 +130,7 @@ Layout Job::expected_layout(const std::string& name) const
     return layout;
 }
 
-Array Job::fitted_expected(const std::string& name, Array array) const
+Array Recipe::fitted_expected(const std::string& name, Array array) const
 {
     const Layout& layout = layouts_.at(name);
     array = reshaped(std::move(array), layout);
@@ -139,7 +139,7 @@ Array Job::fitted_expected(const std::string& name, Array array) const
     return array.type.scalar >= layout.type.scalar ? std::move(array) : array.converted(Scalar::f64);
 }
 
-void Job::load_expected()
+void Recipe::load_expected()
 {
     Named<Fill>& expected = definition_.verification.expected;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
@@ -157,7 +157,7 @@ void Job::load_expected()
     }
 }
 
-void Job::plan_reference()
+void Recipe::plan_reference()
 {
     const Verification& verification = definition_.verification;
     if (setting_.reference)
@@ -185,7 +185,7 @@ void Job::plan_reference()
         reference_ = make_plan(verification.kernels, definition_.arguments, {}, {}, reference_types_);
 }
 
-void Job::try_fills() const
+void Recipe::try_fills() const
 {
     std::vector<std::pair<const Fill*, Layout>> fills;
     for (const ArgumentDefinition& argument : definition_.arguments.all)
@@ -211,12 +211,12 @@ void Job::try_fills() const
         fill->check(layout, inputs);
 }
 
-Plan Job::plan(const Configuration& values) const
+Plan Recipe::plan(const Configuration& values) const
 {
     return make_plan(definition_.kernels, definition_.arguments, setting_.parameters, values);
 }
 
-Named<Array> Job::make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const
+Named<Array> Recipe::make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const
 {
     Named<Array> inputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
@@ -228,7 +228,7 @@ Named<Array> Job::make_inputs(std::uint64_t seed, const std::set<std::string>* w
     return inputs;
 }
 
-std::vector<HostArgument> Job::host_arguments(const Named<Array>& inputs) const
+std::vector<HostArgument> Recipe::host_arguments(const Named<Array>& inputs) const
 {
     using Passing = HostArgument::Passing;
     std::vector<HostArgument> passed;
@@ -254,7 +254,7 @@ std::vector<HostArgument> Job::host_arguments(const Named<Array>& inputs) const
     return passed;
 }
 
-Named<Array> Job::call_program_reference(const Named<Array>& inputs) const
+Named<Array> Recipe::call_program_reference(const Named<Array>& inputs) const
 {
     Named<Array> outputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
@@ -275,7 +275,7 @@ Named<Array> Job::call_program_reference(const Named<Array>& inputs) const
     return expected;
 }
 
-Workload Job::workload(std::uint64_t seed) const
+Workload Recipe::workload(std::uint64_t seed) const
 {
     const Verification& verification = definition_.verification;
     // A stored answer is right for one set of inputs only.

@@ -12,17 +12,17 @@
 namespace hone::detail {
 
 /// A campaign's `arguments`, `kernels` and `verify`: what runs, as opposed to how it is tuned.
-struct JobDefinition {
+struct RecipeDefinition {
     ArgumentTable arguments;
     std::vector<KernelDefinition> kernels;
     Verification verification;
 };
 
-[[nodiscard]] JobDefinition read_job(const Yaml& root, Context& context, const Overrides& overrides);
+[[nodiscard]] RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides& overrides);
 
 /// The plans, data and identity of one problem. Making it reads the input files, and finds every mistake that
 /// it can without running anything.
-class Job {
+class Recipe {
 public:
     struct Setting {
         std::shared_ptr<const Overrides> overrides;
@@ -32,7 +32,7 @@ public:
         std::uint64_t seed = 0;
     };
 
-    Job(JobDefinition definition, Setting setting);
+    Recipe(RecipeDefinition definition, Setting setting);
 
     [[nodiscard]] Plan plan(const Configuration& values) const;
     [[nodiscard]] Workload workload(std::uint64_t seed) const;
@@ -55,7 +55,7 @@ private:
     [[nodiscard]] Named<Array> call_program_reference(const Named<Array>& inputs) const;
     [[nodiscard]] std::string verification_identity() const;
 
-    JobDefinition definition_;
+    RecipeDefinition definition_;
     Setting setting_;
     Named<Layout> layouts_;  ///< of inputs and outputs, in the widest type that occurs
     Named<DataType> reference_types_;
