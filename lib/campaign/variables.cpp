@@ -141,6 +141,11 @@ Variables VariableTable::define(const Variables& given, Context& context) const
     return variables;
 }
 
+bool VariableTable::has_sweep() const
+{
+    return std::ranges::any_of(swept_, [&](const auto& entry) { return !overrides_.contains(entry.first); });
+}
+
 void VariableTable::check_swept_names(const std::set<std::string>& read) const
 {
     for (const auto& [key, node] : sweep_.entries) {

@@ -20,7 +20,8 @@ public:
 
     [[nodiscard]] bool is_swept(std::string_view name) const { return swept_.contains(name); }
 
-    [[nodiscard]] bool has_sweep() const { return !swept_.empty(); }
+    /// Whether a swept variable is left that was not set.
+    [[nodiscard]] bool has_sweep() const;
 
     /// Fails on a swept name that nothing reads and that is nearly a declared one.
     void check_swept_names(const std::set<std::string>& read) const;

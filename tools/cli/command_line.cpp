@@ -102,8 +102,8 @@ void Subcommand::option(const std::string& name, const std::string& hint, std::o
     app_->add_option_function<std::string>(name, read, help)->type_name(hint);
 }
 
-void Subcommand::option_or(const std::string& name, const std::string& hint, std::string& target, const std::string& bare,
-                           const std::string& help)
+void Subcommand::option_or(const std::string& name, const std::string& hint, std::string& target,
+                           const std::string& bare, const std::string& help)
 {
     const auto read = [&target, bare](const CLI::results_t& words) {
         target = words.empty() || words.back().empty() ? bare : words.back();

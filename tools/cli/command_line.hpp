@@ -45,8 +45,8 @@ public:
                 const std::string& help);
 
     /// A flag whose value may be left out, and is then `bare`.
-    void option_or(const std::string& name, const std::string& hint, std::string& target, const std::string& bare,
-                   const std::string& help);
+    void option_or(const std::string& name, const std::string& hint, std::string& target,
+                   const std::string& bare, const std::string& help);
 
     void require(const std::string& name);
 

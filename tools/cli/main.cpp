@@ -3,5 +3,10 @@
 int main(int argc, char** argv)
 {
     using namespace hone::cli;
-    return run_command_line(argc, argv, []([[maybe_unused]] Subcommand& hone) {});
+    return run_command_line(argc, argv, [](Subcommand& hone) {
+        add_devices(hone);
+        add_check(hone);
+        add_tune(hone);
+        add_run(hone);
+    });
 }

@@ -10,7 +10,8 @@ int main(int argc, char** argv)
 {
     using namespace hone::detail;
     if (argc != 3 || std::string_view(argv[1]) != HONE_VERSION) {
-        std::fputs("hone-worker " HONE_VERSION " is started by Hone of the same version, not by hand\n", stderr);
+        std::fputs("hone-worker " HONE_VERSION " is started by Hone of the same version, not by hand\n",
+                   stderr);
         return 2;
     }
     die_with_parent(static_cast<int>(std::strtol(argv[2], nullptr, 10)));

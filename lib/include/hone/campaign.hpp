@@ -20,7 +20,8 @@ struct CampaignState;
 /// Arrays by the names of their arguments.
 using Arrays = Named<HostArray>;
 
-/// Computes what a kernel should: it fills `outputs`, which arrive zeroed or, for inouts, holding their input.
+/// Computes what a kernel should: it fills `outputs`, which arrive zeroed or, for inouts, holding their
+/// input.
 using Reference = std::function<void(const Arrays& inputs, Arrays& outputs)>;
 
 /// What a program puts in place of parts of a campaign.

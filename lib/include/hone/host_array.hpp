@@ -21,8 +21,12 @@ template <class T>
     if constexpr (std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>) {
         return "complex" + std::to_string(8 * sizeof(T));
     } else {
-        static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "give the type's name and the bytes instead");
-        return (std::is_floating_point_v<T> ? "float" : std::is_signed_v<T> ? "int" : "uint") + std::to_string(8 * sizeof(T));
+        static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8,
+                      "give the type's name and the bytes instead");
+        return (std::is_floating_point_v<T> ? "float"
+                : std::is_signed_v<T>       ? "int"
+                                            : "uint") +
+               std::to_string(8 * sizeof(T));
     }
 }
 

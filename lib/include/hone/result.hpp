@@ -64,10 +64,10 @@ struct Tuning {
     std::size_t evaluated = 0;
     std::size_t reused = 0;
 
-    std::optional<Result> best;       ///< as the closing race measured it; nothing if no configuration is good
-    std::vector<Configuration> ties;  ///< those that the race could not tell from it
-    std::vector<Result> finalists;    ///< all that raced, the winner first
-    std::optional<Result> baseline;   ///< the default configuration, if it was tried
+    std::optional<Result> best;  ///< as the closing race measured it; nothing if no configuration is good
+    std::vector<Configuration> ties;   ///< those that the race could not tell from it
+    std::vector<Result> finalists;     ///< all that raced, the winner first
+    std::optional<Result> baseline;    ///< the default configuration, if it was tried
     std::vector<Result> pareto_front;  ///< with several objectives
     std::optional<Sanitized> sanitized;
     Arrays outputs;       ///< from `run`, when asked for

@@ -29,8 +29,8 @@ struct Progress {
 
 /// What is not set here comes from the campaign. Callbacks run on the calling thread.
 struct TuneOptions {
-    /// An index, "gpu", "cpu", part of a name, several of those with commas, or "all". By default $HONE_DEVICE,
-    /// else the strongest GPU, else the first device.
+    /// An index, "gpu", "cpu", part of a name, several of those with commas, or "all". By default
+    /// $HONE_DEVICE, else the strongest GPU, else the first device.
     std::string device;
     /// By default $HONE_DB, else hone.db. ":memory:" keeps nothing.
     std::filesystem::path database;
@@ -63,11 +63,13 @@ struct TuneOptions {
 [[nodiscard]] HONE_API Tuning tune(const Campaign& campaign, const TuneOptions& options = {});
 
 /// Searches each problem of a sweep on each model of device that is chosen.
-[[nodiscard]] HONE_API std::vector<Tuning> tune_all(const Campaign& campaign, const TuneOptions& options = {});
+[[nodiscard]] HONE_API std::vector<Tuning> tune_all(const Campaign& campaign,
+                                                    const TuneOptions& options = {});
 
 /// Checks, times and stores exactly these configurations, and gives their results in the same order, short of
 /// any that a cancellation cut off. A parameter that one leaves out takes its default.
-[[nodiscard]] HONE_API std::vector<Result> evaluate(const Campaign& campaign, const std::vector<Configuration>& configs,
+[[nodiscard]] HONE_API std::vector<Result> evaluate(const Campaign& campaign,
+                                                    const std::vector<Configuration>& configs,
                                                     const TuneOptions& options = {});
 
 struct RunOptions {
@@ -97,6 +99,7 @@ struct Checked {
 [[nodiscard]] HONE_API std::vector<Checked> check(const Campaign& campaign, const std::string& device = {});
 
 /// The devices that a selector, as in TuneOptions::device, stands for.
-[[nodiscard]] HONE_API std::vector<Device> select_devices(const std::vector<Device>& devices, const std::string& selector);
+[[nodiscard]] HONE_API std::vector<Device> select_devices(const std::vector<Device>& devices,
+                                                          const std::string& selector);
 
 }  // namespace hone

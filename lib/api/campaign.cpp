@@ -1,0 +1,62 @@
+#include "hone/campaign.hpp"
+
+#include "api/campaign_state.hpp"
+#include "api/conversions.hpp"
+#include "formats/t1.hpp"
+
+namespace hone {
+
+Campaign detail::CampaignState::make(std::string text, std::filesystem::path path, CampaignOptions options)
+{
+    Overrides overrides{.variables = options.variables,
+                        .inputs = arrays_of(options.inputs),
+                        .expected = arrays_of(options.expected)};
+    if (options.reference) {
+        overrides.reference = [reference = options.reference](const Named<Array>& inputs,
+                                                              Named<Array> blanks) {
+            Arrays outputs = host_arrays_of(std::move(blanks));
+            reference(host_arrays_of(inputs), outputs);
+            return arrays_of(outputs);
+        };
+    }
+    for (const auto& observer : options.observers)
+        for (const std::string& name : observer->names())
+            overrides.observed_names.push_back(name);
+    CampaignFile file = CampaignFile::parse(text, path, std::move(overrides));
+    // The file holds the arrays now.
+    options.inputs = options.expected = {};
+    return Campaign(std::make_shared<CampaignState>(
+        CampaignState{std::move(text), std::move(path), std::move(options), std::move(file)}));
+}
+
+Campaign Campaign::load(const std::filesystem::path& path, CampaignOptions options)
+{
+    return detail::CampaignState::make(detail::read_campaign_text(path), path, std::move(options));
+}
+
+Campaign Campaign::from_yaml(const std::string& yaml, CampaignOptions options)
+{
+    return detail::CampaignState::make(yaml, "campaign", std::move(options));
+}
+
+const std::string& Campaign::name() const
+{
+    return state_->file.name();
+}
+
+std::vector<Variables> Campaign::problems() const
+{
+    return state_->file.combinations();
+}
+
+bool Campaign::is_sweep() const
+{
+    return state_->file.is_sweep();
+}
+
+Value parse_value(const std::string& text)
+{
+    return detail::parse_value(text);
+}
+
+}  // namespace hone

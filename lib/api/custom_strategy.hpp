@@ -1,0 +1,13 @@
+#pragma once
+
+#include "hone/strategy.hpp"
+#include "problem/problem.hpp"
+#include "search/strategy.hpp"
+
+namespace hone::detail {
+
+/// A program's own strategy, as the tuner sees one. The problem must outlive it.
+[[nodiscard]] std::unique_ptr<Strategy> adapt_strategy(const Problem& problem, const StrategyFactory& factory,
+                                                       std::uint64_t seed);
+
+}  // namespace hone::detail

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "api/campaign_state.hpp"
+#include "api/conversions.hpp"
+#include "api/session.hpp"
+#include "base/text.hpp"
+#include "store/winner.hpp"
+#include "tuner/final.hpp"
+#include "tuner/workspace.hpp"
+
+namespace hone {
+namespace {
+
+using namespace detail;
+
+/// A winner found on other inputs is still the one to run on these.
+bool differs_only_in_data(const ProblemInfo& left, const ProblemInfo& right)
+{
+    return left.name == right.name && are_alike(left.device, right.device) &&
+           std::ranges::all_of(left.identity, [&](const auto& facet) {
+               const std::string* other = right.identity.find(facet.first);
+               return facet.first == "inputs" || facet.first == "verification" ||
+                      (other != nullptr && *other == facet.second);
+           });
+}
+
+std::optional<Config> stored_best(const Problem& problem, const std::filesystem::path& database)
+{
+    const auto path = database.empty() ? default_store_path() : database;
+    if (!std::filesystem::exists(path))
+        return std::nullopt;
+    std::optional<Config> best;
+    for (const Winner& winner : read_winners(path)) {
+        const auto config = problem.space().find(winner.config);
+        if (!differs_only_in_data(problem.info(), winner.problem) || !config ||
+            !problem.space().is_valid(*config))
+            continue;
+        best = config;
+        if (winner.problem.identity == problem.info().identity)
+            break;
+    }
+    return best;
+}
+
+void require_outputs(const Plan& plan, const std::vector<std::string>& wanted)
+{
+    std::vector<std::string> outputs;
+    for (const Argument& argument : plan.arguments)
+        if (argument.has_memory() && (argument.role == Role::output || argument.role == Role::inout))
+            outputs.push_back(argument.name);
+    for (const std::string& name : wanted)
+        if (std::ranges::find(outputs, name) == outputs.end())
+            throw InputError(
+                fmt::format("'{}' is not an output; the campaign has: {}", name, join(outputs, ", ")));
+}
+
+}  // namespace
+
+Tuning run(const Campaign& campaign, const RunOptions& options)
+{
+    const Stopwatch started;
+    const CampaignFile& file = CampaignState::of(campaign).file;
+    const auto combinations = file.combinations();
+    if (combinations.size() > 1)
+        throw InputError(fmt::format("the campaign sweeps {} problems; set the swept variables to choose one",
+                                     combinations.size()));
+    const PoolOptions pool_options = pool_options_for(campaign, {.device = options.device});
+    if (pool_options.devices.size() > 1)
+        throw InputError("one configuration runs on one device; choose one");
+    const std::uint64_t seed = options.seed.value_or(file.search().seed);
+    const auto problem = file.bind(combinations[0], pool_options.devices[0], seed);
+
+    Tuning tuning = heading_of(*problem);
+    const auto stored = options.config.empty() ? stored_best(*problem, options.database) : std::nullopt;
+    if (options.config.empty())
+        tuning.notices.emplace_back(stored ? "running the best stored configuration"
+                                           : "running the defaults: no winner is stored for this problem");
+    const Config config = stored ? *stored : resolve_config(*problem, options.config);
+    const auto bench =
+        std::make_shared<Bench>([problem, seed] { return problem->workload(seed); }, file.measure());
+    Job job{.candidates = {{config, problem->plan(config)}},
+            .bench = bench,
+            .keep_arrays = options.outputs.empty() ? arrays_to_keep(options.workspace) : KeepArrays::always};
+    require_outputs(job.candidates[0].plan, options.outputs);
+
+    const TunerOptions tuner{.is_cancelled = options.is_cancelled,
+                             .on_notice = [&](const std::string& text) { tuning.notices.push_back(text); }};
+    Ledger ledger(*problem, tuner);
+    const auto pool = make_pool(pool_options);
+    pool->submit(std::move(job));
+    std::optional<Report> report;
+    while (!report && !ledger.is_cancelled())
+        report = ledger.wait(*pool, std::chrono::milliseconds(100));
+    if (report) {
+        if (report->has_bad_signature)
+            throw InputError(report->outcomes[0].message);
+        if (report->outcomes[0].status == Status::incorrect && !options.workspace.empty())
+            ledger.notice(save_workspace(options.workspace, *problem, config, *bench, *report));
+        ledger.record(config, report->outcomes[0]);
+        tuning.printed = report->printed;
+        for (const std::string& name : options.outputs)
+            if (const Array* output = report->outputs.find(name))
+                tuning.outputs.set(name, host_array_of(*output));
+    }
+    const Verdict verdict = verdict_without_race(*problem, ledger);
+    TunerResult result = ledger.close(1);
+    result.verdict = verdict;
+    result.was_cancelled = !report;
+    fill_in(tuning, *problem, result, started.elapsed_ms());
+    return tuning;
+}
+
+}  // namespace hone

@@ -1,0 +1,175 @@
+#include "api/sanitizer.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/system.hpp"
+#include "pool/pool.hpp"
+#include "pool/worker_link.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// Oclgrind is an interpreter, about a thousand times slower than PoCL.
+constexpr std::uint64_t small_enough_elements = 8192;
+constexpr double simulation_limit_seconds = 300;
+
+/// An odd size stays odd, since ragged edges are where accesses go wrong.
+Value halved(const Value& value)
+{
+    if (value.is_list()) {
+        Value::List items;
+        for (const Value& item : value.as_list())
+            items.push_back(halved(item));
+        return items;
+    }
+    return value.is_int() && value.as_int() > 32 ? Value(value.as_int() / 2 | value.as_int() % 2) : value;
+}
+
+std::uint64_t largest_argument(const Plan& plan)
+{
+    std::uint64_t largest = 0;
+    for (const Argument& argument : plan.arguments)
+        largest = std::max(largest, argument.has_memory() ? element_count(argument.shape) : 0);
+    return largest;
+}
+
+/// Oclgrind exits 0 whatever it finds, so its log is the only verdict.
+std::vector<std::string> oclgrind_command(const Device& device, const std::filesystem::path& log)
+{
+    return {"oclgrind",
+            "--data-races",
+            "--max-errors",
+            "5",
+            "--log",
+            log.string(),
+            "--max-wgsize",
+            std::to_string(std::max<std::uint64_t>(device.max_work_group_size, 1024)),
+            "--local-mem-size",
+            std::to_string(std::max<std::uint64_t>(device.local_mem_size, 1 << 20)),
+            "--constant-mem-size",
+            std::to_string(std::clamp<std::uint64_t>(device.max_constant_size, 1 << 16, 1 << 30)),
+            "--global-mem-size",
+            std::to_string(std::uint64_t{1} << 31)};
+}
+
+}  // namespace
+
+Variables with_variables(Variables variables, const Variables& changes)
+{
+    std::vector<std::string> names;
+    for (const auto& [name, value] : variables)
+        names.push_back(name);
+    for (const auto& [name, value] : changes) {
+        if (!variables.contains(name))
+            throw InputError(
+                fmt::format("the campaign has no variable '{}'{}", name, did_you_mean(name, names)));
+        variables.set(name, value);
+    }
+    return variables;
+}
+
+void require_oclgrind()
+{
+    if (!find_program("oclgrind"))
+        throw InputError(
+            "--sanitize needs Oclgrind in PATH; on Debian and Ubuntu, install the package oclgrind");
+}
+
+std::shared_ptr<const Problem> Sanitizer::resized(const Problem& problem, const Variables& variables,
+                                                  const Configuration& winner) const
+{
+    auto other = campaign_.bind(variables, problem.info().device, seed_);
+    const auto config = other->space().find(winner);
+    if (!config || !other->space().is_valid(*config))
+        throw InputError(fmt::format("{} is not valid with {}", to_string(winner), to_string(variables)));
+    std::ignore = other->plan(*config);
+    return other;
+}
+
+/// The problem itself, then ever smaller ones.
+std::vector<std::shared_ptr<const Problem>> Sanitizer::shrink(std::shared_ptr<const Problem> problem,
+                                                              const Configuration& winner) const
+{
+    std::vector ladder{std::move(problem)};
+    while (largest_argument(ladder.back()->plan(ladder.back()->space().find(winner).value())) >
+           small_enough_elements) {
+        const Variables& variables = ladder.back()->info().variables;
+        Variables halves;
+        for (const std::string& name : campaign_.size_variables())
+            if (const Value* value = variables.find(name); value != nullptr && halved(*value) != *value)
+                halves.set(name, halved(*value));
+        try {
+            if (halves.empty())
+                break;
+            ladder.push_back(resized(*ladder.back(), with_variables(variables, halves), winner));
+        } catch (const InputError&) {
+            break;
+        }
+    }
+    return ladder;
+}
+
+Outcome Sanitizer::check_on(Evaluator& evaluator, const std::shared_ptr<const Problem>& problem,
+                            const Configuration& winner, bool is_simulated) const
+{
+    MeasureSettings settings{.compile_seconds = campaign_.measure().compile_seconds,
+                             .run_seconds = campaign_.measure().run_seconds};
+    if (is_simulated)
+        settings.run_seconds = simulation_limit_seconds;
+    const auto make_workload = [problem, is_simulated, seed = seed_] {
+        Workload workload = problem->workload(seed);
+        return is_simulated ? Workload{.inputs = std::move(workload.inputs)} : workload;
+    };
+    const Config config = problem->space().find(winner).value();
+    evaluator.submit({.task = Task::check,
+                      .candidates = {{config, problem->plan(config)}},
+                      .bench = std::make_shared<Bench>(make_workload, settings)});
+    std::string obstacle = "interrupted";
+    try {
+        while (!options_.is_cancelled || !options_.is_cancelled())
+            if (auto report = evaluator.wait(std::chrono::milliseconds(100)))
+                return std::move(report->outcomes[0]);
+    } catch (const InputError& error) {
+        obstacle = error.what();
+    }
+    evaluator.cancel();
+    return failure(Status::launch_error, obstacle);
+}
+
+Sanitized Sanitizer::examine(const std::shared_ptr<const Problem>& problem, const Configuration& winner,
+                             Evaluator& device)
+{
+    std::shared_ptr<const Problem> small = problem;
+    if (options_.sanitize_variables.empty()) {
+        // A kernel may assume a least size, and its faults below that would be false alarms.
+        auto ladder = shrink(problem, winner);
+        while (ladder.size() > 1 && !check_on(device, ladder.back(), winner, false).is_ok())
+            ladder.pop_back();
+        small = ladder.back();
+    } else {
+        small =
+            resized(*problem, with_variables(problem->info().variables, options_.sanitize_variables), winner);
+    }
+
+    const TemporaryFolder folder;
+    const auto log = folder.path() / "oclgrind.log";
+    const auto launcher = oclgrind_command(problem->info().device, log);
+    // Guard zones would make an overrun a legal access to the larger buffer.
+    const auto simulator = make_pool({.devices = {discover_devices(launcher).at(0)},
+                                      .compilers = 1,
+                                      .launcher = launcher,
+                                      .has_guards = false});
+    const Outcome outcome = check_on(*simulator, small, winner, true);
+
+    std::string message(trim(std::filesystem::exists(log) ? read_file(log) : ""));
+    if (message.empty() && !outcome.is_ok())
+        message = "it did not finish under Oclgrind: " + outcome.message +
+                  (outcome.status == Status::timeout ? "; give a smaller size with --sanitize-set" : "");
+    return {.is_clean = message.empty(), .variables = small->info().variables, .message = message};
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,228 @@
+#include "api/session.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "api/campaign_state.hpp"
+#include "api/conversions.hpp"
+#include "api/custom_strategy.hpp"
+#include "api/priors.hpp"
+#include "api/sanitizer.hpp"
+
+namespace hone::detail {
+namespace {
+
+SearchSettings search_settings(const CampaignFile& file, const TuneOptions& options)
+{
+    SearchSettings search = file.search();
+    // The campaign's options were meant for the campaign's strategy.
+    if (!options.strategy.empty() && options.strategy != search.strategy) {
+        search.strategy = options.strategy;
+        search.options = {};
+    }
+    if (options.custom_strategy)
+        search.strategy = "custom";
+    for (const auto& [name, value] : options.strategy_options)
+        search.options.set(name, value);
+    search.seed = options.seed.value_or(search.seed);
+    if (options.max_evals) {
+        search.max_evals = options.max_evals;
+        search.fraction.reset();
+    }
+    if (options.time_limit_seconds)
+        search.time_limit_seconds = options.time_limit_seconds;
+    if (search.max_evals == 0U || options.jobs == 0U || !(search.time_limit_seconds.value_or(1) > 0))
+        throw InputError(
+            "the number of evaluations, the number of jobs and the time limit must be above zero");
+    return search;
+}
+
+class ListedStrategy : public hone::Strategy {
+public:
+    explicit ListedStrategy(const std::vector<Configuration>& configs) : left_(configs) {}
+
+    std::vector<Configuration> ask(std::size_t count) override
+    {
+        const auto taken = left_.first(std::min(count, left_.size()));
+        left_ = left_.subspan(taken.size());
+        return {taken.begin(), taken.end()};
+    }
+    void tell(const Result&) override {}
+
+private:
+    std::span<const Configuration> left_;
+};
+
+class Session {
+public:
+    Session(const Campaign& campaign, const TuneOptions& options, const Assignment& assignment,
+            const Stopwatch& started)
+        : file_(CampaignState::of(campaign).file), options_(options), assignment_(assignment),
+          search_(search_settings(file_, options)), clock_(started)
+    {
+        if (assignment.configs != nullptr)
+            search_ = {.strategy = "list", .seed = search_.seed};
+    }
+
+    std::vector<Tuning> run(Fleet& fleet)
+    {
+        const std::vector<Device> models = fleet.models();
+        const auto problems = bind_all(models);
+        priors_.emplace(options_.priors);
+        store_.emplace(options_.database.empty() ? default_store_path() : options_.database,
+                       Store::Access::write);
+
+        std::vector<Tuning> tunings;
+        for (std::size_t model = 0; model < models.size(); ++model) {
+            const auto evaluator = fleet.open(models[model]);
+            for (const auto& problem : problems[model]) {
+                tunings.push_back(tune_one(problem, *evaluator));
+                if (tunings.back().interrupted)
+                    return tunings;
+            }
+        }
+        return tunings;
+    }
+
+private:
+    std::vector<std::vector<std::shared_ptr<const Problem>>> bind_all(const std::vector<Device>& models) const
+    {
+        const auto combinations = file_.combinations();
+        if (!assignment_.allows_several && combinations.size() * models.size() > 1)
+            throw InputError(
+                fmt::format("there are {} problems and {} models of device; set the swept variables and "
+                            "choose one device, or call tune_all",
+                            combinations.size(), models.size()));
+        std::vector<std::vector<std::shared_ptr<const Problem>>> problems(models.size());
+        for (std::size_t model = 0; model < models.size(); ++model)
+            for (const Variables& variables : combinations)
+                problems[model].push_back(file_.bind(variables, models[model], search_.seed));
+
+        const Problem& first = *problems.at(0).at(0);
+        if (assignment_.configs != nullptr) {
+            for (const Configuration& config : *assignment_.configs)
+                std::ignore = resolve_config(first, config);
+        } else if (!options_.custom_strategy) {
+            const bool is_from_file = options_.strategy.empty() && options_.strategy_options.empty();
+            check_strategy(search_, first, is_from_file ? file_.search_location() : Location{});
+        }
+        if (options_.sanitize)
+            require_oclgrind();
+        if (!options_.sanitize_variables.empty())
+            std::ignore = with_variables(first.info().variables, options_.sanitize_variables);
+        return problems;
+    }
+
+    std::unique_ptr<Strategy> strategy_for(const Problem& problem, const Notify& notify) const
+    {
+        if (const auto* configs = assignment_.configs)
+            return adapt_strategy(
+                problem, [&](SearchSpace&) { return std::make_unique<ListedStrategy>(*configs); },
+                search_.seed);
+        if (options_.custom_strategy)
+            return adapt_strategy(problem, options_.custom_strategy, search_.seed);
+        StrategySetup setup{problem.space(), search_, problem.info().objectives.size()};
+        if (!covers_space(search_, problem.space()))
+            setup.priors = priors_->gather(problem, *store_, notify);
+        return make_strategy(setup);
+    }
+
+    void show_progress(const Problem& problem, const Tuning& heading, const TunerProgress& state) const
+    {
+        const auto latest =
+            state.latest != nullptr ? std::optional(result_of(problem, *state.latest)) : std::nullopt;
+        const auto best =
+            state.best != nullptr ? std::optional(result_of(problem, *state.best)) : std::nullopt;
+        options_.on_progress({&heading, state.done, state.reused, state.failed, state.budget,
+                              state.remaining_ms, latest ? &*latest : nullptr, best ? &*best : nullptr,
+                              state.is_racing});
+    }
+
+    Tuning tune_one(const std::shared_ptr<const Problem>& problem, Evaluator& evaluator)
+    {
+        Tuning tuning = heading_of(*problem);
+        tuning.device_count = evaluator.lanes();
+        const Notify notify = [&](const std::string& text) {
+            tuning.notices.push_back(text);
+            if (options_.on_notice)
+                options_.on_notice(text);
+        };
+        TunerOptions tuner{.search = search_,
+                           .measure = file_.measure(),
+                           .store = &*store_,
+                           .label = options_.label,
+                           .fresh = options_.fresh,
+                           .retry_failed = options_.retry_failed,
+                           .workspace = options_.workspace,
+                           .tries_default = assignment_.configs == nullptr && !options_.custom_strategy,
+                           .confirms_winner = assignment_.configs == nullptr,
+                           .is_cancelled = options_.is_cancelled,
+                           .on_notice = notify};
+        if (options_.on_progress) {
+            tuner.on_progress = [&](const TunerProgress& state) { show_progress(*problem, tuning, state); };
+            tuner.on_progress({});
+        }
+        const TunerResult result = run_tuner(*problem, *strategy_for(*problem, notify), evaluator, tuner);
+
+        if (options_.sanitize && !result.verdict.empty() && !result.was_cancelled &&
+            result.machine_fault.empty())
+            tuning.sanitized = Sanitizer(file_, options_, search_.seed)
+                                   .examine(problem, result.verdict[0].config, evaluator);
+        fill_in(tuning, *problem, result, std::exchange(clock_, {}).elapsed_ms());
+        tuning.interrupted |= options_.is_cancelled && options_.is_cancelled();
+        if (assignment_.configs != nullptr)
+            put_in_listed_order(tuning.results, *problem, result.trials);
+        if (options_.on_finished)
+            options_.on_finished(tuning);
+        if (!result.machine_fault.empty())
+            throw MachineError(result.machine_fault);
+        return tuning;
+    }
+
+    void put_in_listed_order(std::vector<Result>& results, const Problem& problem,
+                             const std::vector<Trial>& trials) const
+    {
+        std::unordered_map<Config, const Trial*, ConfigHash> by_config;
+        for (const Trial& trial : trials)
+            by_config.emplace(trial.config, &trial);
+        results.clear();
+        for (const Configuration& values : *assignment_.configs)
+            if (const auto found = by_config.find(resolve_config(problem, values)); found != by_config.end())
+                results.push_back(result_of(problem, *found->second));
+    }
+
+    const CampaignFile& file_;
+    const TuneOptions& options_;
+    Assignment assignment_;
+    SearchSettings search_;
+    Stopwatch clock_;
+    std::optional<PriorSources> priors_;
+    std::optional<Store> store_;
+};
+
+}  // namespace
+
+std::vector<Tuning> run_session(const Campaign& campaign, const TuneOptions& options, Fleet& fleet,
+                                const Assignment& assignment, const Stopwatch& started)
+{
+    return Session(campaign, options, assignment, started).run(fleet);
+}
+
+PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options)
+{
+    return {.devices = select_devices(list_devices(), options.device),
+            .compilers = options.jobs,
+            .observers = CampaignState::of(campaign).options.observers};
+}
+
+void check_strategy(const SearchSettings& search, const Problem& problem, const Location& origin)
+{
+    try {
+        std::ignore = make_strategy({problem.space(), search, problem.info().objectives.size()});
+    } catch (const InputError& error) {
+        fail_at(origin, error.what());
+    }
+}
+
+}  // namespace hone::detail
