@@ -1,1 +1,6 @@
-sources = files()
+sources = files(
+  'prior.cpp',
+  'replay.cpp',
+  'score.cpp',
+  'value_index.cpp',
+)

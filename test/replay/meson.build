@@ -1,1 +1,3 @@
-sources = files()
+sources = files(
+  'replay_test.cpp',
+)

@@ -1,1 +1,4 @@
-sources = files()
+sources = files(
+  'model_test.cpp',
+  'strategy_test.cpp',
+)
