@@ -12,6 +12,7 @@ hone_cli = executable(
     'cli/check.cpp',
     'cli/command_line.cpp',
     'cli/devices.cpp',
+    'cli/init.cpp',
     'cli/progress_line.cpp',
     'cli/run.cpp',
     'cli/terminal.cpp',

@@ -57,13 +57,29 @@ std::optional<KernelSignature> take_kernel(const Tokens& tokens, std::size_t& at
 
 }  // namespace
 
+Tokens tokens_outside_quotes(std::string_view code)
+{
+    Tokens tokens;
+    std::string_view quote;
+    bool is_escaped = false;
+    for (const std::string_view token : split_c_tokens(code)) {
+        if (quote.empty() && (token == "\"" || token == "'"))
+            quote = token;
+        else if (quote.empty())
+            tokens.emplace_back(token);
+        else if (token == quote && !is_escaped)
+            quote = {};
+        is_escaped = !is_escaped && token == "\\";
+    }
+    return tokens;
+}
+
 Tokens code_tokens(std::string_view source)
 {
     Tokens tokens;
     for (const CLine& line : split_c_lines(source))
         if (line.directive.empty())
-            for (const std::string_view token : split_c_tokens(line.code))
-                tokens.emplace_back(token);
+            std::ranges::move(tokens_outside_quotes(line.code), std::back_inserter(tokens));
     return tokens;
 }
 

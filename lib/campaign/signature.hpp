@@ -30,6 +30,9 @@ struct KernelSignature {
 /// Reads one declaration, such as `global const float* restrict x`, from its tokens.
 [[nodiscard]] DeclaredArgument read_declaration(const std::vector<std::string>& tokens);
 
+/// Without strings and characters.
+[[nodiscard]] std::vector<std::string> tokens_outside_quotes(std::string_view code);
+
 /// The tokens of all lines but the preprocessor's.
 [[nodiscard]] std::vector<std::string> code_tokens(std::string_view source);
 

@@ -1,1 +1,1 @@
-sources = files()
+sources = files('npy_test.cpp')

@@ -1,1 +1,1 @@
-sources = files()
+sources = files('plan_test.cpp', 'reading_test.cpp', 'workload_test.cpp')

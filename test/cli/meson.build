@@ -1,1 +1,2 @@
-sources = files()
+sources = files('init_test.cpp')
+programs = [hone_cli]

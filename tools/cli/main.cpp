@@ -5,6 +5,7 @@ int main(int argc, char** argv)
     using namespace hone::cli;
     return run_command_line(argc, argv, [](Subcommand& hone) {
         add_devices(hone);
+        add_init(hone);
         add_check(hone);
         add_tune(hone);
         add_run(hone);
