@@ -178,7 +178,8 @@ void use_write_ahead_log(const Connection& database)
             database.fail();
         sqlite3_sleep(5);
     }
-    database.execute("PRAGMA synchronous = NORMAL");
+    // Only a checkpoint waits for the disk; at SQLite's default of 1,000 pages that is half of an add's time.
+    database.execute("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000");
 }
 
 /// Whether the files through which SQLite coordinates readers and writers can be used.

@@ -68,7 +68,7 @@ function nameAxis(names, label) {
 function drawChart({ x, y, height, title }, drawMarks, width) {
   const top = y.label ? 24 : 8;
   const bottom = height - (x.label ? 38 : 22);
-  const yTicks = y.ticks(Math.max(3, Math.floor(height / 50)), bottom - top, true);
+  const yTicks = y.ticks(Math.max(3, Math.floor(height / 36)), bottom - top, true);
   const left = 12 + letterWidth * Math.max(2, ...yTicks.map((tick) => tick.text.length));
   const right = Math.max(left + 20, width - 12);
   const across = (place) => left + place * (right - left);
