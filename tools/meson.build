@@ -8,16 +8,22 @@ hone_worker = executable(
 hone_cli = executable(
   'hone',
   files(
+    'cli/best.cpp',
     'cli/campaign_flags.cpp',
     'cli/check.cpp',
     'cli/command_line.cpp',
+    'cli/compare.cpp',
     'cli/devices.cpp',
+    'cli/export.cpp',
     'cli/init.cpp',
+    'cli/main.cpp',
     'cli/progress_line.cpp',
+    'cli/report.cpp',
     'cli/run.cpp',
+    'cli/runs.cpp',
+    'cli/selection.cpp',
     'cli/terminal.cpp',
     'cli/tune.cpp',
-    'cli/main.cpp',
   ),
   include_directories: tools_includes, dependencies: [internal_dep, cli11_dep], install: true,
 )

@@ -9,6 +9,7 @@
 #include "base/array.hpp"
 #include "base/location.hpp"
 #include "hone/named.hpp"
+#include "hone/value.hpp"
 
 namespace hone::detail {
 
@@ -55,6 +56,9 @@ struct Argument {
     }
     [[nodiscard]] std::uint64_t size_bytes() const { return element_count(shape) * type.size_bytes(); }
 };
+
+/// A value as the compiler is given it: booleans are 1 and 0, and a list's items are separated by commas.
+[[nodiscard]] std::string define_text(const Value& value);
 
 /// One build. It needs no file: the user's #include lines are already expanded in the source.
 struct Program {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "problem/plan.hpp"
 #include "report/escape.hpp"
 #include "report/export.hpp"
 
@@ -84,11 +85,6 @@ std::string c_name(std::string_view text, bool is_upper)
     return name.ends_with('_') ? name.substr(0, name.size() - 1) : name;
 }
 
-std::string macro_text(const Value& value)
-{
-    return value.is_bool() ? std::to_string(value.as_int()) : value.to_string();
-}
-
 bool is_finite_number(const Value& value)
 {
     return value.is_number() && std::isfinite(value.as_float());
@@ -97,11 +93,11 @@ bool is_finite_number(const Value& value)
 std::string c_literal(const Value& value)
 {
     if (!is_finite_number(value))
-        return c_string(macro_text(value));
+        return c_string(define_text(value));
     // C has no negative literals, and 2^63 does not fit.
     if (value.is_int() && value.as_int() == std::numeric_limits<std::int64_t>::min())
         return "(-9223372036854775807LL - 1)";
-    const std::string text = macro_text(value);
+    const std::string text = define_text(value);
     return text.starts_with('-') ? "(" + text + ")" : text;
 }
 
@@ -109,7 +105,7 @@ std::string build_options(const Configuration& config)
 {
     std::vector<std::string> flags;
     for (const auto& [name, value] : config) {
-        const std::string text = macro_text(value);
+        const std::string text = define_text(value);
         flags.push_back(fmt::format("-D{0}={1}{2}{1}", name, contains(text, " ") ? "\"" : "", text));
     }
     return join(flags, " ");
@@ -133,7 +129,7 @@ std::string value_rows(const Named<Value>& values)
 {
     std::string rows;
     for (const auto& [name, value] : values)
-        rows += fmt::format("    {{{}, {}, {}, {}}},\n", c_string(name), c_string(macro_text(value)),
+        rows += fmt::format("    {{{}, {}, {}, {}}},\n", c_string(name), c_string(define_text(value)),
                             value.is_int() || value.is_bool() ? c_literal(value) : "0",
                             c_literal(is_finite_number(value) ? value.as_float() : 0.0));
     return rows;
@@ -178,7 +174,7 @@ std::string format_defines(const Configuration& config)
 {
     std::vector<std::string> flags;
     for (const auto& [name, value] : config)
-        flags.push_back(shell_word(fmt::format("-D{}={}", name, macro_text(value))));
+        flags.push_back(shell_word(fmt::format("-D{}={}", name, define_text(value))));
     return join(flags, " ");
 }
 

@@ -1,2 +1,5 @@
-sources = files('init_test.cpp')
+sources = files(
+  'init_test.cpp',
+  'results_test.cpp',
+)
 programs = [hone_cli]

@@ -8,9 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-sys.dont_write_bytecode = True
-
-from chromium import Chromium  # noqa: E402
+from chromium import Chromium
 
 SKIPPED = 77
 PROGRAM = shutil.which("chromium") or shutil.which("chromium-browser")

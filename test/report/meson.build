@@ -5,4 +5,7 @@ write_pages = executable(
   include_directories: test_includes, dependencies: internal_dep,
   override_options: ['optimization=0'], build_by_default: false,
 )
-test('browser', find_program('browser_test.py'), args: write_pages, timeout: 600)
+test(
+  'browser', find_program('browser_test.py'),
+  args: write_pages, env: {'PYTHONDONTWRITEBYTECODE': '1'}, timeout: 600,
+)

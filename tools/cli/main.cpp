@@ -9,5 +9,10 @@ int main(int argc, char** argv)
         add_check(hone);
         add_tune(hone);
         add_run(hone);
+        add_best(hone);
+        add_export(hone);
+        add_report(hone);
+        add_runs(hone);
+        add_compare(hone);
     });
 }

@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/selection.hpp"
+#include "report/export.hpp"
+
+namespace hone::cli {
+namespace {
+
+using namespace detail;
+
+struct BestFlags {
+    SelectionFlags selection;
+    std::optional<std::string> format;
+    bool json = false;
+};
+
+std::string winner_details(const Winner& winner)
+{
+    std::vector<std::vector<std::string>> rows{
+        {"best", to_string(winner.config)},
+        {"time",
+         fmt::format("{} (95% interval {} to {})", format_duration(winner.time_ms),
+                     format_duration(winner.interval_ms.low), format_duration(winner.interval_ms.high))}};
+    for (const auto& [name, value] : winner.metrics)
+        rows.push_back({name, format_number(value)});
+    if (winner.default_ms && winner.time_ms > 0)
+        rows.push_back(
+            {"default", fmt::format("{}, {:.2f} times as long", format_duration(*winner.default_ms),
+                                    *winner.default_ms / winner.time_ms)});
+    for (const Configuration& tie : winner.ties)
+        rows.push_back({"tie", to_string(tie)});
+    rows.push_back({"verified", winner.verified ? "yes" : "no"});
+
+    std::size_t width = 0;
+    for (const auto& row : rows)
+        width = std::max(width, row[0].size());
+    std::string text = title_of(winner.problem) + '\n';
+    for (const auto& row : rows)
+        text += fmt::format("  {:{}}  {}\n", row[0], width, row[1]);
+    return printable(text);
+}
+
+std::string winners_table(const std::vector<Standing>& standings)
+{
+    if (standings.size() == 1 && standings.front().winner)
+        return winner_details(*standings.front().winner);
+    std::vector<std::vector<std::string>> rows{{"campaign", "variables", "device", "time", "best"}};
+    for (const Standing& standing : standings) {
+        const auto& winner = standing.winner;
+        rows.push_back({standing.problem.name, to_string(standing.problem.variables),
+                        standing.problem.device.name, winner ? format_duration(winner->time_ms) : "",
+                        !winner ? "no good result"
+                                : to_string(winner->config) + (winner->verified ? "" : " (unverified)")});
+    }
+    return format_table(rows, 0);
+}
+
+int show_best(const BestFlags& flags)
+{
+    const std::string format = flags.format.value_or(flags.json ? "json" : "table");
+    const std::vector<std::string> formats{"table", "json", "defines"};
+    if (std::ranges::find(formats, format) == formats.end())
+        throw InputError(fmt::format("--format takes table, json or defines, not '{}'{}", format,
+                                     did_you_mean(format, formats)));
+    if (flags.json && format != "json")
+        throw InputError(fmt::format("--json and --format {} disagree; give one of them", format));
+
+    const Selection selection = Selection::of(flags.selection);
+    if (format == "defines")
+        selection.require_one("--format defines");
+    const std::vector<Standing> standings = selection.standings();
+    if (format != "defines")
+        write_product("-", format == "json" ? format_best_json(standings) : winners_table(standings), {});
+    else if (standings.front().winner)
+        write_product("-", format_defines(standings.front().winner->config) + '\n', {});
+    else
+        print_note(title_of(standings.front().problem) + " has no good result");
+    const bool has_winner =
+        std::ranges::any_of(standings, [](const Standing& standing) { return standing.winner.has_value(); });
+    return has_winner ? exit_done : exit_failed;
+}
+
+}  // namespace
+
+void add_best(Subcommand& hone)
+{
+    const auto flags = std::make_shared<BestFlags>();
+    Subcommand command = hone.add("best", "Print the best stored configurations");
+    flags->selection.add_to(command);
+    command.option("--format", "FORMAT", flags->format, "table, json, or defines for -D flags");
+    command.flag("--json", flags->json, "The same as --format json");
+    command.on_run([flags] { return show_best(*flags); });
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,131 @@
+#include "report/export.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/selection.hpp"
+#include "formats/stored.hpp"
+#include "formats/writers.hpp"
+
+namespace hone::cli {
+namespace {
+
+using namespace detail;
+
+struct ExportFlags {
+    SelectionFlags selection;
+    std::optional<std::string> format;
+    std::string output = "-";
+    std::string prefix;
+};
+
+struct ExportFormat {
+    std::string name;
+    std::vector<std::string> endings;  ///< of file names that can only mean this format
+    std::string (*write)(const Selection&, const ExportFlags&);
+};
+
+std::string header_text(const Selection& selection, const ExportFlags& flags)
+{
+    std::vector<Winner> winners;
+    for (Standing& standing : selection.standings()) {
+        if (standing.winner)
+            winners.push_back(std::move(*standing.winner));
+        else
+            print_note(title_of(standing.problem) + " has no good result, and is left out");
+    }
+    return format_c_header(winners, flags.prefix);
+}
+
+Recording only_recording(const Selection& selection)
+{
+    selection.require_one("this format");
+    Recording recording = recording_of(selection.store(), selection.problems().front());
+    std::ranges::for_each(recording.notices, print_note);
+    return recording;
+}
+
+const std::vector<ExportFormat>& export_formats()
+{
+    static const std::vector<ExportFormat> formats{
+        {"winners",
+         {"winners.json"},
+         [](const Selection& selection, const ExportFlags&) {
+             return format_winners(selection.standings());
+         }},
+        {"header", {".h", ".hh", ".hpp", ".hxx"}, header_text},
+        {"csv",
+         {".csv"},
+         [](const Selection& selection, const ExportFlags&) { return format_csv(selection.records()); }},
+        {"junit",
+         {".xml"},
+         [](const Selection& selection, const ExportFlags&) { return format_junit(selection.records()); }},
+        {"json",
+         {},
+         [](const Selection& selection, const ExportFlags&) { return format_json(selection.records()); }},
+        {"kernel-tuner",
+         {},
+         [](const Selection& selection, const ExportFlags&) {
+             return kernel_tuner_cache_text(only_recording(selection));
+         }},
+        {"t4",
+         {".t4.json"},
+         [](const Selection& selection, const ExportFlags&) { return t4_text(only_recording(selection)); }},
+    };
+    return formats;
+}
+
+std::vector<std::string> export_format_names()
+{
+    std::vector<std::string> names;
+    for (const ExportFormat& format : export_formats())
+        names.push_back(format.name);
+    return names;
+}
+
+const ExportFormat& chosen_format(const ExportFlags& flags)
+{
+    if (!flags.format && flags.output == "-")
+        return export_formats().front();
+    const auto ends_output = [&](const std::string& ending) {
+        return to_lower(flags.output).ends_with(ending);
+    };
+    for (const ExportFormat& format : export_formats())
+        if (flags.format ? format.name == *flags.format : std::ranges::any_of(format.endings, ends_output))
+            return format;
+    const std::vector<std::string> names = export_format_names();
+    if (flags.format)
+        throw InputError(fmt::format("--format takes one of {}, not '{}'{}", join(names, ", "), *flags.format,
+                                     did_you_mean(*flags.format, names)));
+    throw InputError(fmt::format("the name {} does not tell the format; give --format with one of {}",
+                                 flags.output, join(names, ", ")));
+}
+
+int export_results(const ExportFlags& flags)
+{
+    const ExportFormat& format = chosen_format(flags);
+    if (!flags.prefix.empty() && format.name != "header")
+        throw InputError("--prefix is only for --format header");
+    write_product(flags.output, format.write(Selection::of(flags.selection), flags), flags.selection);
+    return exit_done;
+}
+
+}  // namespace
+
+void add_export(Subcommand& hone)
+{
+    const auto flags = std::make_shared<ExportFlags>();
+    Subcommand command = hone.add("export", "Write stored winners or results for other programs");
+    flags->selection.add_to(command);
+    command.option("--format", "FORMAT", flags->format,
+                   join(export_format_names(), ", ") + "; by default the output's name tells, else winners");
+    command.option("-o,--output", "FILE", flags->output, "Where to write; standard output by default");
+    command.option("--prefix", "NAME", flags->prefix, "What the names in a C header begin with");
+    command.on_run([flags] { return export_results(*flags); });
+}
+
+}  // namespace hone::cli

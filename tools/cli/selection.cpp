@@ -1,0 +1,287 @@
+#include "cli/selection.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "campaign/campaign.hpp"
+#include "cli/campaign_flags.hpp"
+#include "cli/terminal.hpp"
+#include "formats/t1.hpp"
+#include "os/file.hpp"
+#include "store/encoding.hpp"
+
+namespace hone::cli {
+namespace {
+
+using namespace detail;
+namespace fs = std::filesystem;
+
+/// A campaign's name may also be that of a folder or a program, so a file without an extension is no campaign
+/// unless it is written as a path.
+bool names_a_file(const std::optional<std::string>& word)
+{
+    std::error_code ignored;
+    return word && word->find_first_of("./") != std::string::npos && fs::is_regular_file(*word, ignored);
+}
+
+/// Moves a database or winners file from the campaign's place to its own.
+fs::path take_results_path(SelectionFlags& flags)
+{
+    if (flags.campaign && (is_database(*flags.campaign) ||
+                           (names_a_file(flags.campaign) && is_winners_text(read_file(*flags.campaign))))) {
+        if (flags.db)
+            throw InputError(
+                fmt::format("{} holds results, and so does --db; give one of them", *flags.campaign));
+        flags.db = std::exchange(flags.campaign, std::nullopt);
+    }
+    return flags.db ? fs::path(*flags.db) : default_store_path();
+}
+
+CampaignFile named_campaign(const SelectionFlags& flags)
+{
+    return CampaignFile::parse(read_campaign_text(*flags.campaign), *flags.campaign,
+                               {.variables = parse_assignments(flags.settings, "--set")});
+}
+
+bool has_variables(const ProblemInfo& info, const Variables& wanted)
+{
+    return std::ranges::all_of(wanted, [&](const Variables::Entry& entry) {
+        const Value* value = info.variables.find(entry.first);
+        return value != nullptr && *value == entry.second;
+    });
+}
+
+void keep_device(std::vector<StoredProblem>& problems, const std::string& text)
+{
+    const std::string wanted = to_lower(text);
+    if (wanted == "all")
+        return;
+    const bool is_type = wanted == "gpu" || wanted == "cpu" || wanted == "accelerator";
+    // A whole name must be able to choose "RTX 3090" beside "RTX 3090 Ti".
+    const bool is_whole_name = std::ranges::any_of(
+        problems, [&](const StoredProblem& problem) { return to_lower(problem.info.device.name) == wanted; });
+    std::erase_if(problems, [&](const StoredProblem& problem) {
+        const std::string name = to_lower(problem.info.device.name);
+        return is_type         ? problem.info.device.type != wanted
+               : is_whole_name ? name != wanted
+                               : !contains(name, wanted);
+    });
+}
+
+/// A campaign's identity for each subject and seed. Binding builds the space, and old sources may be many.
+using PresentIdentities = std::map<std::pair<std::string, std::uint64_t>, Named<std::string>>;
+
+/// Why stored results do not apply to the campaign as it is now; empty if they do.
+std::string staleness(const CampaignFile& campaign, const StoredProblem& problem, PresentIdentities& known)
+{
+    const ProblemInfo& stored = problem.info;
+    if (stored.identity.contains("imported"))
+        return "they were imported";
+    Named<std::string>& present = known[{subject_key(stored), problem.seed}];
+    try {
+        if (present.empty())
+            present = campaign.bind(stored.variables, stored.device, problem.seed)->info().identity;
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    const std::vector<std::string> parts = changed_parts(stored.identity, present);
+    return parts.empty() ? "" : "they were measured with different " + join(parts, ", ");
+}
+
+[[noreturn]] void fail_to_match(const SelectionFlags& flags, const fs::path& path)
+{
+    Selection all(path);
+    all.keep_latest();
+    if (all.problems().empty())
+        throw InputError(fmt::format("{} holds no results yet", path.string()));
+    std::vector<std::string> asked = flags.settings;
+    std::string hint;
+    if (flags.campaign) {
+        asked.insert(asked.begin(), fmt::format("'{}'", *flags.campaign));
+        std::vector<std::string> names;
+        for (const StoredProblem& problem : all.problems())
+            names.push_back(problem.info.name);
+        if (!names_a_file(flags.campaign) && std::ranges::find(names, *flags.campaign) == names.end())
+            hint = ", which is neither a file nor a stored name" + did_you_mean(*flags.campaign, names);
+        if (!hint.empty())
+            asked.resize(1);
+    }
+    if (flags.device && hint.empty())
+        asked.push_back(fmt::format("device '{}'", *flags.device));
+    throw InputError(fmt::format("{} has no results for {}{}\nIt holds:{}", path.string(), join(asked, ", "),
+                                 hint, all.listing()));
+}
+
+}  // namespace
+
+void SelectionFlags::add_to(Subcommand& command)
+{
+    command.option("campaign", "CAMPAIGN", campaign, "A campaign file or a stored name; all by default");
+    command.option("--db", "FILE", db, "A database or winners file; $HONE_DB, else hone.db");
+    command.option("--set", "NAME=VALUE", settings, "Only results with this value of a variable");
+    command.option("--device", "TEXT", device, "Only results of this device: part of its name, gpu or cpu");
+}
+
+Selection::Selection(const fs::path& path, std::optional<RunId> as_of) : path_(path), as_of_(as_of)
+{
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored) && !is_database(path) && fs::file_size(path) > 0) {
+        file_standings_ = parse_winners(read_file(path), path.string());
+        for (const Standing& standing : file_standings_)
+            problems_.push_back(
+                {.id = std::ssize(problems_), .info = standing.problem, .seed = standing.seed});
+        return;
+    }
+    store_.emplace(path, Store::Access::read);
+    problems_ = store_->problems(as_of);
+    std::erase_if(problems_,
+                  [&](const StoredProblem& problem) { return !store_->has_results(problem.id, as_of); });
+}
+
+Selection Selection::history_of(SelectionFlags flags)
+{
+    Selection selection(take_results_path(flags));
+    selection.narrow(flags);
+    if (selection.problems_.empty())
+        fail_to_match(flags, selection.path_);
+    return selection;
+}
+
+Selection Selection::of(SelectionFlags flags)
+{
+    flags.db = take_results_path(flags).string();
+    Selection selection = history_of(flags);
+    if (names_a_file(flags.campaign))
+        selection.keep_current(flags);
+    selection.keep_latest();
+    return selection;
+}
+
+void Selection::narrow(const SelectionFlags& flags)
+{
+    const Variables variables = parse_assignments(flags.settings, "--set");
+    const std::optional<std::string> name =
+        names_a_file(flags.campaign) ? named_campaign(flags).name() : flags.campaign;
+    std::erase_if(problems_, [&](const StoredProblem& problem) {
+        return (name && problem.info.name != *name) || !has_variables(problem.info, variables);
+    });
+    if (flags.device)
+        keep_device(problems_, *flags.device);
+}
+
+void Selection::keep_current(const SelectionFlags& flags)
+{
+    const CampaignFile campaign = named_campaign(flags);
+    if (!campaign.has_kernels())
+        return;
+    PresentIdentities known;
+    std::map<std::string, std::string> stale;
+    std::erase_if(problems_, [&](const StoredProblem& problem) {
+        const std::string reason = staleness(campaign, problem, known);
+        if (!reason.empty())
+            stale[title_of(problem.info)] = reason;
+        return !reason.empty();
+    });
+    for (const StoredProblem& problem : problems_)
+        stale.erase(title_of(problem.info));
+    for (const auto& [title, reason] : stale)
+        print_note(fmt::format("skipped the stale results of {}: {}", title, reason));
+    if (problems_.empty())
+        throw InputError(fmt::format("no results in {} apply to {} as it is now; tune it again, or give the "
+                                     "name '{}' to see the old ones",
+                                     path_.string(), *flags.campaign, campaign.name()));
+
+    const std::vector<Variables> own = campaign.combinations();
+    const auto is_other = [&](const StoredProblem& problem) {
+        return std::ranges::find(own, problem.info.variables) == own.end();
+    };
+    if (!std::ranges::all_of(problems_, is_other) && std::erase_if(problems_, is_other) > 0)
+        print_note(fmt::format("results for other variables are stored too; give --set, or the name '{}' in "
+                               "place of the file",
+                               campaign.name()));
+}
+
+void Selection::keep_latest()
+{
+    std::map<std::string, StoredProblem> latest;
+    for (StoredProblem& problem : problems_) {
+        const std::string key = subject_key(problem.info);
+        latest[key] = std::move(problem);
+    }
+    problems_.clear();
+    for (auto& [key, problem] : latest)
+        problems_.push_back(std::move(problem));
+    std::ranges::stable_sort(problems_, is_listed_before, &StoredProblem::info);
+}
+
+std::vector<Standing> Selection::standings() const
+{
+    std::vector<Standing> standings;
+    standings.reserve(problems_.size());
+    for (const StoredProblem& problem : problems_)
+        standings.push_back(store_ ? Standing{problem.info, winner_of(*store_, problem, as_of_), problem.seed}
+                                   : file_standings_[problem.id]);
+    return standings;
+}
+
+const Store& Selection::store() const
+{
+    if (!store_)
+        throw InputError(fmt::format("{} holds only winners, and this needs a database", path_.string()));
+    return *store_;
+}
+
+std::vector<ProblemRecord> Selection::records() const
+{
+    std::vector<ProblemRecord> records;
+    records.reserve(problems_.size());
+    for (const StoredProblem& problem : problems_)
+        records.push_back(read_record(store(), problem, as_of_));
+    return records;
+}
+
+void Selection::require_one(std::string_view purpose) const
+{
+    if (problems_.size() > 1)
+        throw InputError(
+            fmt::format("{} takes one search, and {} match; choose with a campaign, --set or --device:{}",
+                        purpose, problems_.size(), listing()));
+}
+
+std::string Selection::listing() const
+{
+    constexpr std::size_t most = 20;
+    std::string text = problems_.empty() ? "\n  nothing" : "";
+    for (std::size_t i = 0; i < std::min(problems_.size(), most); ++i)
+        text += "\n  " + printable(title_of(problems_[i].info));
+    return problems_.size() > most ? fmt::format("{}\n  and {} more", text, problems_.size() - most) : text;
+}
+
+void write_product(const std::string& output, std::string_view text, const SelectionFlags& flags)
+{
+    if (output == "-") {
+        std::fwrite(text.data(), 1, text.size(), stdout);
+        return;
+    }
+    std::error_code ignored;
+    const bool is_side_file = output.ends_with("-wal") || output.ends_with("-shm");
+    if (is_database(output) || (is_side_file && is_database(output.substr(0, output.size() - 4))))
+        throw InputError(fmt::format("{} is a database, and would be lost; choose another output", output));
+    if (fs::equivalent(output, flags.db.value_or(""), ignored) ||
+        fs::equivalent(output, flags.campaign.value_or(""), ignored))
+        throw InputError(fmt::format("{} is this command's input; choose another output", output));
+    write_file(output, text);
+}
+
+void print_note(const std::string& message)
+{
+    print_status("note: " + message + "\n");
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "store/record.hpp"
+
+namespace hone::cli {
+
+/// What the commands that read results share.
+struct SelectionFlags {
+    std::optional<std::string> db;
+    std::optional<std::string> campaign;  ///< a stored name, or a campaign file, database or winners file
+    std::vector<std::string> settings;    ///< NAME=VALUE
+    std::optional<std::string> device;
+
+    void add_to(Subcommand& command);
+};
+
+/// The problems with results in a database or winners file, narrowed by the user's flags.
+class Selection {
+public:
+    /// Keeps everything. With `as_of`, a database as it stood after that run.
+    explicit Selection(const std::filesystem::path& path, std::optional<detail::RunId> as_of = {});
+
+    /// Opens the file that the flags name, and keeps the latest problem of each subject that they match.
+    /// Throws InputError, listing what is stored, if there is none.
+    [[nodiscard]] static Selection of(SelectionFlags flags);
+
+    /// Opens the file that the flags name, and keeps all that they match, whatever its source.
+    [[nodiscard]] static Selection history_of(SelectionFlags flags);
+
+    /// Keeps what has the campaign's name, the variables and the device. It may leave nothing.
+    void narrow(const SelectionFlags& flags);
+
+    /// Of the problems that differ only in source or driver, keeps the one tuned last.
+    void keep_latest();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] const std::vector<detail::StoredProblem>& problems() const { return problems_; }
+    [[nodiscard]] std::vector<detail::Standing> standings() const;
+
+    /// These throw InputError on a winners file, which holds no results.
+    [[nodiscard]] const detail::Store& store() const;
+    [[nodiscard]] std::vector<detail::ProblemRecord> records() const;
+
+    /// Throws InputError, listing them, if there are several problems. `purpose` is what takes only one.
+    void require_one(std::string_view purpose) const;
+
+    /// Indented lines that name the problems.
+    [[nodiscard]] std::string listing() const;
+
+private:
+    void keep_current(const SelectionFlags& flags);
+
+    std::filesystem::path path_;
+    std::optional<detail::RunId> as_of_;
+    std::optional<detail::Store> store_;
+    std::vector<detail::Standing> file_standings_;  ///< of a winners file, where a problem's id is its index
+    std::vector<detail::StoredProblem> problems_;
+};
+
+/// Writes a command's product to a file, or to standard output for "-". Never replaces a database, or a file
+/// that the flags name.
+void write_product(const std::string& output, std::string_view text, const SelectionFlags& flags);
+
+/// A line on standard error.
+void print_note(const std::string& message);
+
+}  // namespace hone::cli
