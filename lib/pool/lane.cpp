@@ -69,10 +69,12 @@ Reply Lane::load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_
         return reply;
     }
     const Limits limits = ready.limits->current(job.bench->settings());
+    const Stopwatch loading;
     Reply reply =
         worker.call(request::Load{slot, job.candidates[candidate].plan, ready.programs[candidate]}, limits);
     if (!reply.is_ok())
         return reply;
+    const double load_ms = loading.elapsed_ms();
 
     // On a CPU, compilers would slow a long run enough to push it past its limit.
     std::optional<Floor::Hold> hold;
@@ -84,6 +86,7 @@ Reply Lane::load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_
     std::ignore = worker.take_output();
     const Poison poison = job.task == Task::measure ? Poison::nan : Poison::finite;
     reply = worker.call(request::Check{slot, poison, job.keep_arrays}, limits, on_long_run);
+    reply.outcome.spent.compile_ms = load_ms;
     printed_ = worker.take_output();
     return reply;
 }
@@ -132,7 +135,8 @@ Reply Lane::evaluate(const ReadyJob& ready, std::size_t candidate)
     });
     if (!reply.is_ok() && reply.blame == Blame::campaign)
         throw InputError(reply.outcome.message);
-    reply.outcome.spent.verify_ms = evaluating.elapsed_ms() - reply.outcome.spent.measure_ms;
+    PhaseTimes& spent = reply.outcome.spent;
+    spent.verify_ms = evaluating.elapsed_ms() - spent.compile_ms - spent.measure_ms;
     return reply;
 }
 
@@ -147,7 +151,7 @@ std::optional<std::size_t> Lane::try_race(const ReadyJob& ready, std::vector<Out
     for (std::size_t i = 0; i < count; ++i) {
         const Stopwatch checking;
         outcomes[i] = load_and_check(worker, ready, i, i).outcome;
-        outcomes[i].spent.verify_ms = checking.elapsed_ms();
+        outcomes[i].spent.verify_ms = checking.elapsed_ms() - outcomes[i].spent.compile_ms;
         if (!outcomes[i].is_ok())
             return i;
     }

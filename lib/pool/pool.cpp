@@ -288,7 +288,7 @@ private:
             if (!is_wanted)
                 continue;
             for (std::size_t i = 0; i < report.outcomes.size(); ++i)
-                report.outcomes[i].spent.compile_ms = job.second[i].spent.compile_ms;
+                report.outcomes[i].spent.compile_ms += job.second[i].spent.compile_ms;
             report.lane = index;
             reports_.push_back(std::move(report));
             has_measured_ = true;

@@ -82,12 +82,11 @@ std::optional<Exit> WorkerLink::end(int grace_ms)
     return process_->finish(grace_ms);
 }
 
-Reply WorkerLink::explain_death(Phase phase)
+Reply WorkerLink::explain_death(std::string_view who)
 {
     const auto exit = end(2000);
-    std::string message = fmt::format("the {} ended with {}",
-                                      phase == Phase::compiling ? "compiler's process" : "kernel's process",
-                                      exit ? exit->to_string() : "a garbled message");
+    std::string message =
+        fmt::format("{} ended with {}", who, exit ? exit->to_string() : "a garbled message");
     const std::string printed = take_output();
     constexpr std::size_t shown_bytes = 1000;
     if (const auto last_words =
@@ -136,7 +135,8 @@ Reply WorkerLink::call(const Request& request, const Limits& limits, const std::
             transfer = Transfer::gave_up;
     }
     if (transfer != Transfer::gave_up)
-        return explain_death(phase);
+        return explain_death(std::holds_alternative<request::Compile>(request) ? "the compiler"
+                                                                               : "the worker");
     end(0);
     if (is_abandoned_())
         throw Abandoned();

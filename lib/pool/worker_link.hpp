@@ -37,7 +37,7 @@ public:
     [[nodiscard]] std::string take_output() { return channel_->take_output(); }
 
 private:
-    [[nodiscard]] Reply explain_death(Phase phase);
+    [[nodiscard]] Reply explain_death(std::string_view who);
     std::optional<Exit> end(int grace_ms);
 
     Floor& floor_;

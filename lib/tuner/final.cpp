@@ -33,6 +33,7 @@ Interval cost_interval(const Ledger& ledger, const Trial& trial, double slack)
 std::vector<Trial> pick_finalists(const Problem& problem, const Ledger& ledger)
 {
     constexpr std::size_t most = 8;
+    constexpr double slack = 0.25;
     std::vector<const Trial*> good;
     for (const Trial& trial : ledger.trials())
         if (!trial.outcome.costs.empty())
@@ -48,7 +49,7 @@ std::vector<Trial> pick_finalists(const Problem& problem, const Ledger& ledger)
     std::vector<Trial> finalists;
     for (const Trial* trial : good)
         if (trial != standard &&
-            cost_interval(ledger, *trial, 0.1).overlaps(cost_interval(ledger, *good[0], 0.1)))
+            cost_interval(ledger, *trial, slack).overlaps(cost_interval(ledger, *good[0], slack)))
             finalists.push_back(*trial);
     if (standard != nullptr && !standard->outcome.costs.empty())
         finalists.push_back(*standard);
@@ -137,8 +138,6 @@ private:
     /// Gives the finalists their new times. False if one failed instead.
     bool race(std::vector<Trial>& finalists, const std::shared_ptr<const Bench>& bench)
     {
-        if (finalists.size() < 2)
-            return true;
         auto report = run(Task::race, finalists, bench);
         bool is_complete = report.has_value();
         for (std::size_t i = 0; report && i < finalists.size(); ++i) {
