@@ -218,6 +218,9 @@ std::vector<Standing> parse_winners(std::string_view text, const std::string& fi
         const Members group(item, place);
         Device device;
         group.read("device", device);
+        for (const char* key : {"name", "vendor", "type", "compute_units"})
+            if (!item.at("device").contains(key))
+                group.fail("device", fmt::format("it has no \"{}\"", key));
         int winners = 0;
         for (const Json& entry : group.get("winners", &Json::is_array, "a list"))
             standings.push_back(standing_in({entry, fmt::format("{}, winner {}", place, ++winners)}, device));

@@ -129,6 +129,7 @@ TEST_CASE("a wrong winners file is refused with the place and the cause")
     CHECK_CONTAINS(error_with("\"time_ms\": 0.5", "\"time_ms\": \"fast\""),
                    "w.json: device 1, winner 1: \"time_ms\"");
     CHECK_CONTAINS(error_with("\"time_ms\": 0.5", "\"time_ms\": 0.5, \"time_ms\": 1"), "twice");
+    CHECK_CONTAINS(error_with("\"name\"", "\"nom\""), "it has no \"name\"");
     CHECK_CONTAINS(error_with("\"config\"", "\"konfig\""), "\"config\"");
     CHECK_CONTAINS(error_with("\"version\"", "<<<<<<< HEAD"), "line 3");
     CHECK_CONTAINS(error_with("[0.25,0.75]", std::string(100'000, '[')), "nested too deeply");

@@ -176,7 +176,7 @@ function effectsSection(problem, goal) {
   const parameters = byImportance(problem);
   if (parameters.length === 0 || goal.rows.length < 2) return null;
   const y = numberAxis(goal.rows.map((row) => goal.values[row]));
-  const note = `${goal.label} at each value: the range, the middle half, the median, and a dot for the best.`;
+  const note = `The ${goal.label} at each value: the range, the middle half, the median, and a dot for the best.`;
   return card({ id: "effects", title: "Effect of each parameter", note, isWide: true },
     html("div", { class: "small-charts" }, parameters.map((parameter) =>
       html("div", {}, html("h3", {}, html("code", {}, parameter.name)), effectChart(goal, parameter, y)))));
