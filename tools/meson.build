@@ -16,6 +16,7 @@ hone_cli = executable(
     'cli/devices.cpp',
     'cli/export.cpp',
     'cli/init.cpp',
+    'cli/import.cpp',
     'cli/main.cpp',
     'cli/progress_line.cpp',
     'cli/report.cpp',

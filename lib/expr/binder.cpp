@@ -96,11 +96,13 @@ private:
 
     Bound bind_name(const Node& node)
     {
-        for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop)
-            if (loop->first == node.name)
-                return {
-                    make_node({.op = Op::local, .span = node.span, .name = node.name, .place = loop->second}),
-                    loop->second};
+        const auto inner = std::find_if(loops_.rbegin(), loops_.rend(),
+                                        [&](const auto& loop) { return loop.first == node.name; });
+        if (inner != loops_.rend()) {
+            const std::size_t place = inner->second;
+            return {make_node({.op = Op::local, .span = node.span, .name = node.name, .place = place}),
+                    place};
+        }
 
         const Scope::Meaning* meaning = scope_.find(node.name);
         if (meaning == nullptr) {

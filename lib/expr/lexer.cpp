@@ -115,7 +115,8 @@ private:
         std::string digits;
         for (end_ += base == 10 ? 0 : 2;; ++end_) {
             const bool follows_e = base == 10 && (digits.ends_with('e') || digits.ends_with('E'));
-            if (!is_word_letter(peek()) && peek() != '.' && !(follows_e && (peek() == '-' || peek() == '+')))
+            const bool is_sign = follows_e && (peek() == '-' || peek() == '+');
+            if (!is_word_letter(peek()) && peek() != '.' && !is_sign)
                 break;
             const bool separates =
                 peek() == '_' && (base == 16 || is_digit(peek(1))) && is_word_letter(peek(1));

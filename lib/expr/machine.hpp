@@ -89,7 +89,8 @@ public:
     [[nodiscard]] std::int64_t steps_left() const { return steps_left_; }
     void charge(std::size_t steps, const Node& at)
     {
-        if ((steps_left_ -= static_cast<std::int64_t>(steps)) < 0)
+        steps_left_ -= static_cast<std::int64_t>(steps);
+        if (steps_left_ < 0)
             at.span.fail("the expression takes too many steps to evaluate");
     }
 

@@ -66,7 +66,8 @@ Sequence concatenated(std::initializer_list<const Sequence*> pieces, std::int64_
 
 void Machine::charge_values(std::size_t count, const Node& at)
 {
-    if ((values_made_ += count) > max_values_made)
+    values_made_ += count;
+    if (values_made_ > max_values_made)
         at.span.fail(fmt::format("the expression makes more than {} values", max_values_made));
     charge(steps_per_value * count, at);
 }
@@ -191,7 +192,8 @@ bool Machine::evaluate_membership(const Node& node)
     const auto range = range_of(node[1]);
     if (!range)
         return has_member(evaluate(node[1]), wanted, node);
-    if (!wanted.is_number() || !(wanted.is_whole() || std::abs(wanted.real) < 0x1p63))
+    const bool may_be_whole = wanted.is_whole() || (wanted.is_number() && std::abs(wanted.real) < 0x1p63);
+    if (!may_be_whole)
         return false;
     const auto number = wanted.is_whole() ? wanted.integer : static_cast<std::int64_t>(wanted.real);
     const std::uint64_t index = Progression::between(range->start, number, range->step).count;

@@ -113,7 +113,7 @@ private:
             list->push_back(std::move(item));
         else
             std::get<JsonItem::Members>(open_.back().item.data)
-                .emplace_back(open_.back().key, std::move(item));
+                .push_back({open_.back().key, std::move(item)});
         return error.empty();
     }
 

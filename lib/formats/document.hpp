@@ -11,12 +11,19 @@
 
 namespace hone::detail {
 
+struct JsonMember;
+
 /// A JSON value. An object keeps its order and has no index, as a cache is one object of 100,000 members.
 struct JsonItem {
     using List = std::vector<JsonItem>;
-    using Members = std::vector<std::pair<std::string, JsonItem>>;
+    using Members = std::vector<JsonMember>;
 
     std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, List, Members> data;
+};
+
+struct JsonMember {
+    std::string name;
+    JsonItem item;
 };
 
 struct Document {

@@ -90,14 +90,13 @@ Configuration read_configuration(const JsonField& object, const Recording& recor
     for (const Parameter& parameter : recording.parameters) {
         const JsonItem::Members& members = object.members();
         const auto member = std::find_if(members.begin(), members.end(),
-                                         [&](const auto& other) { return other.first == parameter.name; });
+                                         [&](const auto& other) { return other.name == parameter.name; });
         if (member == members.end())
             object.fail(fmt::format("the parameter '{}' is missing", parameter.name));
-        if (const auto* integer = std::get_if<std::int64_t>(&member->second.data))
+        if (const auto* integer = std::get_if<std::int64_t>(&member->item.data))
             config.set(parameter.name, *integer);
         else
-            config.set(parameter.name,
-                       JsonField(member->second, object.path() + "." + parameter.name).value());
+            config.set(parameter.name, JsonField(member->item, object.path() + "." + parameter.name).value());
     }
     return config;
 }

@@ -1,5 +1,5 @@
 sources = files(
-  'init_test.cpp',
+  'import_test.cpp', 'init_test.cpp',
   'results_test.cpp',
 )
 programs = [hone_cli]

@@ -28,9 +28,9 @@ def checked(value: Any) -> Any:
 def binary(name: str, left: Any, right: Any) -> Any:
     if name == "Mod" and isinstance(left, str):
         raise TypeError
-    if isinstance(left, int) and isinstance(right, int) and right > 64:
-        if (name == "Pow" and abs(left) > 1) or (name == "LShift" and left != 0):
-            raise OverflowError
+    is_huge = isinstance(left, int) and isinstance(right, int) and right > 64
+    if is_huge and ((name == "Pow" and abs(left) > 1) or (name == "LShift" and left != 0)):
+        raise OverflowError
     if name == "Mult" and any(
         isinstance(a, (list, str)) and isinstance(b, int) and b > 100 for a, b in [(left, right), (right, left)]
     ):
@@ -40,7 +40,7 @@ def binary(name: str, left: Any, right: Any) -> Any:
 
 
 class Checks(ast.NodeTransformer):
-    def visit(self, node: ast.AST) -> ast.AST:
+    def visit(self, node: ast.AST) -> Any:
         self.generic_visit(node)
         if isinstance(node, ast.BinOp):
             arguments = [ast.Constant(type(node.op).__name__), node.left, node.right]

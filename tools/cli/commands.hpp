@@ -15,5 +15,6 @@ void add_export(Subcommand& hone);
 void add_report(Subcommand& hone);
 void add_runs(Subcommand& hone);
 void add_compare(Subcommand& hone);
+void add_import(Subcommand& hone);
 
 }  // namespace hone::cli

@@ -14,5 +14,6 @@ int main(int argc, char** argv)
         add_report(hone);
         add_runs(hone);
         add_compare(hone);
+        add_import(hone);
     });
 }
