@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "formats/readers.hpp"
 
 namespace hone::detail {
@@ -27,7 +28,8 @@ RecordedResult read_cache_entry(const JsonField& record, const Recording& record
         if (const auto* text = std::get_if<std::string>(&item.data)) {
             // Old files put the error in the place of the objective, whichever that is.
             const auto status = kernel_tuner_failure(*text);
-            if ((status || name == "__error__" || name == "time") && outcome.is_ok())
+            const bool is_other_error = name == "__error__" || (name == "time" && is_identifier(*text));
+            if ((status || is_other_error) && outcome.is_ok())
                 outcome = failure(status.value_or(Status::launch_error), *text);
         } else if (const auto number = number_in(item); number && !is_bookkeeping(name)) {
             outcome.metrics.set(name, *number);

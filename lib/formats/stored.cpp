@@ -37,11 +37,10 @@ ProblemInfo info_of_recording(const Recording& recording)
                      .device = {.name = recording.device_name},
                      .metric_names = recording.metric_names,
                      .objectives = recording.objectives};
-    std::string names;
+    Named<Value> names;
     for (const Parameter& parameter : recording.parameters)
-        names += parameter.name + ",";
-    info.identity.set("imported",
-                      digest(recording.format + "\n" + names + "\n" + to_string(recording.variables)));
+        names.set(parameter.name, true);
+    info.identity.set("imported", digest(recording.format + key_of(names) + key_of(recording.variables)));
     // Two files that name no device may come from different ones. The first record tells them apart, and
     // stays the same while a cache grows.
     if (recording.device_name.empty()) {

@@ -1,5 +1,6 @@
 sources = files(
-  'import_test.cpp', 'init_test.cpp',
+  'import_test.cpp',
+  'init_test.cpp',
   'results_test.cpp',
 )
 programs = [hone_cli]

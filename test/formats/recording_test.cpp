@@ -178,6 +178,8 @@ TEST_CASE("a wrong file is refused with the place and the cause")
     CHECK_CONTAINS(error_in("{\"cache\": {},\n \"a\": ?, \"b\": 1}"), "data:2:7: this is not valid JSON");
     CHECK_CONTAINS(error_in(cache_header + R"("1,x": {"block": 1}}})"),
                    "cache[\"1,x\"]: the parameter 'type' is missing");
+    CHECK_CONTAINS(error_in(cache_header + R"("1,x": {"block": 1, "type": "x", "time": "0.5"}}})"),
+                   "time: expected a number");
     CHECK_CONTAINS(error_in(t4_sample.substr(0, 400)), "cut short");
     CHECK_CONTAINS(error_in(R"({"results": [{"configuration": {}, "invalidity": "odd"}]})"),
                    "results[0].invalidity: 'odd'");
