@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/random.hpp"
+#include "base/text.hpp"
 #include "store/store.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
@@ -76,8 +77,9 @@ void check_refused(const fs::path& path, const std::string& reason)
     const std::string before = read_file(path);
     for (const Store::Access access : {Store::Access::read, Store::Access::write}) {
         const std::string message = error_of([&] { Store(path, access); });
-        CHECK_CONTAINS(message, reason);
-        CHECK_CONTAINS(message, path.string());
+        INFO(message);
+        CHECK(contains(message, reason));
+        CHECK(contains(message, path.string()));
         CHECK((read_file(path) == before));
     }
 }
