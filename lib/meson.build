@@ -10,7 +10,7 @@ layers = [
   ['space', 'timing', 'verify'],
   ['problem'],
   ['search', 'store', 'opencl', 'campaign'],
-  ['tuner', 'worker', 'replay', 'formats'],
+  ['tuner', 'worker', 'replay', 'formats', 'runtime'],
   ['pool', 'report'],
   ['api'],
 ]

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "opencl/executable.hpp"
+#include "opencl/memory.hpp"
+
+namespace hone::detail {
+
+/// What one launch passes for one of a plan's arguments: memory, or the bytes of a value.
+struct Binding {
+    std::size_t argument = 0;  ///< an index into Plan::arguments
+    cl_mem memory = nullptr;
+    std::span<const std::byte> value;
+};
+
+/// A plan with scratch memory of its own, to launch on any queue of its context and device. Safe across
+/// threads. Launches that share scratch memory run one after the other, whatever their queues.
+class Launcher {
+public:
+    /// `programs` are the plan's, built. Throws BadSignature, OverLimits or ClError.
+    Launcher(const DeviceContext& device, Plan plan, std::span<const cl::Program> programs);
+
+    [[nodiscard]] const Plan& plan() const { return executable_.plan(); }
+    [[nodiscard]] const cl::Kernel& kernel(std::size_t launch) const { return executable_.kernel(launch); }
+
+    /// Enqueues the plan's kernels in order, once `after` have finished. `done`, unless null, receives an
+    /// event for the last, which the caller must release.
+    ///
+    /// `bindings` hold all memory but scratch. A value that they leave out is the plan's.
+    void launch(cl_command_queue queue, std::span<const Binding> bindings, std::span<const cl_event> after,
+                cl_event* done);
+
+private:
+    struct Scratch {
+        ArgumentMemory memory;
+        cl::Buffer content;  ///< of an image that has a fill
+    };
+
+    void bind(std::span<const Binding> bindings);
+    void enqueue_chain(cl_command_queue queue, std::span<const cl_event> after, cl_event* done);
+    [[nodiscard]] cl::Event fill(cl_command_queue queue, const Scratch& scratch) const;
+
+    std::mutex mutex_;
+    Executable executable_;
+    std::vector<Scratch> scratch_;
+    std::vector<std::uint64_t> bound_in_;  ///< by argument: the last call that passed it, or 0
+    std::uint64_t calls_ = 0;
+    std::vector<cl_event> waits_;  ///< kept, so that a launch allocates nothing
+    cl::Event last_use_;           ///< of the scratch memory
+    cl::CommandQueue last_queue_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "hone/choice.hpp"
+#include "store/winner.hpp"
+
+namespace hone::detail {
+
+/// A stored winner, as a guess for a problem.
+struct Guess {
+    const Winner* winner = nullptr;
+    Match match = Match::exact;
+};
+
+/// The winners of the problem's name on devices of its type, the most fitting first: by Match, then by device
+/// (this model, this vendor, any), then by size. Of equals, the later in `winners` comes first.
+[[nodiscard]] std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winner> winners);
+
+/// The sum of |log(a / b)| over the variables. Text, a flag or a rank that differs outweighs any size.
+[[nodiscard]] double size_distance(const Variables& left, const Variables& right);
+
+/// `values`, with defaults for the parameters that they leave out, and without those that the problem lacks.
+/// Throws InputError with the reason if that is not valid.
+[[nodiscard]] Config adopt_config(const Problem& problem, const Configuration& values);
+
+}  // namespace hone::detail

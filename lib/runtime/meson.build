@@ -1,0 +1,6 @@
+sources = files(
+  'launcher.cpp',
+  'lookup.cpp',
+  'prepare.cpp',
+  'program_cache.cpp',
+)

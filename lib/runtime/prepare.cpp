@@ -1,0 +1,57 @@
+#include "runtime/prepare.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "runtime/lookup.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// A source that no longer compiles must not cost a build for each size that was ever tuned.
+constexpr std::size_t most_winners_built = 8;
+
+}  // namespace
+
+std::shared_ptr<Launcher> make_launcher(Plan plan, ProgramCache& programs)
+{
+    std::vector<cl::Program> built;
+    for (const Program& program : plan.programs) {
+        const Build build = programs.get(program);
+        if (!build.is_ok())
+            throw InputError(fmt::format("the kernel does not build on {}:\n{}", programs.device().info.name,
+                                         build.explanation()));
+        built.push_back(build.program);
+    }
+    return std::make_shared<Launcher>(programs.device(), std::move(plan), built);
+}
+
+Prepared prepare(const Problem& problem, std::span<const Winner> winners, ProgramCache& programs)
+{
+    std::vector<std::string> skipped;
+    std::set<Config> tried;
+    for (const auto& [winner, match] : rank_winners(problem.info(), winners)) {
+        try {
+            const Config config = adopt_config(problem, winner->config);
+            if (!tried.insert(config).second)
+                continue;
+            auto launcher = make_launcher(problem.plan(config), programs);
+            const Configuration values = problem.space().values(config);
+            // They differ if the campaign has gained or lost a parameter.
+            return {{values == winner->config ? match : Match::outdated, values, winner->problem.variables,
+                     winner->problem.device.name, skipped},
+                    std::move(launcher)};
+        } catch (const Error& error) {
+            skipped.push_back(fmt::format("{}, the best of {}: {}", to_string(winner->config),
+                                          title_of(winner->problem), error.what()));
+        }
+        if (tried.size() == most_winners_built)
+            break;
+    }
+    const Config config = problem.default_config();
+    auto launcher = make_launcher(problem.plan(config), programs);
+    return {{.config = problem.space().values(config), .skipped = skipped}, std::move(launcher)};
+}
+
+}  // namespace hone::detail

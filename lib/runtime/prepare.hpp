@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "hone/choice.hpp"
+#include "runtime/launcher.hpp"
+#include "runtime/program_cache.hpp"
+#include "store/winner.hpp"
+
+namespace hone::detail {
+
+/// Builds a plan's programs. Throws InputError with the compiler's log, BadSignature, OverLimits or ClError.
+[[nodiscard]] std::shared_ptr<Launcher> make_launcher(Plan plan, ProgramCache& programs);
+
+/// A problem, ready to run.
+struct Prepared {
+    Choice choice;
+    std::shared_ptr<Launcher> launcher;
+};
+
+/// Takes the first of `rank_winners` that is valid, builds and fits the device, or else the default
+/// configuration. Throws as `make_launcher` does if that fails too.
+[[nodiscard]] Prepared prepare(const Problem& problem, std::span<const Winner> winners,
+                               ProgramCache& programs);
+
+}  // namespace hone::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "opencl/build.hpp"
+
+namespace hone::detail {
+
+/// $HONE_PROGRAM_CACHE, else hone/programs in the user's cache. Empty if that variable is "off".
+[[nodiscard]] std::filesystem::path default_program_folder();
+
+/// Builds programs for one device, and keeps them in memory and on disk. Safe across threads and processes. A
+/// folder that is damaged or cannot be written only costs time.
+class ProgramCache {
+public:
+    /// With an empty `folder`, nothing is read from or written to disk.
+    ProgramCache(DeviceContext device, std::filesystem::path folder)
+        : device_(std::move(device)), folder_(std::move(folder))
+    {
+    }
+
+    [[nodiscard]] const DeviceContext& device() const { return device_; }
+
+    [[nodiscard]] Build get(const Program& program);
+
+    /// How many programs had to be compiled from their source.
+    [[nodiscard]] std::size_t compiled_count() const;
+
+private:
+    [[nodiscard]] Build load_or_compile(const Program& program, const std::string& key);
+
+    DeviceContext device_;
+    std::filesystem::path folder_;
+    mutable std::mutex mutex_;
+    std::map<std::string, Build> builds_;
+    std::size_t compiled_count_ = 0;
+    bool is_writable_ = true;
+};
+
+}  // namespace hone::detail

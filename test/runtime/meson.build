@@ -1,0 +1,1 @@
+sources = files('runtime_test.cpp')

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <cmath>
+
+#include "campaign/campaign.hpp"
+#include "opencl/devices.hpp"
+#include "runtime/lookup.hpp"
+#include "runtime/prepare.hpp"
+#include "support/check.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace hone::detail {
+namespace {
+
+const DeviceContext& first_device()
+{
+    static const DeviceContext device = open_device(0);
+    return device;
+}
+
+/// Writes its parameter `block`. With `flaw` 1 it does not compile, and with 2 it fits no device.
+std::shared_ptr<const Problem> stamp_problem(int n)
+{
+    const auto file = CampaignFile::parse(R"(
+variables: {n: 64}
+parameters: {block: [1, 2, 4, 128], flaw: [0, 1, 2]}
+constraints: [block <= n]
+arguments:
+  y: {type: int, shape: [1], role: output}
+  stamp: {type: int, value: block}
+kernels:
+  - name: put
+    global: [1]
+    local: ["2**20 if flaw == 2 else 1"]
+    defines: {BROKEN: flaw == 1}
+    code: |
+      #if BROKEN
+      #error not this one
+      #endif
+      kernel void put(global int* y, int stamp) { y[0] = stamp; }
+)",
+                                          "stamp.yaml");
+    return file.bind({{"n", n}}, first_device().info, 0);
+}
+
+Winner winner_at(int n, int block, int flaw = 0)
+{
+    return {.problem = stamp_problem(n)->info(), .config = {{"block", block}, {"flaw", flaw}}};
+}
+
+int stamp_of(Launcher& launcher, std::vector<Binding> bindings = {})
+{
+    const cl::CommandQueue queue(first_device().context, first_device().device);
+    const cl::Buffer y(first_device().context, CL_MEM_READ_WRITE, sizeof(int));
+    bindings.push_back({.argument = 0, .memory = y()});
+    launcher.launch(queue(), bindings, {}, nullptr);
+    int stamp = 0;
+    queue.enqueueReadBuffer(y, CL_TRUE, 0, sizeof stamp, &stamp);
+    return stamp;
+}
+
+ProgramCache& shared_programs()
+{
+    static ProgramCache programs(first_device(), {});
+    return programs;
+}
+
+}  // namespace
+
+TEST_CASE("sizes are compared by ratio, and another kind of problem is further than any size")
+{
+    CHECK(size_distance({{"n", 1000}}, {{"n", 4000}}) == doctest::Approx(std::log(4)));
+    CHECK(size_distance({{"n", 1000}}, {{"n", 1900}}) < size_distance({{"n", 1000}}, {{"n", 500}}));
+    CHECK(size_distance({{"shape", Value::List{8, 8}}}, {{"shape", Value::List{16, 2}}}) ==
+          doctest::Approx(std::log(8)));
+    CHECK(size_distance({{"k", 0}}, {{"k", 1}}) < size_distance({{"k", 0}}, {{"k", 9}}));
+    const double vast = size_distance({{"n", 1}}, {{"n", 1e18}});
+    CHECK(size_distance({{"precision", "half"}}, {{"precision", "single"}}) > vast);
+    CHECK(size_distance({{"transposed", true}}, {{"transposed", false}}) > vast);
+    CHECK(size_distance({}, {{"n", 1}}) > vast);
+}
+
+TEST_CASE("winners rank by kernel, device and size, whatever their order")
+{
+    const auto changed = [](Winner winner, const auto& change) {
+        change(winner.problem);
+        return winner;
+    };
+    const Winner here = winner_at(64, 1);
+    const std::vector<std::pair<Winner, Match>> expected{
+        {changed(here, [](auto& info) { info.identity.set("inputs", "other"); }), Match::exact},
+        {changed(here, [](auto& info) { info.device.driver = "older"; }), Match::exact},
+        {winner_at(100, 1), Match::nearest_size},
+        {winner_at(32, 1), Match::nearest_size},
+        {changed(winner_at(4, 1), [](auto& info) { info.device.name = "kin"; }), Match::similar_device},
+        {changed(here, [](auto& info) { info.device.vendor = "rival"; }), Match::similar_device},
+        {changed(here, [](auto& info) { info.identity.set("geometry", "older"); }), Match::outdated},
+        {changed(winner_at(32, 1), [](auto& info) { info.identity.set("source", "older"); }),
+         Match::outdated}};
+    std::vector<Winner> winners{changed(here, [](auto& info) { info.name = "another"; }),
+                                changed(here, [](auto& info) { info.device.type = "another"; })};
+    for (const auto& [winner, match] : expected) {
+        winners.push_back(winner);
+        winners.back().seed = winners.size() - 3;
+    }
+    for (std::size_t turn = 0; turn < winners.size(); ++turn) {
+        std::ranges::rotate(winners, winners.begin() + 1);
+        const auto guesses = rank_winners(here.problem, winners);
+        REQUIRE(guesses.size() == expected.size());
+        for (std::size_t i = 0; i < guesses.size(); ++i) {
+            CHECK(guesses[i].winner->seed == i);
+            CHECK(guesses[i].match == expected[i].second);
+        }
+    }
+    const std::vector twins{here, here};
+    CHECK(rank_winners(here.problem, twins)[0].winner == &twins[1]);
+}
+
+TEST_CASE("a winner that is invalid, does not build or does not fit gives way to the next")
+{
+    std::vector winners{winner_at(128, 128), winner_at(200, 2, 1), winner_at(300, 2, 2), winner_at(400, 4)};
+    const Prepared nearest = prepare(*stamp_problem(64), winners, shared_programs());
+    CHECK(stamp_of(*nearest.launcher) == 4);
+    CHECK(to_string(nearest.choice) == "block=4, flaw=0 (the best at n=400, the nearest size)");
+    REQUIRE(nearest.choice.skipped.size() == 3);
+    CHECK_CONTAINS(nearest.choice.skipped[0], "breaks the constraint 'block <= n'");
+    CHECK_CONTAINS(nearest.choice.skipped[1], "not this one");
+    CHECK_CONTAINS(nearest.choice.skipped[2], "passes the device's limit");
+
+    winners.pop_back();
+    const Prepared last = prepare(*stamp_problem(64), winners, shared_programs());
+    CHECK(last.choice.match == Match::defaults);
+    CHECK(stamp_of(*last.launcher) == 1);
+}
+
+TEST_CASE("a winner from before a parameter was added is completed, and is not exact")
+{
+    Winner winner = winner_at(64, 2);
+    CHECK(prepare(*stamp_problem(64), {&winner, 1}, shared_programs()).choice.match == Match::exact);
+    winner.config = {{"block", 2}};
+    const Choice choice = prepare(*stamp_problem(64), {&winner, 1}, shared_programs()).choice;
+    CHECK(choice.match == Match::outdated);
+    CHECK(choice.config == Configuration{{"block", 2}, {"flaw", 0}});
+}
+
+TEST_CASE("a value passed to one launch does not reach the next, and memory must be passed")
+{
+    const auto launcher = prepare(*stamp_problem(64), {}, shared_programs()).launcher;
+    const int stamp = 77;
+    CHECK(stamp_of(*launcher, {{.argument = 1, .value = std::as_bytes(std::span(&stamp, 1))}}) == 77);
+    CHECK(stamp_of(*launcher) == 1);
+    CHECK_CONTAINS(error_of([&] { launcher->launch(nullptr, {}, {}, nullptr); }), "passed for 'y'");
+}
+
+TEST_CASE("a cached program is not compiled again, unless it is damaged or another driver's")
+{
+    const ScratchFolder scratch;
+    const auto problem = stamp_problem(64);
+    const auto compilations = [&](const std::filesystem::path& folder, const std::string& driver = "1") {
+        DeviceContext device = first_device();
+        device.info.driver = driver;
+        ProgramCache programs(device, folder);
+        CHECK(stamp_of(*prepare(*problem, {}, programs).launcher) == 1);
+        return programs.compiled_count();
+    };
+    CHECK(compilations(scratch / "cache") == 1);
+    CHECK(compilations(scratch / "cache") == 0);
+
+    const auto file = std::filesystem::directory_iterator(scratch / "cache")->path();
+    const std::string whole = read_file(file);
+    std::string flipped = whole;
+    flipped[whole.size() / 2] ^= 1;
+    for (const std::string& damaged : {whole.substr(0, whole.size() / 2), flipped, std::string()}) {
+        write_file(file, damaged);
+        CHECK(compilations(scratch / "cache") == 1);
+    }
+    CHECK(compilations(scratch / "cache") == 0);
+    CHECK(compilations(scratch / "cache", "2") == 1);
+    CHECK(compilations(scratch.write("a file", "") / "cache") == 1);
+}
+
+}  // namespace hone::detail
