@@ -242,6 +242,7 @@ std::string format_npy(const Array& array)
         shape.push_back(type.lanes);
 
     std::vector<std::string> sides;
+    sides.reserve(shape.size());
     for (const std::uint64_t side : shape)
         sides.push_back(std::to_string(side));
     const char order = size_bytes(type.scalar) == 1 ? '|' : is_little_endian ? '<' : '>';

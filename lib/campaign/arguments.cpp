@@ -170,6 +170,7 @@ std::string ArgumentDefinition::canonical() const
 std::vector<std::string> ArgumentTable::names() const
 {
     std::vector<std::string> found;
+    found.reserve(all.size());
     for (const ArgumentDefinition& argument : all)
         found.push_back(argument.name());
     return found;

@@ -57,7 +57,7 @@ std::string take_code_line(SplicedText& text)
             while (text.peek() != '\n')
                 text.take();
         } else if (letter == '/' && text.accept('*')) {
-            while (!text.is_at_end() && !(text.take() == '*' && text.accept('/'))) {
+            while (!text.is_at_end() && (text.take() != '*' || !text.accept('/'))) {
             }
             code += ' ';
         } else {

@@ -16,6 +16,7 @@ std::string list_as_formula(const Yaml& node, std::string_view what)
     if (!node.is_list())
         return node.text(what);
     std::vector<std::string> items;
+    items.reserve(node.items.size());
     for (const Yaml& item : node.items)
         items.push_back(list_as_formula(item, what));
     return "[" + join(items, ", ") + "]";
@@ -63,6 +64,7 @@ Shape ExpressionList::sizes(const Configuration& values, std::string_view what, 
 std::string ExpressionList::canonical() const
 {
     std::vector<std::string> parts;
+    parts.reserve(items.size());
     for (const Expression& item : items)
         parts.push_back(item.canonical());
     return "[" + join(parts, ";") + "]";

@@ -37,10 +37,10 @@ struct Fill {
     [[nodiscard]] std::vector<std::string> arrays() const;
 
     /// Finds what mistakes it can without making the array: an expression is tried at both ends.
-    void check(const Layout& layout, const Named<Array>& arrays) const;
+    void check(const Layout& layout, const Named<Array>& inputs) const;
 
-    /// `arrays` holds those that an expression may read.
-    [[nodiscard]] Array make(const Layout& layout, Random random, const Named<Array>& arrays) const;
+    /// `inputs` holds those that an expression may read.
+    [[nodiscard]] Array make(const Layout& layout, Random random, const Named<Array>& inputs) const;
 
     /// A file must have been read.
     [[nodiscard]] std::string canonical() const;

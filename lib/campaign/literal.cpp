@@ -41,7 +41,7 @@ bool looks_computed(const Yaml& node)
 std::optional<Formula> as_formula(const Yaml& node, const Context& context, std::string_view what)
 {
     try {
-        const Formula formula = parse_formula(node);
+        Formula formula = parse_formula(node);
         formula.check_names(context.scope.names(), what);
         return formula;
     } catch (const InputError& error) {

@@ -73,6 +73,7 @@ std::vector<Pin> read_reference_configuration(const Yaml& node, Context& context
     if (node.scalar == "default")
         return pins;
     std::vector<std::string> names;
+    names.reserve(context.parameters.size());
     for (const Parameter& parameter : context.parameters)
         names.push_back(parameter.name);
     for (const auto& [key, value] : node.map("configuration"))

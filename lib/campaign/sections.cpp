@@ -21,7 +21,7 @@ std::optional<Value> read_setting(const Yaml& map, std::string_view key, std::st
     if (node == nullptr)
         return std::nullopt;
     Context context;
-    const Value value = read_literal(*node, context, key);
+    Value value = read_literal(*node, context, key);
     if (!value.is_number() || value.is_bool() || !std::isfinite(value.as_float()) || !is_good(value))
         node->fail(fmt::format("{} must be {}, not '{}'", key, wanted, value.to_string()));
     return value;

@@ -88,10 +88,12 @@ std::vector<Tokens> take_bracketed(const Tokens& tokens, std::size_t& at, std::s
     std::vector<Tokens> parts(1);
     for (int depth = 0; at < tokens.size();) {
         const std::string& token = tokens[at++];
-        if (contains("([{", token) && ++depth == 1)
-            continue;
-        if (depth == 0 || (contains(")]}", token) && --depth == 0))
+        const bool opens = contains("([{", token);
+        depth += opens ? 1 : contains(")]}", token) ? -1 : 0;
+        if (depth <= 0)
             break;
+        if (opens && depth == 1)
+            continue;
         if (depth == 1 && token == separator)
             parts.emplace_back();
         else

@@ -136,7 +136,9 @@ private:
     void mark_line(const SourceFile& file, int number)
     {
         if (file.inline_code != nullptr) {
-            const auto blank_lines = std::count(file.text.data(), trim(file.text).data(), '\n');
+            const std::string_view text = file.text;
+            const auto blank_lines =
+                std::ranges::count(text.substr(0, text.find_first_not_of(" \t\n")), '\n');
             number += file.inline_code->location().line - 1 - static_cast<int>(blank_lines);
         }
         std::string label = file.label;

@@ -139,7 +139,8 @@ private:
     {
         const std::string& name = macro.name;
         const Value fallback = parse_value(macro.fallback);
-        const bool is_tunable = names_a_group_size(name) || names_a_share(name) || !names_a_size(name);
+        const bool is_tunable = names_a_group_size(name) || names_a_share(name) || !names_a_size(name) ||
+                                has_any_part(name, {"rows", "col"});
         if (is_reserved_word(name) || name == "time" || name == "device" ||
             (macro.is_in_code && !is_tunable)) {
             if (macro.fallback.empty())

@@ -16,6 +16,7 @@ constexpr std::size_t max_combinations = 10000;
 std::vector<std::string> keys_of(const Yaml& map)
 {
     std::vector<std::string> keys;
+    keys.reserve(map.entries.size());
     for (const auto& [key, value] : map.entries)
         keys.push_back(key.scalar);
     return keys;

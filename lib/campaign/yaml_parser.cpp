@@ -212,6 +212,8 @@ private:
     std::string advice;
     if (contains(indent, "\t") || contains(error.msg, "tab"))
         fail_at(where, "YAML cannot be indented with tabs; use spaces");
+    if (line.starts_with("```"))
+        fail_at(where, "this is a Markdown fence, not YAML; remove it");
     if (contains(error.msg, "flow"))
         advice = "a bracket or a comma is missing, or an expression with [ ] stands inside [ ] or { } and "
                  "needs quotes";
@@ -240,8 +242,11 @@ void refuse_odd_characters(const YamlText& document)
     }
     for (const std::size_t start : document.line_starts) {
         const std::size_t first = std::min(text.find_first_not_of(' ', start), text.size());
-        if (text.substr(first).starts_with("\xc2\xa0"))
-            fail_at(document.locate(first, 1), "this line is indented with no-break spaces; use plain ones");
+        const std::size_t after_key = std::min(text.find_first_of(": #\n", first), text.size());
+        for (const std::size_t at : {first, text.substr(after_key).starts_with(':') ? after_key + 1 : first})
+            if (text.substr(at).starts_with("\xc2\xa0"))
+                fail_at(document.locate(at, 1),
+                        "YAML does not take no-break spaces as blanks; use plain ones");
     }
 }
 

@@ -21,9 +21,9 @@ std::string npy_file(const std::string& descr, const std::string& shape, const s
 std::vector<double> npy_numbers(const std::string& file)
 {
     const Array array = parse_npy(file);
-    std::vector<double> numbers;
+    std::vector<double> numbers(array.scalar_count());
     for (std::size_t i = 0; i < array.scalar_count(); ++i)
-        numbers.push_back(array.get(i));
+        numbers[i] = array.get(i);
     return numbers;
 }
 

@@ -107,9 +107,9 @@ Array array_of(Scalar scalar, const std::vector<T>& values, Shape shape = {})
 
 inline std::vector<double> numbers_in(const Array& array)
 {
-    std::vector<double> numbers;
+    std::vector<double> numbers(array.scalar_count());
     for (std::size_t i = 0; i < array.scalar_count(); ++i)
-        numbers.push_back(array.get(i));
+        numbers[i] = array.get(i);
     return numbers;
 }
 

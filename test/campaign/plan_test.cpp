@@ -7,6 +7,7 @@
 #include "campaign/starter.hpp"
 #include "os/command.hpp"
 #include "os/file.hpp"
+#include "support/mutate.hpp"
 
 namespace hone::detail {
 namespace {
@@ -296,6 +297,39 @@ TEST_CASE("a starting campaign has every kind of argument")
              "shapes: {type: uchar",
          })
         CHECK_CONTAINS(text, line);
+}
+
+TEST_CASE("a damaged source gives a starting campaign or an InputError")
+{
+    const CampaignFolder folder;
+    const std::string source =
+        "typedef struct S { int a[2], b; } T;\nenum { e };\n#ifndef N\n#define N 4\n#endif\n"
+        "#define F(x) x * W\n__attribute__((reqd_work_group_size(N, 1, 1)))\n"
+        "kernel void k(global T* t, T u, local int* l, int n) { l[e] = F(get_local_id(1)); }";
+    const std::vector<std::string_view> words{"(",
+                                              ")",
+                                              "{",
+                                              "}",
+                                              "[",
+                                              ";",
+                                              ",",
+                                              "\"",
+                                              "/*",
+                                              "\\\n",
+                                              "\n#if ",
+                                              "\n#define ",
+                                              "\n#include ",
+                                              " struct ",
+                                              " typedef ",
+                                              " kernel ",
+                                              " __attribute__ "};
+    Random random(5);
+    int written = 0;
+    for (int round = 0; round < 2000; ++round) {
+        const auto path = folder.write("k.cl", mutated(source, random, words));
+        written += error_of([&] { (void)starter_campaign({path, folder.path()}); }) == "no error" ? 1 : 0;
+    }
+    CHECK(written > 500);
 }
 
 }  // namespace

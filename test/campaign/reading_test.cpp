@@ -103,6 +103,8 @@ TEST_CASE("mistakes that need no device are found by parsing")
         {"  tile:", "  block:", "c.yaml:5:3: the key 'block' appears twice"},
         {"  tile:", "\ttile:", "indented with tabs"},
         {"  tile:", "\xc2\xa0\xc2\xa0tile:", "no-break spaces"},
+        {"tile: ", "tile:\xc2\xa0", "no-break spaces"},
+        {"variables:", "```yaml\nvariables:", "Markdown fence"},
         {"  tile:", "  n:", "a variable or a parameter has that name"},
         {"  tile:", "  tile-size:", "cannot name a parameter"},
         {"n: 100", "n:100", "needs a space"},

@@ -27,7 +27,7 @@ template <class Failure = InputError, class Action>
 /// Shows the whole text when the part is missing.
 #define CHECK_CONTAINS(text, part)                                                                           \
     do {                                                                                                     \
-        const std::string whole_text{text};                                                                  \
+        const std::string& whole_text = std::string(text);                                                   \
         INFO(whole_text);                                                                                    \
         CHECK(whole_text.find(part) != std::string::npos);                                                   \
     } while (false)
