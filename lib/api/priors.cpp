@@ -3,21 +3,10 @@
 #include <fmt/format.h>
 
 #include "formats/recording_file.hpp"
-#include "formats/stored.hpp"
+#include "replay/prior.hpp"
 
 namespace hone::detail {
 namespace {
-
-std::optional<Prior> prior_from(const Recording& recording, const Problem& problem)
-{
-    Prior prior;
-    for (const RecordedResult& entry : recording.entries)
-        if (const auto config = problem.space().find(entry.config);
-            config && problem.space().is_valid(*config))
-            prior.points.push_back(
-                {*config, entry.outcome.is_ok() ? std::optional(entry.outcome.time_ms) : std::nullopt});
-    return prior.points.empty() ? std::nullopt : std::optional(prior);
-}
 
 bool is_same_kernel(const ProblemInfo& stored, const ProblemInfo& wanted)
 {
@@ -38,12 +27,13 @@ std::vector<Prior> PriorSources::gather(const Problem& problem, const Store& sto
                                         const Notify& notify) const
 {
     std::vector<Prior> priors;
+    const Objective& objective = problem.info().objectives.front();
     for (const auto& [file, recording] : recordings_) {
-        if (auto prior = prior_from(recording, problem))
-            priors.push_back(std::move(*prior));
-        else
-            notify(fmt::format("{} is not used as a prior: none of its results for '{}' fits this space",
-                               file, recording.kernel_name));
+        PriorMatch match = match_prior(recording.entries, problem.space(), objective);
+        if (!match.remark.empty())
+            notify(fmt::format("'{}' {}", file, match.remark));
+        if (match.prior)
+            priors.push_back(std::move(*match.prior));
     }
 
     constexpr std::size_t most_stored = 4;
@@ -53,7 +43,7 @@ std::vector<Prior> PriorSources::gather(const Problem& problem, const Store& sto
     for (auto other = stored.rbegin(); other != stored.rend() && priors.size() < from_files + most_stored;
          ++other)
         if (other->id != own && is_same_kernel(other->info, problem.info()))
-            if (auto prior = prior_from(recording_of(store, *other), problem))
+            if (auto prior = match_prior(store.results(other->id), problem.space(), objective).prior)
                 priors.push_back(std::move(*prior));
     if (!priors.empty())
         notify(fmt::format("warm start from {} related result set{}", priors.size(),

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "opencl/driver.hpp"
 
 namespace hone::detail {
 namespace {
@@ -47,10 +49,9 @@ Build build_program(const DeviceContext& device, const Program& program, const s
     }
     flags += program.options + " " + options;
 
+    const std::string source = prologue.empty() ? *program.source : prologue + "#line 1\n" + *program.source;
     Build build;
     if (binary.empty()) {
-        const std::string source =
-            prologue.empty() ? *program.source : prologue + "#line 1\n" + *program.source;
         build.program = cl::Program(device.context, source, false, &build.code);
     } else {
         const auto* first = reinterpret_cast<const unsigned char*>(binary.data());
@@ -61,7 +62,31 @@ Build build_program(const DeviceContext& device, const Program& program, const s
         return build;
     build.code = clBuildProgram(build.program(), 1, &device.device(), flags.c_str(), nullptr, nullptr);
     build.log = shortened(trim(build.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device)));
+    if (const auto prefix = driver_traits(device.info).raw_line_prefix; !prefix.empty() && !build.is_ok())
+        build.log = apply_line_directives(std::move(build.log), prefix, source);
     return build;
+}
+
+std::string apply_line_directives(std::string log, std::string_view prefix, std::string_view source)
+{
+    std::vector<std::string> places;
+    std::string file(prefix);
+    long number = 1;
+    for (const std::string& line : split(source, '\n')) {
+        places.push_back(file + std::to_string(number++));
+        if (!line.starts_with("#line "))
+            continue;
+        number = std::strtol(line.c_str() + 6, nullptr, 10);
+        if (const auto quoted = split(line, '"'); quoted.size() == 3)
+            file = quoted[1] + ":";
+    }
+    for (std::size_t start = 0; (start = log.find(prefix, start)) != std::string::npos; ++start) {
+        char* end = nullptr;
+        const std::size_t line = std::strtoul(log.c_str() + start + prefix.size(), &end, 10);
+        if (line >= 1 && line <= places.size())
+            log.replace(start, end - (log.c_str() + start), places[line - 1]);
+    }
+    return log;
 }
 
 cl::Program build_or_throw(const DeviceContext& device, const Program& program)

@@ -26,6 +26,11 @@ struct Build {
 /// For Hone's own kernels. Throws Error with the log if it does not build.
 [[nodiscard]] cl::Program build_or_throw(const DeviceContext& device, const Program& program);
 
+/// Rewrites each place in `log` that is `prefix` and a line of `source`, to the file and line that the
+/// source's #line directives make it.
+[[nodiscard]] std::string apply_line_directives(std::string log, std::string_view prefix,
+                                                std::string_view source);
+
 /// Empty if the driver gives none.
 [[nodiscard]] Bytes binary_of(const cl::Program& program, const cl::Device& device);
 

@@ -17,6 +17,7 @@ constexpr std::array known_drivers{
                  .context_bytes = 520 << 20,
                  .verbose_option = "-cl-nv-verbose",
                  .over_limits_text = "uses too much",
+                 .raw_line_prefix = "<kernel>:",
                  .cache_variable = "CUDA_CACHE_PATH",
                  .has_nvml = true},
     // Exporting a binary compiles a generic work-group function that no launch uses. Too much local memory

@@ -1,1 +1,4 @@
-sources = files('npy_test.cpp')
+sources = files(
+  'npy_test.cpp',
+  'values_test.cpp',
+)

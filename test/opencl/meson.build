@@ -1,1 +1,3 @@
-sources = files()
+sources = files(
+  'backend_test.cpp',
+)

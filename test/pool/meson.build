@@ -1,1 +1,4 @@
-sources = files()
+sources = files(
+  'pool_test.cpp',
+)
+programs = [hone_worker]

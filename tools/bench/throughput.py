@@ -94,7 +94,7 @@ def be_peer(options: argparse.Namespace) -> None:
         "items": [64, 128, 256],
     }
     restrictions = [
-        "items == BM * BN // (TM * TN)",
+        "items * TM * TN == BM * BN",
         "BN // TN % 8 == 0",
         "BK * BM % (4 * items) == 0 and BK * BN % (4 * items) == 0",
         "UNROLL <= BK",
