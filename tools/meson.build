@@ -19,6 +19,8 @@ hone_cli = executable(
     'cli/import.cpp',
     'cli/main.cpp',
     'cli/progress_line.cpp',
+    'cli/replay.cpp',
+    'cli/replay_results.cpp',
     'cli/report.cpp',
     'cli/run.cpp',
     'cli/runs.cpp',

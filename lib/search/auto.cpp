@@ -61,10 +61,10 @@ private:
         if (priors_.empty())
             return settings;
         for (FeatureWeight& weight : settings.weights)
-            weight.distance *= 3;
+            weight = {.distance = 4 * weight.distance, .trend = weight.trend};
         const auto count = static_cast<float>(priors_.size());
         settings.weights.insert(settings.weights.end(), priors_.size(),
-                                {.distance = 2 / count, .trend = 15 / count});
+                                {.distance = 2 / count, .trend = 10 / count});
         return settings;
     }
 
@@ -169,7 +169,8 @@ private:
         const auto expectation = [&](const Config& config, const FeaturePoint& point) {
             if (priors_.empty())
                 return -0.8F * features_.oddness(config);
-            return 0.6F * mean_of(opinions(point)) / deviation;
+            // What is good on any other device may be good on this one.
+            return 0.6F * std::ranges::max(opinions(point)) / deviation;
         };
         std::vector<float> targets = standard;
         encode_all();

@@ -10,6 +10,7 @@ void add_init(Subcommand& hone);
 void add_check(Subcommand& hone);
 void add_tune(Subcommand& hone);
 void add_run(Subcommand& hone);
+void add_replay(Subcommand& hone);
 void add_best(Subcommand& hone);
 void add_export(Subcommand& hone);
 void add_report(Subcommand& hone);

@@ -9,6 +9,7 @@ int main(int argc, char** argv)
         add_check(hone);
         add_tune(hone);
         add_run(hone);
+        add_replay(hone);
         add_best(hone);
         add_export(hone);
         add_report(hone);
