@@ -2,7 +2,11 @@ project(
   'hone', 'cpp',
   version: '0.1.0',
   meson_version: '>= 1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2',
+    # A module compiles as one unit, which makes a clean build several times quicker.
+    'unity=on', 'unity_size=100',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -27,7 +31,6 @@ opencl_dep = dependency('OpenCL', include_type: 'system')
 fmt_dep = dependency('fmt', include_type: 'system')
 yaml_dep = dependency('yaml-cpp', include_type: 'system')
 json_dep = dependency('nlohmann_json', include_type: 'system')
-eigen_dep = dependency('eigen3', include_type: 'system')
 sqlite_dep = dependency('sqlite3', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
 xxhash_dep = dependency('libxxhash', include_type: 'system')

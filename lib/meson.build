@@ -1,6 +1,6 @@
 lib_includes = include_directories('.', 'include')
 lib_deps = [
-  threads_dep, dl_dep, opencl_dep, fmt_dep, yaml_dep, json_dep, eigen_dep, sqlite_dep, zlib_dep, xxhash_dep,
+  threads_dep, dl_dep, opencl_dep, fmt_dep, yaml_dep, json_dep, sqlite_dep, zlib_dep, xxhash_dep,
 ]
 
 # A module includes only modules on earlier lines. Each one's meson.build sets `sources`.
@@ -15,16 +15,16 @@ layers = [
   ['api'],
 ]
 
-lib_sources = [kernel_files]
+modules = {}
+module_libs = []
 foreach layer : layers
   foreach module : layer
     subdir(module)
-    lib_sources += sources
+    module_lib = static_library(module, sources, include_directories: lib_includes, dependencies: lib_deps, pic: true)
+    modules += {module: module_lib}
+    module_libs += module_lib
   endforeach
 endforeach
 
-internal_lib = static_library(
-  'hone-internal', lib_sources,
-  include_directories: lib_includes, dependencies: lib_deps, pic: true,
-)
+internal_lib = static_library('hone-internal', link_whole: module_libs, pic: true)
 internal_dep = declare_dependency(link_with: internal_lib, include_directories: lib_includes, dependencies: lib_deps)

@@ -29,3 +29,5 @@ foreach suite : [
     test(suite, program, env: test_env, depends: programs, timeout: 900)
   endif
 endforeach
+
+subdir('fuzz')

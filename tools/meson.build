@@ -30,3 +30,5 @@ hone_cli = executable(
   ),
   include_directories: tools_includes, dependencies: [internal_dep, cli11_dep], install: true,
 )
+
+subdir('bench')

@@ -10,3 +10,4 @@ sources = files(
   'text.cpp',
   'value.cpp',
 )
+sources += kernel_files

@@ -3,5 +3,7 @@ sources = files(
   'init_test.cpp',
   'replay_test.cpp',
   'results_test.cpp',
+  'resume_test.cpp',
+  'tune_test.cpp',
 )
-programs = [hone_cli]
+programs = [hone_cli, hone_worker]

@@ -1,5 +1,6 @@
 #include "tuner/tuner.hpp"
 
+#include <algorithm>
 #include <map>
 #include <thread>
 

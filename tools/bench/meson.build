@@ -1,0 +1,5 @@
+benchmarks = [
+  executable('loop-cost', 'loop_cost.cpp', dependencies: internal_dep, build_by_default: false),
+]
+
+alias_target('benchmarks', benchmarks)
