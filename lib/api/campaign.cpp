@@ -6,7 +6,7 @@
 
 namespace hone {
 
-Campaign detail::CampaignState::make(std::string text, std::filesystem::path path, CampaignOptions options)
+Campaign detail::CampaignState::make(CampaignText source, std::filesystem::path path, CampaignOptions options)
 {
     Overrides overrides{.variables = options.variables,
                         .inputs = arrays_of(options.inputs),
@@ -22,21 +22,21 @@ Campaign detail::CampaignState::make(std::string text, std::filesystem::path pat
     for (const auto& observer : options.observers)
         for (const std::string& name : observer->names())
             overrides.observed_names.push_back(name);
-    CampaignFile file = CampaignFile::parse(text, path, std::move(overrides));
+    CampaignFile file = CampaignFile::parse(source.text, path, std::move(overrides));
     // The file holds the arrays now.
     options.inputs = options.expected = {};
     return Campaign(std::make_shared<CampaignState>(
-        CampaignState{std::move(text), std::move(path), std::move(options), std::move(file)}));
+        CampaignState{std::move(source), std::move(path), std::move(options), std::move(file)}));
 }
 
 Campaign Campaign::load(const std::filesystem::path& path, CampaignOptions options)
 {
-    return detail::CampaignState::make(detail::read_campaign_text(path), path, std::move(options));
+    return detail::CampaignState::make(detail::read_campaign(path), path, std::move(options));
 }
 
 Campaign Campaign::from_yaml(const std::string& yaml, CampaignOptions options)
 {
-    return detail::CampaignState::make(yaml, "campaign", std::move(options));
+    return detail::CampaignState::make({.text = yaml}, "campaign", std::move(options));
 }
 
 const std::string& Campaign::name() const

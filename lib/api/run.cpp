@@ -56,9 +56,7 @@ void require_outputs(const Plan& plan, const std::vector<std::string>& wanted)
                 fmt::format("'{}' is not an output; the campaign has: {}", name, join(outputs, ", ")));
 }
 
-}  // namespace
-
-Tuning run(const Campaign& campaign, const RunOptions& options)
+Tuning run_one(const Campaign& campaign, const RunOptions& options)
 {
     const Stopwatch started;
     const CampaignFile& file = CampaignState::of(campaign).file;
@@ -110,6 +108,13 @@ Tuning run(const Campaign& campaign, const RunOptions& options)
     result.was_cancelled = !report;
     fill_in(tuning, *problem, result, started.elapsed_ms());
     return tuning;
+}
+
+}  // namespace
+
+Tuning run(const Campaign& campaign, const RunOptions& options)
+{
+    return CampaignState::of(campaign).explaining([&] { return run_one(campaign, options); });
 }
 
 }  // namespace hone

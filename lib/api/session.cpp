@@ -206,11 +206,17 @@ private:
 std::vector<Tuning> run_session(const Campaign& campaign, const TuneOptions& options, Fleet& fleet,
                                 const Assignment& assignment, const Stopwatch& started)
 {
-    return Session(campaign, options, assignment, started).run(fleet);
+    const CampaignState& state = CampaignState::of(campaign);
+    if (options.on_notice)
+        for (const std::string& notice : state.source.notices)
+            options.on_notice(notice);
+    return state.explaining([&] { return Session(campaign, options, assignment, started).run(fleet); });
 }
 
 PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options)
 {
+    if (const auto& reason = CampaignState::of(campaign).source.cannot_run)
+        throw InputError(*reason);
     return {.devices = select_devices(list_devices(), options.device),
             .compilers = options.jobs,
             .observers = CampaignState::of(campaign).options.observers};

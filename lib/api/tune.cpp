@@ -15,6 +15,22 @@ std::vector<Tuning> run_here(const Campaign& campaign, const TuneOptions& option
     return detail::run_session(campaign, options, *fleet, assignment, started);
 }
 
+std::vector<Checked> check_problems(const Campaign& campaign, const std::string& device)
+{
+    const detail::CampaignFile& file = detail::CampaignState::of(campaign).file;
+    const Device chosen = file.needs_device() ? select_devices(list_devices(), device).front() : Device{};
+    std::vector<Checked> checked;
+    for (const Variables& variables : file.combinations()) {
+        const detail::Stopwatch building;
+        const SpaceSize space = detail::size_of(file.space(variables, chosen));
+        checked.push_back({variables, space, building.elapsed_ms(), file.has_kernels()});
+        if (file.has_kernels())
+            detail::check_strategy(file.search(), *file.bind(variables, chosen, file.search().seed),
+                                   file.search_location());
+    }
+    return checked;
+}
+
 }  // namespace
 
 Tuning tune(const Campaign& campaign, const TuneOptions& options)
@@ -36,18 +52,7 @@ std::vector<Result> evaluate(const Campaign& campaign, const std::vector<Configu
 
 std::vector<Checked> check(const Campaign& campaign, const std::string& device)
 {
-    const detail::CampaignFile& file = detail::CampaignState::of(campaign).file;
-    const Device chosen = file.needs_device() ? select_devices(list_devices(), device).front() : Device{};
-    std::vector<Checked> checked;
-    for (const Variables& variables : file.combinations()) {
-        const detail::Stopwatch building;
-        const SpaceSize space = detail::size_of(file.space(variables, chosen));
-        checked.push_back({variables, space, building.elapsed_ms(), file.has_kernels()});
-        if (file.has_kernels())
-            detail::check_strategy(file.search(), *file.bind(variables, chosen, file.search().seed),
-                                   file.search_location());
-    }
-    return checked;
+    return detail::CampaignState::of(campaign).explaining([&] { return check_problems(campaign, device); });
 }
 
 }  // namespace hone
