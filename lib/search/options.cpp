@@ -37,7 +37,7 @@ std::optional<std::uint64_t> StrategyOptions::count(const std::string& name, std
     if (value == nullptr)
         return std::nullopt;
     const double number = is_quantity(*value) ? value->as_float() : -1;
-    if (!(number >= static_cast<double>(least) && number <= 0x1p63) || number != std::floor(number))
+    if (number < static_cast<double>(least) || number > 0x1p63 || number != std::floor(number))
         refuse(name, fmt::format("a whole number of at least {}", least));
     return static_cast<std::uint64_t>(number);
 }
@@ -48,7 +48,8 @@ std::optional<double> StrategyOptions::number(const std::string& name, const Opt
     if (value == nullptr)
         return std::nullopt;
     const double number = is_quantity(*value) ? value->as_float() : std::nan("");
-    if (!(number >= range.least && number <= range.most) || (range.excludes_least && number == range.least))
+    if (std::isnan(number) || number < range.least || number > range.most ||
+        (range.excludes_least && number == range.least))
         refuse(name, fmt::format("a number {} {} and at most {}",
                                  range.excludes_least ? "above" : "of at least", range.least, range.most));
     return number;

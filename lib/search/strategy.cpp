@@ -32,7 +32,7 @@ constexpr std::array named_methods{
 
 std::uint64_t share_of(const Space& space, double fraction)
 {
-    if (!(fraction > 0 && fraction <= 1))
+    if (std::isnan(fraction) || fraction <= 0 || fraction > 1)
         throw InputError(fmt::format("the fraction must be above 0 and at most 1, not {}", fraction));
     // 0.07 * 100 is a little above 7 in binary, and must not round up to 8.
     const double share = std::ceil(fraction * space.count() * (1 - 1e-14));

@@ -7,14 +7,15 @@ kernel_tuner_scores.csv with the columns space, strategy, score100 and score200.
 
 import argparse
 import csv
+import gzip
 import json
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from gzip import open as open_gzip
 from pathlib import Path
 from typing import Any
 
@@ -88,25 +89,26 @@ def score_priors(bench: Bench) -> None:
     bench.show("auto, no priors", bench.replay(CONVOLUTIONS, "--score-at", "10,25")["strategies"][0]["scores"])
 
 
-def write_reversed(source: Path, target: Path) -> None:
-    """The same space, with the slowest configuration the fastest."""
-    with open_gzip(source) as file:
+def write_shuffled(source: Path, target: Path) -> None:
+    """The same space with its times dealt out at random. Reversed times would be easier: they say as much."""
+    with gzip.open(source) as file:
         recording = json.load(file)
     names = recording["tune_params_keys"]
+    times = [record["time"] for record in recording["cache"].values()]
+    random.Random(1).shuffle(times)
     cache = {
-        key: {**{name: record[name] for name in names}, "time": 1 / record["time"]}
-        for key, record in recording["cache"].items()
-        if isinstance(record["time"], float)
+        key: {**{name: record[name] for name in names}, "time": time}
+        for (key, record), time in zip(recording["cache"].items(), times, strict=True)
     }
     target.write_text(json.dumps({"tune_params_keys": names, "cache": cache}))
 
 
 def score_misled(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        prior = Path(folder) / "reversed.json"
+        prior = Path(folder) / "shuffled.json"
         each = []
         for name in SCORED:
-            write_reversed(bench.path(name), prior)
+            write_shuffled(bench.path(name), prior)
             each.append(bench.replay([name], "--prior", str(prior), "--score-at", "25,50,100")["scores"])
     means = {
         mark: {
@@ -115,7 +117,7 @@ def score_misled(bench: Bench) -> None:
         }
         for mark in each[0]
     }
-    bench.show("auto, reversed prior", means)
+    bench.show("auto, shuffled prior", means)
 
 
 def score_classics(bench: Bench) -> None:
