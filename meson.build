@@ -3,7 +3,7 @@ project(
   version: '0.1.0',
   meson_version: '>= 1.0.0',
   default_options: [
-    'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2',
+    'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2', 'pkgconfig.relocatable=true',
     # A module compiles as one unit, which makes a clean build several times quicker.
     'unity=on', 'unity_size=100',
   ],
@@ -41,6 +41,7 @@ embed = find_program('tools/embed')
 subdir('kernels')
 subdir('lib')
 subdir('tools')
-if get_option('tests')
+subdir('packaging')
+if get_option('tests') and not meson.is_subproject()
   subdir('test')
 endif

@@ -31,3 +31,5 @@ foreach suite : [
 endforeach
 
 subdir('fuzz')
+subdir('docs')
+subdir('install')

@@ -1,16 +1,22 @@
 #include "hone/campaign.hpp"
 
+#include <utility>
+
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
 #include "formats/t1.hpp"
 
 namespace hone {
+namespace {
 
-Campaign detail::CampaignState::make(CampaignText source, std::filesystem::path path, CampaignOptions options)
+/// Moves the arrays out of `options`, so that they are not held twice.
+detail::Overrides take_overrides(CampaignOptions& options)
 {
+    using namespace detail;
     Overrides overrides{.variables = options.variables,
-                        .inputs = arrays_of(options.inputs),
-                        .expected = arrays_of(options.expected)};
+                        .inputs = arrays_of(std::exchange(options.inputs, {})),
+                        .expected = arrays_of(std::exchange(options.expected, {})),
+                        .is_launch_only = options.launch_only};
     if (options.reference) {
         overrides.reference = [reference = options.reference](const Named<Array>& inputs,
                                                               Named<Array> blanks) {
@@ -19,14 +25,29 @@ Campaign detail::CampaignState::make(CampaignText source, std::filesystem::path 
             return arrays_of(outputs);
         };
     }
-    for (const auto& observer : options.observers)
+    for (const auto& observer : options.observers) {
+        if (!observer)
+            throw InputError("one of the observers is null");
         for (const std::string& name : observer->names())
             overrides.observed_names.push_back(name);
-    CampaignFile file = CampaignFile::parse(source.text, path, std::move(overrides));
-    // The file holds the arrays now.
-    options.inputs = options.expected = {};
+    }
+    return overrides;
+}
+
+}  // namespace
+
+Campaign detail::CampaignState::make(CampaignText source, std::filesystem::path path, CampaignOptions options)
+{
+    CampaignFile file = CampaignFile::parse(source.text, path, take_overrides(options));
     return Campaign(std::make_shared<CampaignState>(
         CampaignState{std::move(source), std::move(path), std::move(options), std::move(file)}));
+}
+
+Campaign detail::CampaignState::make(const Yaml& root, CampaignOptions options)
+{
+    CampaignFile file = CampaignFile::from_nodes(root, "campaign", take_overrides(options));
+    return Campaign(std::make_shared<CampaignState>(
+        CampaignState{.options = std::move(options), .file = std::move(file)}));
 }
 
 Campaign Campaign::load(const std::filesystem::path& path, CampaignOptions options)

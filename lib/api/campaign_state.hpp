@@ -16,6 +16,8 @@ struct CampaignState {
     /// `path` names the text in messages, and files are found beside it.
     [[nodiscard]] static Campaign make(CampaignText source, std::filesystem::path path,
                                        CampaignOptions options);
+    /// For a campaign that was built in code, and so has no `source`.
+    [[nodiscard]] static Campaign make(const Yaml& root, CampaignOptions options);
     [[nodiscard]] static const CampaignState& of(const Campaign& campaign) { return *campaign.state_; }
 
     /// Calls `action`, and puts any error about a T1 file in terms of that file's fields.

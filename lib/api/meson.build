@@ -1,4 +1,5 @@
 sources = files(
+  'builder.cpp',
   'campaign.cpp',
   'conversions.cpp',
   'custom_strategy.cpp',
@@ -9,5 +10,6 @@ sources = files(
   'sanitizer.cpp',
   'session.cpp',
   'tune.cpp',
+  'tuned_kernel.cpp',
   'tuning_json.cpp',
 )

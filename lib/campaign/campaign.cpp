@@ -14,7 +14,7 @@
 namespace hone::detail {
 namespace {
 
-class CampaignProblem : public Problem {
+class CampaignProblem : public LaunchProblem {
 public:
     CampaignProblem(ProblemInfo info, Space space, Config default_config, Recipe recipe, Scoring scoring)
         : info_(std::move(info)), space_(std::move(space)), default_(std::move(default_config)),
@@ -28,6 +28,10 @@ public:
     [[nodiscard]] Plan plan(const Config& config) const override
     {
         return recipe_.plan(space_.values(config));
+    }
+    [[nodiscard]] std::vector<Argument> open_arguments(const Config& config) const override
+    {
+        return recipe_.open_arguments(space_.values(config));
     }
     [[nodiscard]] Workload workload(std::uint64_t seed) const override { return recipe_.workload(seed); }
     [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
@@ -113,7 +117,7 @@ struct CampaignFile::State {
         for (const std::string& observer : measure.observers)
             std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
         if (reading.recipe.verification.has_reference() || overrides->reference ||
-            !overrides->expected.empty())
+            !overrides->expected.empty() || overrides->is_launch_only)
             std::ranges::copy(error_values(), std::back_inserter(observed));
         reading.scoring = read_scoring(root, reading.context, observed);
         return reading;
@@ -138,12 +142,21 @@ struct CampaignFile::State {
             digests.set(part, digest(text));
         return digests;
     }
+
+    /// Without a seed, the problem has no data.
+    [[nodiscard]] std::shared_ptr<const LaunchProblem> bind(const Variables& given, const Device& device,
+                                                            std::optional<std::uint64_t> seed) const;
 };
 
 CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem::path& path,
                                  Overrides overrides)
 {
-    const Yaml root = parse_yaml(text, path.string());
+    return from_nodes(parse_yaml(text, path.string()), path, std::move(overrides));
+}
+
+CampaignFile CampaignFile::from_nodes(const Yaml& root, const std::filesystem::path& path,
+                                      Overrides overrides)
+{
     check_top_level(root);
     VariableTable variables(root, overrides.variables);
     State state{.root = root,
@@ -220,28 +233,66 @@ Space CampaignFile::space(const Variables& variables, const Device& device) cons
 std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, const Device& device,
                                                   std::uint64_t seed) const
 {
-    if (!has_kernels())
-        fail_at({.file = state_->root.document->file}, "the campaign has no 'kernels', so nothing can run");
-    Reading reading = state_->read(variables, &device);
+    if (state_->overrides->is_launch_only)
+        fail_at({.file = state_->root.document->file},
+                "a campaign that is loaded with launch_only cannot be tuned");
+    return state_->bind(variables, device, seed);
+}
+
+std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variables& changes,
+                                                                   const Device& device) const
+{
+    const std::vector<Variables> all = combinations();
+    const Location whole{.file = state_->root.document->file};
+    std::vector<std::string> names;
+    for (const auto& [name, first] : all[0]) {
+        names.push_back(name);
+        const auto differs = [&](const Variables& other) {
+            return other.at(names.back()) != all[0].at(names.back());
+        };
+        if (state_->variables.is_swept(name) && !changes.contains(name) && std::ranges::any_of(all, differs))
+            fail_at(whole, fmt::format("'{}' is swept, so a launch needs a value for it", name));
+    }
+    auto problem = state_->bind(changes, device, std::nullopt);
+    for (const auto& [name, value] : changes) {
+        const Value* bound = problem->info().variables.find(name);
+        if (bound == nullptr)
+            fail_at(whole,
+                    fmt::format("there is no variable '{}' to set{}", name, did_you_mean(name, names)));
+        if (*bound != value)
+            fail_at(whole, fmt::format(
+                               "'{}' follows other variables; set those, or set it when loading the campaign",
+                               name));
+    }
+    return problem;
+}
+
+std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& given, const Device& device,
+                                                               std::optional<std::uint64_t> seed) const
+{
+    if (root.find("kernels") == nullptr)
+        fail_at({.file = root.document->file}, "the campaign has no 'kernels', so nothing can run");
+    Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
     Config start = definition.complete(space, Config(definition.parameters.size()), definition.defaults,
                                        "these defaults");
 
-    Recipe::Setting setting{.overrides = state_->overrides,
+    Recipe::Setting setting{.overrides = overrides,
                             .parameters = definition.parameters,
                             .max_buffer_bytes = device.max_alloc_size,
-                            .seed = seed};
-    if (const auto& pins = reading.recipe.verification.configuration)
+                            .seed = seed.value_or(0),
+                            .has_data = seed.has_value()};
+    if (const auto& pins = reading.recipe.verification.configuration; pins && seed)
         setting.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
     Recipe recipe(std::move(reading.recipe), std::move(setting));
     (void)recipe.plan(space.values(start));
     reading.scoring.check(space.values(start));
 
-    ProblemInfo info{.name = state_->name,
+    ProblemInfo info{.name = name,
                      .variables = reading.variables,
                      .device = device,
-                     .identity = state_->identity(recipe, reading.variables),
+                     .identity = identity(recipe, reading.variables),
                      .objectives = reading.scoring.objectives};
     for (const auto& [metric, expression] : reading.scoring.metrics)
         info.metric_names.push_back(metric);

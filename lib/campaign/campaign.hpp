@@ -13,6 +13,8 @@
 
 namespace hone::detail {
 
+struct Yaml;
+
 /// What the command line or a program puts in place of parts of a campaign.
 struct Overrides {
     Variables variables;    ///< setting a swept variable fixes it
@@ -22,6 +24,15 @@ struct Overrides {
     /// fill.
     std::function<Named<Array>(const Named<Array>& inputs, Named<Array> outputs)> reference;
     std::vector<std::string> observed_names;  ///< values from the program's own observers
+    bool is_launch_only = false;              ///< leaves input files and the reference unread
+};
+
+/// A problem that an application can launch.
+class LaunchProblem : public Problem {
+public:
+    /// What an application may pass, in the order declared: the inputs and outputs that any kernel takes, and
+    /// the values that no parameter changes. The same names for every configuration, unlike a plan's.
+    [[nodiscard]] virtual std::vector<Argument> open_arguments(const Config& config) const = 0;
 };
 
 /// A campaign file, read and checked as far as is possible without a device. Immutable, and cheap to copy.
@@ -31,6 +42,10 @@ public:
     /// `path` names the text in messages, and files are found beside it.
     [[nodiscard]] static CampaignFile parse(const std::string& text, const std::filesystem::path& path,
                                             Overrides overrides = {});
+
+    /// From nodes that a program made.
+    [[nodiscard]] static CampaignFile from_nodes(const Yaml& root, const std::filesystem::path& path,
+                                                 Overrides overrides);
 
     [[nodiscard]] const std::string& name() const;
 
@@ -55,6 +70,11 @@ public:
     /// `seed` is the one that the workload will be made with: it enters the identity if any fill is random.
     [[nodiscard]] std::shared_ptr<const Problem> bind(const Variables& variables, const Device& device,
                                                       std::uint64_t seed) const;
+
+    /// Reads no input file, makes no data and runs no reference, so the problem has no workload, and its
+    /// identity lacks "inputs" and "verification". `changes` must settle every swept variable.
+    [[nodiscard]] std::shared_ptr<const LaunchProblem> bind_for_launch(const Variables& changes,
+                                                                       const Device& device) const;
 
     /// The variables that the shapes of buffers and images depend on.
     [[nodiscard]] std::vector<std::string> size_variables() const;

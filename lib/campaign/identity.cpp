@@ -99,6 +99,12 @@ std::string Recipe::verification_identity() const
 
 Named<std::string> Recipe::identity() const
 {
+    const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
+    if (!setting_.has_data)
+        return {{"source", texts.source},
+                {"options", texts.options},
+                {"arguments", texts.arguments},
+                {"geometry", texts.geometry}};
     std::vector<std::string> inputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
         if (!argument.is_input())
@@ -108,7 +114,6 @@ Named<std::string> Recipe::identity() const
                                      argument.shape.canonical(), argument.fill->canonical(),
                                      argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
     }
-    const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
     return {{"source", texts.source},       {"options", texts.options},
             {"arguments", texts.arguments}, {"inputs", sorted_lines(inputs)},
             {"geometry", texts.geometry},   {"verification", verification_identity()}};

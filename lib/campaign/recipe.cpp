@@ -45,6 +45,17 @@ void check_outputs(const RecipeDefinition& recipe, const Overrides& overrides)
     }
 }
 
+/// An empty array for each argument that is filled from a file.
+Named<Array> blanks_for_files(const Yaml& root)
+{
+    Named<Array> blanks;
+    if (const Yaml* section = root.find("arguments"))
+        for (const auto& [key, node] : section->entries)
+            if (const Yaml* fill = node.find("fill"); fill != nullptr && fill->find("file") != nullptr)
+                blanks.set(key.scalar, {});
+    return blanks;
+}
+
 Fill fill_from_array(Array array)
 {
     return {.kind = Fill::Kind::file, .data = std::make_shared<const Array>(std::move(array))};
@@ -54,7 +65,9 @@ Fill fill_from_array(Array array)
 
 RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides& overrides)
 {
-    RecipeDefinition recipe{.arguments = read_arguments(root, context, overrides.inputs)};
+    const Named<Array> blanks = blanks_for_files(root);
+    RecipeDefinition recipe{
+        .arguments = read_arguments(root, context, overrides.is_launch_only ? blanks : overrides.inputs)};
     check_replaced(overrides.inputs, recipe.arguments, true, root.document->file);
     check_replaced(overrides.expected, recipe.arguments, false, root.document->file);
     const Yaml* kernels = root.find("kernels");
@@ -65,8 +78,9 @@ RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides
     }
     SourceCache sources;
     recipe.kernels = read_kernels(*kernels, recipe.arguments, context, sources, false);
-    recipe.verification = read_verification(root, recipe.arguments, context, sources,
-                                            overrides.reference || !overrides.expected.empty());
+    recipe.verification =
+        read_verification(root, recipe.arguments, context, sources,
+                          overrides.reference || !overrides.expected.empty() || overrides.is_launch_only);
     check_outputs(recipe, overrides);
     return recipe;
 }
@@ -75,6 +89,8 @@ Recipe::Recipe(RecipeDefinition definition, Setting setting)
     : definition_(std::move(definition)), setting_(std::move(setting)),
       tolerances_(definition_.verification.tolerances())
 {
+    if (!setting_.has_data)
+        return;
     for (ArgumentDefinition& argument : definition_.arguments.all) {
         if (argument.is_input() || argument.is_output())
             lay_out(argument);
@@ -216,6 +232,22 @@ Plan Recipe::plan(const Configuration& values) const
     return make_plan(definition_.kernels, definition_.arguments, setting_.parameters, values);
 }
 
+std::vector<Argument> Recipe::open_arguments(const Configuration& values) const
+{
+    std::vector<Argument> open;
+    for (std::size_t i = 0; i < definition_.arguments.all.size(); ++i) {
+        const ArgumentDefinition& argument = definition_.arguments.all[i];
+        const auto takes_it = [&](const auto& kernel) { return std::ranges::count(kernel.arguments, i) > 0; };
+        const bool is_fixed_value =
+            argument.base.kind == ArgumentKind::value &&
+            std::ranges::all_of(argument.value.expressions().items, &Expression::is_constant);
+        if ((argument.is_input() || argument.is_output() || is_fixed_value) &&
+            std::ranges::any_of(definition_.kernels, takes_it))
+            open.push_back(argument.resolve(values));
+    }
+    return open;
+}
+
 Named<Array> Recipe::make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const
 {
     Named<Array> inputs;
@@ -277,6 +309,8 @@ Named<Array> Recipe::call_program_reference(const Named<Array>& inputs) const
 
 Workload Recipe::workload(std::uint64_t seed) const
 {
+    if (!setting_.has_data)
+        throw Error("a problem that was bound for launching has no workload");
     const Verification& verification = definition_.verification;
     // A stored answer is right for one set of inputs only.
     if (std::ranges::any_of(verification.expected,

@@ -30,11 +30,13 @@ public:
         std::optional<Configuration> reference;  ///< completed from `verify.configuration`
         std::uint64_t max_buffer_bytes = 0;      ///< the device's; 0 if unknown
         std::uint64_t seed = 0;
+        bool has_data = true;  ///< without data, it gives plans but no workload
     };
 
     Recipe(RecipeDefinition definition, Setting setting);
 
     [[nodiscard]] Plan plan(const Configuration& values) const;
+    [[nodiscard]] std::vector<Argument> open_arguments(const Configuration& values) const;
     [[nodiscard]] Workload workload(std::uint64_t seed) const;
 
     /// The text behind each part of ProblemInfo::identity but "measurement".

@@ -44,6 +44,8 @@ YamlText::YamlText(std::string file_name, std::string content)
 
 Location YamlText::locate(std::size_t position, std::size_t length) const
 {
+    if (line_starts.empty())
+        return {file, 0, static_cast<int>(position + 1), static_cast<int>(length), text};
     const auto next = std::ranges::upper_bound(line_starts, position);
     const std::size_t start = *(next - 1);
     // Every expression keeps its location, so those of one endless line must not each hold all of it.

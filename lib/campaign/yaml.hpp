@@ -14,8 +14,8 @@ namespace hone::detail {
 /// The text that nodes point into.
 struct YamlText {
     std::string file;
-    std::string text;  ///< UTF-8, with lines that end in \n
-    std::vector<std::size_t> line_starts;
+    std::string text;                      ///< UTF-8, with lines that end in \n
+    std::vector<std::size_t> line_starts;  ///< none for a snippet from a program, which has no line number
 
     YamlText(std::string file_name, std::string content);
     [[nodiscard]] Location locate(std::size_t position, std::size_t length) const;

@@ -1,1 +1,5 @@
-sources = files()
+sources = files(
+  'library_test.cpp',
+  'tuned_kernel_test.cpp',
+)
+programs = [hone_worker]

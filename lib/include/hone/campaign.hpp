@@ -26,11 +26,13 @@ using Reference = std::function<void(const Arrays& inputs, Arrays& outputs)>;
 
 /// What a program puts in place of parts of a campaign.
 struct CampaignOptions {
-    Variables variables;  ///< as `--set`
-    Arrays inputs;        ///< in place of fills
-    Arrays expected;      ///< in place of the campaign's reference
-    Reference reference;  ///< likewise; it runs in this process, on a thread of Hone's
-    std::vector<std::shared_ptr<Observer>> observers;
+    Variables variables{};  ///< as `--set`
+    Arrays inputs{};        ///< in place of fills
+    Arrays expected{};      ///< in place of the campaign's reference
+    Reference reference{};  ///< likewise; it runs in this process, more than once and on any thread
+    std::vector<std::shared_ptr<Observer>> observers{};
+    /// For a TunedKernel alone: it cannot be tuned, and the files of its inputs and reference need not exist.
+    bool launch_only = false;
 };
 
 /// Kernels, their parameters and how to check them. Immutable, and cheap to copy.

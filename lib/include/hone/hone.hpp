@@ -2,7 +2,9 @@
 
 // Everything but hone/opencl.hpp, which alone needs OpenCL's headers.
 
+#include "hone/builder.hpp"
 #include "hone/campaign.hpp"
+#include "hone/choice.hpp"
 #include "hone/device.hpp"
 #include "hone/error.hpp"
 #include "hone/host_array.hpp"

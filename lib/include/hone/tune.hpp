@@ -31,32 +31,32 @@ struct Progress {
 struct TuneOptions {
     /// An index, "gpu", "cpu", part of a name, several of those with commas, or "all". By default
     /// $HONE_DEVICE, else the strongest GPU, else the first device.
-    std::string device;
+    std::string device{};
     /// By default $HONE_DB, else hone.db. ":memory:" keeps nothing.
-    std::filesystem::path database;
-    std::string label;  ///< names this run in the database, for `hone compare`
+    std::filesystem::path database{};
+    std::string label{};  ///< names this run in the database, for `hone compare`
 
-    std::string strategy;
-    Named<Value> strategy_options;
-    StrategyFactory custom_strategy;
-    std::optional<std::uint64_t> seed;
-    std::optional<std::uint64_t> max_evals;
-    std::optional<double> time_limit_seconds;
-    std::vector<std::filesystem::path> priors;  ///< results from other devices or sizes
+    std::string strategy{};
+    Named<Value> strategy_options{};
+    StrategyFactory custom_strategy{};
+    std::optional<std::uint64_t> seed{};
+    std::optional<std::uint64_t> max_evals{};
+    std::optional<double> time_limit_seconds{};
+    std::vector<std::filesystem::path> priors{};  ///< results from other devices or sizes
 
-    std::optional<std::uint64_t> jobs;  ///< compile workers; by default from cores and memory
-    bool fresh = false;                 ///< measure again what the database holds
+    std::optional<std::uint64_t> jobs{};  ///< compile workers; by default from cores and memory
+    bool fresh = false;                   ///< measure again what the database holds
     bool retry_failed = false;
-    std::filesystem::path workspace;  ///< if given, the arrays of wrong results are saved under it
-    bool sanitize = false;            ///< run the winner under Oclgrind
-    Variables sanitize_variables;     ///< its size there; found by halving if empty
+    std::filesystem::path workspace{};  ///< if given, the arrays of wrong results are saved under it
+    bool sanitize = false;              ///< run the winner under Oclgrind
+    Variables sanitize_variables{};     ///< its size there; found by halving if empty
 
-    std::function<void(const Progress&)> on_progress;
-    std::function<void(const std::string&)> on_notice;
+    std::function<void(const Progress&)> on_progress{};
+    std::function<void(const std::string&)> on_notice{};
     /// Called as each problem ends, also when a MachineError is about to be thrown.
-    std::function<void(const Tuning&)> on_finished;
+    std::function<void(const Tuning&)> on_finished{};
     /// Asked many times a second. Once it is true, the search returns what it has.
-    std::function<bool()> is_cancelled;
+    std::function<bool()> is_cancelled{};
 };
 
 /// Searches one problem on one model of device. Each result is stored as it arrives.
@@ -73,15 +73,15 @@ struct TuneOptions {
                                                     const TuneOptions& options = {});
 
 struct RunOptions {
-    std::string device;  ///< these four are as in TuneOptions
-    std::filesystem::path database;
-    std::optional<std::uint64_t> seed;
-    std::filesystem::path workspace;
+    std::string device{};  ///< these four are as in TuneOptions
+    std::filesystem::path database{};
+    std::optional<std::uint64_t> seed{};
+    std::filesystem::path workspace{};
 
     /// A parameter left out takes its default. If empty: the best that is stored, else the defaults.
-    Configuration config;
-    std::vector<std::string> outputs;  ///< the arguments to bring back
-    std::function<bool()> is_cancelled;
+    Configuration config{};
+    std::vector<std::string> outputs{};  ///< the arguments to bring back
+    std::function<bool()> is_cancelled{};
 };
 
 /// Checks and times one configuration. It stores nothing.

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "hone/campaign.hpp"
+#include "hone/export.hpp"
+#include "hone/value.hpp"
+
+namespace hone {
+
+/// A number, or an expression over the campaign's names: `"n / tile"`.
+struct Expr {
+    std::string text;
+
+    Expr(const char* expression) : text(expression) {}
+    Expr(std::string expression) : text(std::move(expression)) {}
+    template <class Number>
+        requires std::is_arithmetic_v<Number>
+    Expr(Number number) : text(Value(number).to_string())
+    {
+    }
+};
+
+enum class ArgumentRole : std::uint8_t { input, output, inout, scratch };
+
+enum class MemorySpace : std::uint8_t { global, constant, local, image };
+
+/// `{"uniform", {-1, 1}}`, `{"constant", {0}}`, `{"expression", {"i % 7"}}`. By default, random values.
+struct FillSpec {
+    std::string kind{};
+    std::vector<Expr> operands{};
+};
+
+struct BufferSpec {
+    std::string type = "float";
+    std::vector<Expr> shape{};
+    ArgumentRole role = ArgumentRole::input;  ///< local memory is always scratch
+    MemorySpace space = MemorySpace::global;
+    FillSpec fill{};
+};
+
+struct KernelSpec {
+    std::string name{};
+    std::filesystem::path source{};   ///< a file, or else
+    std::string code{};               ///< the OpenCL C itself
+    std::vector<std::string> args{};  ///< by default every argument, in the order added
+    std::vector<Expr> global{};       ///< work-items, or else
+    std::vector<Expr> groups{};       ///< work-groups
+    std::vector<Expr> local{};        ///< by default the driver chooses
+    std::string options{};
+    Named<Expr> defines{};
+    std::string when{};  ///< it runs only in configurations where this holds
+};
+
+struct ToleranceSpec {
+    std::string output{};  ///< by default all of them
+    std::optional<double> rtol{};
+    std::optional<double> atol{};
+    std::optional<double> max_ulp{};
+    std::optional<double> norm_rtol{};
+};
+
+/// Makes a Campaign without a file. Each function stands for the part of a campaign file with its name.
+class HONE_API CampaignBuilder {
+public:
+    /// Results are stored under `name`.
+    explicit CampaignBuilder(const std::string& name);
+
+    CampaignBuilder& variable(const std::string& name, const Value& value);
+    CampaignBuilder& sweep(const std::string& name, const std::vector<Value>& values);
+
+    /// The default is the first value unless one is given.
+    CampaignBuilder& parameter(const std::string& name, const std::vector<Value>& values,
+                               const std::optional<Value>& default_value = {});
+    CampaignBuilder& derived(const std::string& name, const Expr& value);
+    CampaignBuilder& constraint(const std::string& condition);
+
+    CampaignBuilder& buffer(const std::string& name, const BufferSpec& spec);
+    /// An argument that is passed by value. A vector's lanes make a list: "[width, height]".
+    CampaignBuilder& scalar(const std::string& name, const std::string& type, const Expr& value);
+    CampaignBuilder& kernel(const KernelSpec& spec);
+
+    /// The reference is one of these three kinds, or the arrays or function of CampaignOptions.
+    CampaignBuilder& expected(const std::string& output, const Expr& element);
+    CampaignBuilder& reference_kernel(const KernelSpec& spec);
+    CampaignBuilder& reference_configuration(const Configuration& config);
+    CampaignBuilder& tolerance(const ToleranceSpec& spec);
+
+    CampaignBuilder& metric(const std::string& name, const Expr& value);
+    /// Without either, the objective is the least time. Several ask for the Pareto front.
+    CampaignBuilder& minimize(const std::string& name);
+    CampaignBuilder& maximize(const std::string& name);
+
+    /// Throws InputError, naming the part that is wrong. Files are found from the working folder.
+    [[nodiscard]] Campaign build(CampaignOptions options = {}) const;
+
+private:
+    struct State;
+    State& edit();
+
+    std::shared_ptr<State> state_;  ///< shared by copies until one changes
+};
+
+}  // namespace hone

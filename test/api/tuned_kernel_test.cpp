@@ -1,0 +1,229 @@
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+#include "hone/hone.hpp"
+#include "hone/opencl.hpp"
+#include "opencl/devices.hpp"
+#include "store/winner.hpp"
+#include "support/check.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace hone::detail {
+namespace {
+
+const DeviceContext& application_device()
+{
+    static const DeviceContext device = open_device(0);
+    return device;
+}
+
+cl::CommandQueue new_queue(cl_command_queue_properties properties = 0)
+{
+    return {application_device().context, application_device().device, properties};
+}
+
+cl::Buffer buffer_of(std::vector<int> values, cl_mem_flags flags = CL_MEM_READ_WRITE)
+{
+    return {application_device().context, flags | CL_MEM_COPY_HOST_PTR, values.size() * sizeof(int),
+            values.data()};
+}
+
+int first_of(const cl::Buffer& buffer, const cl::Event& written)
+{
+    int value = 0;
+    written.wait();
+    new_queue().enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof value, &value);
+    return value;
+}
+
+/// y[0] = factor * sum(x) + 1000 * block, through scratch memory that must start at zero.
+const std::string sum_yaml = R"(
+name: sum
+variables: {n: 64, twice: 2 * n}
+parameters: {block: [1, 4, 32]}
+constraints: [block <= n]
+arguments:
+  y: {type: int, shape: [1], role: output}
+  total: {type: int, shape: [1], role: scratch, fill: 0}
+  x: {type: int, shape: [n]}
+  stamp: {type: int, value: 1000 * block}
+  factor: {type: int, value: 1}
+kernels:
+  - code: &code |
+      kernel void add(global int* total, global const int* x) { atomic_add(total, x[get_global_id(0)]); }
+      kernel void end(global int* y, global int* total, int factor, int stamp) { *y = factor * *total + stamp; }
+    name: add
+    args: [total, x]
+    global: [n]
+    local: [block]
+  - {code: *code, name: end, args: [y, total, factor, stamp], global: [1]}
+metrics: {width: block}
+objective: {maximize: width}
+)";
+
+const TunedKernelOptions no_files{.database = "no such file", .use_cache = false};
+
+const TunedKernel& default_sum()
+{
+    static const TunedKernel sum(Campaign::from_yaml(sum_yaml),
+                                 new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), no_files);
+    return sum;
+}
+
+}  // namespace
+
+TEST_CASE("an application runs the stored best, else the nearest valid size, a similar device or the default")
+{
+    const ScratchFolder scratch;
+    const auto database = scratch / "hone.db";
+    for (const int n : {4, 64})
+        (void)tune(Campaign::from_yaml(sum_yaml, {.variables = {{"n", n}}}),
+                   {.device = "0", .database = database});
+
+    const auto check_choice = [&](const std::string& yaml, const std::filesystem::path& file, int n,
+                                  Match match, int block) {
+        CAPTURE(n);
+        const TunedKernel sum(Campaign::from_yaml(yaml), new_queue(),
+                              {.database = file, .variables = {{"n", n}}, .cache_folder = scratch / "cache"});
+        CHECK(sum.choice().match == match);
+        const cl::Buffer y = buffer_of({0});
+        CHECK(first_of(y, sum(y, buffer_of(std::vector(n, 1)))) == n + 1000 * block);
+    };
+    check_choice(sum_yaml, database, 64, Match::exact, 32);
+    check_choice(sum_yaml, database, 4, Match::exact, 4);
+    check_choice(sum_yaml, database, 128, Match::nearest_size, 32);
+    check_choice(sum_yaml, database, 28, Match::nearest_size, 4);
+    check_choice(sum_yaml, database, 2, Match::defaults, 1);
+    check_choice(sum_yaml, scratch / "missing.db", 64, Match::defaults, 1);
+    CHECK_FALSE(exists(scratch / "missing.db"));
+    CHECK_FALSE(is_empty(scratch / "cache"));
+
+    std::string edited = sum_yaml;
+    edited.replace(edited.find("factor * *total"), 15, "*total * factor");
+    check_choice(edited, database, 64, Match::outdated, 32);
+
+    std::vector<Standing> standings;
+    for (const Winner& winner : read_winners(database))
+        standings.push_back({winner.problem, winner});
+    check_choice(sum_yaml, scratch.write("winners.json", format_winners(standings)), 64, Match::exact, 32);
+    for (Standing& standing : standings)
+        standing.problem.device.name = "its successor";
+    check_choice(sum_yaml, scratch.write("winners.json", format_winners(standings)), 64,
+                 Match::similar_device, 32);
+
+    CHECK_CONTAINS(
+        error_of([&] { check_choice(sum_yaml, scratch.write("bad", "text"), 64, Match::defaults, 1); }),
+        "neither a Hone database nor a winners file");
+}
+
+TEST_CASE("on an out-of-order queue a launch waits for its events, and for the scratch memory's last user")
+{
+    const cl::Buffer x = buffer_of(std::vector(64, 0)), y = buffer_of({0}), later = buffer_of({0});
+    cl::UserEvent gate(application_device().context);
+    const cl::Event first = default_sum().launch({y, x, 3}, {gate});
+    const cl::Event second = default_sum()(later, x);
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    CHECK(second.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+
+    const cl::CommandQueue other = new_queue();
+    other.enqueueFillBuffer(x, 2, 0, 64 * sizeof(int));
+    other.finish();
+    gate.setStatus(CL_COMPLETE);
+    CHECK(first_of(y, first) == 3 * 128 + 1000);
+    CHECK(first_of(later, second) == 128 + 1000);
+}
+
+TEST_CASE("threads that share a kernel each get their own result")
+{
+    std::atomic<int> right = 0;
+    const auto work = [&, sum = default_sum()](int thread) {
+        const cl::Buffer x = buffer_of(std::vector(64, thread));
+        std::vector<std::pair<cl::Buffer, cl::Event>> launches;
+        for (int factor = 0; factor < 50; ++factor) {
+            const cl::Buffer y = buffer_of({-1});
+            launches.emplace_back(y, sum(y, x, factor));
+        }
+        for (int factor = 0; factor < 50; ++factor)
+            right += first_of(launches[factor].first, launches[factor].second) == factor * 64 * thread + 1000;
+    };
+    {
+        const std::jthread one(work, 1), two(work, 2), three(work, 3), four(work, 4);
+    }
+    CHECK(right == 200);
+}
+
+TEST_CASE("wrong arguments are refused by name")
+{
+    const TunedKernel& sum = default_sum();
+    const cl::Buffer y = buffer_of({0}), x = buffer_of(std::vector(64, 1));
+    CHECK(error_of([&] { sum(y); }) == "a launch of 'sum' takes (y, x) or (y, x, factor), not 1 argument");
+    CHECK(error_of([&] { sum(y, buffer_of(std::vector(63, 1))); }) ==
+          "'x' is a buffer of 64 int (256 bytes), but one of 252 bytes was passed");
+    CHECK_CONTAINS(error_of([&] { sum(y, 1); }), "but a value was passed");
+    CHECK_CONTAINS(error_of([&] { sum(y, cl::Buffer()); }), "but a null one was passed");
+    CHECK_CONTAINS(error_of([&] { sum(buffer_of({0}, CL_MEM_READ_ONLY), x); }), "a read-only one");
+    CHECK_CONTAINS(error_of([&] { sum(y, x, x); }), "'factor' is a value of type int, but a buffer");
+    CHECK_CONTAINS(error_of([&] { sum(y, x, 2.0f); }), "a floating-point number of 4 bytes");
+    CHECK_CONTAINS(error_of([&] { sum(y, x, std::size_t{2}); }), "an integer of 8 bytes");
+    CHECK_CONTAINS(error_of([&] { sum(y, cl::Buffer(open_device(0).context, CL_MEM_READ_WRITE, 256)); }),
+                   "another context");
+    CHECK(first_of(y, sum(y, x)) == 1064);
+}
+
+TEST_CASE("a size that cannot be set is refused")
+{
+    const auto error = [](const std::string& yaml, const Variables& variables) {
+        return error_of(
+            [&] { TunedKernel(Campaign::from_yaml(yaml), new_queue(), {.variables = variables}); });
+    };
+    CHECK_CONTAINS(error(sum_yaml, {{"twise", 1}}), "did you mean 'twice'?");
+    CHECK_CONTAINS(error(sum_yaml, {{"twice", 1}}), "'twice' follows other variables");
+    CHECK_CONTAINS(error(sum_yaml + "sweep: {n: [4, 8]}", {}), "'n' is swept");
+    CHECK_CONTAINS(error_of([] { TunedKernel(Campaign::from_yaml(sum_yaml), cl::CommandQueue()); }),
+                   "is null");
+}
+
+TEST_CASE("images and vectors are passed, and no worker, input file or reference is needed")
+{
+    const Campaign campaign = Campaign::from_yaml(R"(
+arguments:
+  y: {type: int, shape: [1], role: output}
+  picture: {type: int4, shape: [2, 3], space: image, fill: {file: missing.npy}}
+  sevens: {type: int4, shape: [2, 3], space: image, role: scratch, fill: 7}
+  at: {type: int2, value: [0, 0]}
+kernels:
+  - code: |
+      kernel void peek(global int* y, read_only image2d_t picture, read_only image2d_t sevens, int2 at)
+      { *y = read_imagei(picture, at).x + read_imagei(sevens, at).w; }
+    name: peek
+    global: [1]
+verify: {host: {source: missing.c, name: peek}}
+)",
+                                                  {.launch_only = true});
+    CHECK_CONTAINS(error_of([&] { (void)hone::check(campaign); }), "cannot be tuned");
+    const ScratchFolder scratch;
+    ::setenv("HONE_WORKER", "/nonexistent", 1);
+    ::setenv("HONE_PROGRAM_CACHE", (scratch / "cache").c_str(), 1);
+    const TunedKernel peek(campaign, new_queue(), {.database = no_files.database});
+    ::unsetenv("HONE_WORKER");
+    ::unsetenv("HONE_PROGRAM_CACHE");
+    CHECK_FALSE(is_empty(scratch / "cache"));
+
+    std::vector<int> pixels(2 * 3 * 4);
+    pixels[(1 * 3 + 2) * 4] = 100;
+    const auto image = [&](std::size_t width, std::size_t height) {
+        return cl::Image2D(application_device().context, CL_MEM_COPY_HOST_PTR, {CL_RGBA, CL_SIGNED_INT32},
+                           width, height, 0, pixels.data());
+    };
+    const cl::Buffer y = buffer_of({0});
+    const cl::Image2D picture = image(3, 2);
+    CHECK(first_of(y, peek(y, picture, cl_int2{{2, 1}})) == 107);
+    CHECK_CONTAINS(error_of([&] { peek(y, image(2, 3)); }), "one with a width of 2");
+    CHECK_CONTAINS(error_of([&] { peek(y, y); }), "'picture' is an image of 2 x 3 int4, but a buffer");
+    CHECK_CONTAINS(error_of([&] { peek(picture, picture); }), "but an image was passed");
+    CHECK_CONTAINS(error_of([&] { peek(y, picture, std::int64_t{0}); }), "'at' is a value of type int2");
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,1 @@
+test('install', find_program('install_test.py'), suite: 'install', env: test_env, timeout: 1800)
