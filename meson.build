@@ -35,6 +35,7 @@ sqlite_dep = dependency('sqlite3', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
 xxhash_dep = dependency('libxxhash', include_type: 'system')
 cli11_dep = dependency('CLI11', include_type: 'system')
+mpi_dep = dependency('mpi', language: 'cpp', include_type: 'system', required: get_option('mpi'))
 
 embed = find_program('tools/embed')
 

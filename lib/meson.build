@@ -12,7 +12,7 @@ layers = [
   ['search', 'store', 'opencl', 'campaign'],
   ['tuner', 'worker', 'replay', 'formats', 'runtime'],
   ['pool', 'report'],
-  ['api'],
+  ['mpi', 'api'],
 ]
 
 modules = {}

@@ -16,7 +16,7 @@ test_env = environment({
 # One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
 foreach suite : [
   'base', 'expr', 'os', 'space', 'timing', 'verify', 'problem', 'search', 'store', 'opencl', 'campaign',
-  'tuner', 'worker', 'replay', 'formats', 'runtime', 'pool', 'report', 'api', 'cli',
+  'tuner', 'worker', 'replay', 'formats', 'runtime', 'pool', 'report', 'mpi', 'api', 'cli',
 ]
   programs = []
   subdir(suite)

@@ -5,6 +5,13 @@ hone_worker = executable(
   dependencies: internal_dep, install: true, install_dir: worker_dir,
 )
 
+if mpi_dep.found()
+  hone_mpi = shared_module(
+    'hone-mpi', mpi_module_sources, name_prefix: '',
+    include_directories: lib_includes, dependencies: mpi_dep, install: true, install_dir: worker_dir,
+  )
+endif
+
 hone_cli = executable(
   'hone',
   files(
@@ -19,6 +26,7 @@ hone_cli = executable(
     'cli/import.cpp',
     'cli/main.cpp',
     'cli/progress_line.cpp',
+    'cli/ranks.cpp',
     'cli/replay.cpp',
     'cli/replay_results.cpp',
     'cli/report.cpp',

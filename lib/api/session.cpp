@@ -74,14 +74,20 @@ public:
                        Store::Access::write);
 
         std::vector<Tuning> tunings;
-        for (std::size_t model = 0; model < models.size(); ++model) {
-            const auto evaluator = fleet.open(models[model]);
-            for (const auto& problem : problems[model]) {
-                tunings.push_back(tune_one(problem, *evaluator));
-                if (tunings.back().interrupted)
-                    return tunings;
+        std::string faults;
+        const auto is_interrupted = [&] { return !tunings.empty() && tunings.back().interrupted; };
+        for (std::size_t model = 0; model < models.size() && !is_interrupted(); ++model) {
+            // The loss of one model of device leaves the others their turn.
+            try {
+                const auto evaluator = fleet.open(models[model]);
+                for (std::size_t i = 0; i < problems[model].size() && !is_interrupted(); ++i)
+                    tunings.push_back(tune_one(problems[model][i], *evaluator));
+            } catch (const MachineError& error) {
+                faults += (faults.empty() ? "" : "\n") + std::string(error.what());
             }
         }
+        if (!faults.empty())
+            throw MachineError(faults);
         return tunings;
     }
 
@@ -213,10 +219,15 @@ std::vector<Tuning> run_session(const Campaign& campaign, const TuneOptions& opt
     return state.explaining([&] { return Session(campaign, options, assignment, started).run(fleet); });
 }
 
-PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options)
+void require_runnable(const Campaign& campaign)
 {
     if (const auto& reason = CampaignState::of(campaign).source.cannot_run)
         throw InputError(*reason);
+}
+
+PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options)
+{
+    require_runnable(campaign);
     return {.devices = select_devices(list_devices(), options.device),
             .compilers = options.jobs,
             .observers = CampaignState::of(campaign).options.observers};

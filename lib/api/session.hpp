@@ -19,6 +19,9 @@ struct Assignment {
                                               Fleet& fleet, const Assignment& assignment,
                                               const Stopwatch& started);
 
+/// Throws InputError if the campaign can only be checked or replayed.
+void require_runnable(const Campaign& campaign);
+
 /// The chosen devices of this machine.
 [[nodiscard]] PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options);
 

@@ -16,6 +16,7 @@
 
 #include "base/stopwatch.hpp"
 #include "hone/error.hpp"
+#include "os/launcher.hpp"
 
 namespace hone::detail {
 namespace {
@@ -25,7 +26,8 @@ std::vector<std::string> environment_with(const Named<std::string>& added)
     std::vector<std::string> entries;
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view text = *entry;
-        if (!added.contains(text.substr(0, text.find('='))))
+        const std::string_view name = text.substr(0, text.find('='));
+        if (!added.contains(name) && !is_launcher_variable(name))
             entries.emplace_back(text);
     }
     for (const auto& [name, value] : added)

@@ -7,6 +7,7 @@
 
 #include "base/stopwatch.hpp"
 #include "opencl/driver.hpp"
+#include "os/file_lock.hpp"
 #include "os/system.hpp"
 #include "pool/build_cache.hpp"
 #include "pool/lane.hpp"
@@ -260,7 +261,12 @@ private:
         Lane lane(
             setup_for(index), floor_, is_abandoned,
             [&](int process, bool is_race, const auto& timing) {
-                when_quiet(epoch, process, is_race, timing);
+                when_quiet(epoch, process, is_race, [&] {
+                    std::optional<FileLock> turn;
+                    if (!options_.timing_lock.empty())
+                        turn.emplace(options_.timing_lock);
+                    timing();
+                });
             },
             options_.observers);
         std::unique_lock lock(mutex_);

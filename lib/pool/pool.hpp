@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -16,6 +17,7 @@ struct PoolOptions {
     std::vector<std::shared_ptr<Observer>> observers;
     std::vector<std::string> launcher;  ///< a program to start the workers under
     bool has_guards = true;
+    std::filesystem::path timing_lock;  ///< if given, locked while timing: for pools that share a device
 };
 
 /// Evaluates jobs in worker processes: several that compile, feeding one for each device that checks and

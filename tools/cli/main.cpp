@@ -1,9 +1,10 @@
 #include "cli/commands.hpp"
+#include "cli/ranks.hpp"
 
 int main(int argc, char** argv)
 {
     using namespace hone::cli;
-    return run_command_line(argc, argv, [](Subcommand& hone) {
+    const auto add_commands = [](Subcommand& hone) {
         add_devices(hone);
         add_init(hone);
         add_check(hone);
@@ -16,5 +17,6 @@ int main(int argc, char** argv)
         add_runs(hone);
         add_compare(hone);
         add_import(hone);
-    });
+    };
+    return run_on_rank_zero(argc, argv, [&] { return run_command_line(argc, argv, add_commands); });
 }

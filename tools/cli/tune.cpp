@@ -6,6 +6,7 @@
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
 #include "os/system.hpp"
 
@@ -64,7 +65,7 @@ int tune_campaign(const TuneFlags& flags)
             print_json(is_list ? "[" + detail::join(documents, ",\n") + "]" : documents[0]);
     };
     try {
-        std::ignore = tune_all(campaign, options);
+        tune_on_ranks(campaign, options);
     } catch (const Error&) {
         print_documents();
         throw;
