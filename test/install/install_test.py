@@ -7,6 +7,7 @@ because none of its objects is in ccache.
 
 import argparse
 import configparser
+import itertools
 import json
 import os
 import re
@@ -40,11 +41,12 @@ def require(holds: object, failure: str) -> None:
 
 def adopt_toolchain() -> list[str]:
     """Sets up the main build's compiler, and returns the options that make its objects hit in ccache."""
-    compiler = json.loads((BUILD / "meson-info/intro-compilers.json").read_text())["host"]["cpp"]
-    os.environ["CXX"] = shlex.join(compiler["exelist"])
-    if compiler["linker_id"] == "ld.mold":
-        os.environ["CXX_LD"] = "mold"
-    if Path(compiler["exelist"][0]).name != "ccache":
+    command = shlex.split(json.loads((BUILD / "compile_commands.json").read_text())[0]["command"])
+    compiler = list(itertools.takewhile(lambda word: not word.startswith("-"), command))
+    os.environ["CXX"] = shlex.join(compiler)
+    if linker := re.search(r"-fuse-ld=(\w+)", (BUILD / "build.ninja").read_text()):
+        os.environ["CXX_LD"] = linker[1]
+    if Path(compiler[0]).name != "ccache":
         return ["-Doptimization=0"]
     given = configparser.ConfigParser(interpolation=None)
     given.read(BUILD / "meson-private/cmd_line.txt")
@@ -102,7 +104,7 @@ def check_completion(prefix: Path) -> None:
         "bash": 'source "$0/share/bash-completion/completions/hone"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1));'
         '_hone; echo "${COMPREPLY[@]}"',
         # These stand in for the two functions that need a terminal.
-        "zsh": '_describe() { print ${(M)${${(P)2}%%:*}:#${words[CURRENT]}*} }; _files() { };'
+        "zsh": '_describe() { print -- ${(M)${${(P)2}%%:*}:#${words[CURRENT]}*} }; _files() { };'
         'fpath=("$0/share/zsh/site-functions"); autoload _hone; words=("$@"); CURRENT=$#; _hone',
     }
     cases = {"tu": "tune", "tune --max-e": "--max-evals", "export x --ou": "--output", "tune tu": ""}
