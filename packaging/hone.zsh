@@ -10,7 +10,7 @@ local word
 local -a command=(${~words[1]}) offers
 offers=(${(f)"$(_hone_commands $command)"})
 for word in ${words[2,CURRENT-1]}; do
-    if (( ${${offers%%:*}[(Ie)$word]} )); then
+    if [[ -n ${(M)offers:#${word}:*} ]]; then
         command+=($word)
         offers=(${(f)"$(_hone_commands $command)"})
     fi
