@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "campaign/campaign.hpp"
 #include "opencl/devices.hpp"
@@ -149,6 +150,24 @@ TEST_CASE("a value passed to one launch does not reach the next, and memory must
     CHECK(stamp_of(*launcher, {{.argument = 1, .value = std::as_bytes(std::span(&stamp, 1))}}) == 77);
     CHECK(stamp_of(*launcher) == 1);
     CHECK_CONTAINS(error_of([&] { launcher->launch(nullptr, {}, {}, nullptr); }), "passed for 'y'");
+}
+
+TEST_CASE("launches on two queues take turns with the scratch memory")
+{
+    Plan plan = stamp_problem(64)->plan({0, 0});
+    plan.arguments[0].role = Role::scratch;
+    const auto launcher = make_launcher(plan, shared_programs());
+    const cl::CommandQueue one(first_device().context, first_device().device);
+    const cl::CommandQueue other(first_device().context, first_device().device);
+    cl::UserEvent gate(first_device().context);
+    cl::Event second;
+    launcher->launch(one(), {}, {&gate(), 1}, nullptr);
+    launcher->launch(other(), {}, {}, &second());
+    other.flush();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    CHECK(second.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+    gate.setStatus(CL_COMPLETE);
+    CHECK(second.wait() == CL_SUCCESS);
 }
 
 TEST_CASE("a cached program is not compiled again, unless it is damaged or another driver's")
