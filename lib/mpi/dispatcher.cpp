@@ -233,8 +233,8 @@ private:
             return;
         }
         Member lost = std::move(members_.extract(rank).mapped());
-        for (auto job = lost.jobs.rbegin(); job != lost.jobs.rend(); ++job)
-            queue_.push_front(std::move(job->second));
+        for (auto& entry : lost.jobs)
+            queue_.push_front(std::move(entry.second));
         if (rank == 0)
             local_.reset();
         notices_.push_back(

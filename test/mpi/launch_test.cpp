@@ -114,7 +114,7 @@ TEST_CASE("bad input ends every rank with status 2 and one message")
         write_campaign(folder);
         const CommandResult result = run_command(two_ranks(folder, flags), 60);
         const std::string printed = result.out + result.err;
-        CHECK_CONTAINS(printed, complaint.c_str());
+        CHECK_CONTAINS(printed, complaint);
         CHECK(count_of(printed, "hone: ") == 1);
         CHECK(statuses_in(folder) == "2\n2\n");
     }
