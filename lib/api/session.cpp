@@ -81,7 +81,8 @@ public:
             try {
                 const auto evaluator = fleet.open(models[model]);
                 for (std::size_t i = 0; i < problems[model].size() && !is_interrupted(); ++i)
-                    tunings.push_back(tune_one(problems[model][i], *evaluator));
+                    tunings.push_back(
+                        tune_one(problems[model][i], *evaluator, i + 1 == problems[model].size()));
             } catch (const MachineError& error) {
                 faults += (faults.empty() ? "" : "\n") + std::string(error.what());
             }
@@ -145,7 +146,7 @@ private:
                               state.is_racing});
     }
 
-    Tuning tune_one(const std::shared_ptr<const Problem>& problem, Evaluator& evaluator)
+    Tuning tune_one(const std::shared_ptr<const Problem>& problem, Evaluator& evaluator, bool is_last)
     {
         Tuning tuning = heading_of(*problem);
         tuning.device_count = evaluator.lanes();
@@ -163,6 +164,7 @@ private:
                            .workspace = options_.workspace,
                            .tries_default = assignment_.configs == nullptr && !options_.custom_strategy,
                            .confirms_winner = assignment_.configs == nullptr,
+                           .is_last = is_last,
                            .is_cancelled = options_.is_cancelled,
                            .on_notice = notify};
         if (options_.on_progress) {

@@ -1,6 +1,7 @@
 #include "pool/lane.hpp"
 
 #include <algorithm>
+#include <future>
 #include <limits>
 
 #include "base/stopwatch.hpp"
@@ -47,6 +48,12 @@ Reply Lane::set_up(WorkerLink& worker, const std::shared_ptr<const Bench>& bench
 
 void Lane::prepare(const std::shared_ptr<const Bench>& bench)
 {
+    if (supervisor_.generation() == 0) {
+        // Making the data and opening the device each take a while, so the first time they overlap.
+        auto made = std::async(std::launch::async, [&] { return &bench->workload(); });
+        supervisor_.worker();
+        made.get();
+    }
     const Reply reply = supervisor_.settle([&](WorkerLink& worker) { return set_up(worker, bench); });
     if (reply.is_ok())
         return;

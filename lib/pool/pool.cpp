@@ -83,11 +83,21 @@ public:
 
     std::size_t capacity() const override
     {
-        // Jobs that queue for the device must not starve the compilers, least of all while the device still
-        // loads its workload. But each one is a choice that the strategy makes blind, so they are bounded.
+        // Jobs that queue for the device must not starve the compilers. But each one is a choice that the
+        // strategy makes blind, so they are bounded.
         const std::lock_guard lock(mutex_);
-        const std::size_t most_queued = has_measured_ ? most_compilers_ / 2 + 1 : 4 * most_compilers_;
-        return most_compilers_ + lanes() + 1 + std::min(ready_.size(), most_queued);
+        return most_compilers_ + lanes() + 1 + std::min(ready_.size(), most_compilers_ / 2 + 1);
+    }
+
+    /// Enough to keep compiling while the device still loads its workload.
+    std::size_t backlog() const override { return 8 * most_compilers_; }
+
+    /// A driver takes a second to close fifteen contexts, which can pass while the last builds finish.
+    void wind_down() override
+    {
+        const std::lock_guard lock(mutex_);
+        is_winding_down_ = true;
+        changed_.notify_all();
     }
 
     std::size_t lanes() const override { return options_.devices.size(); }
@@ -100,7 +110,6 @@ public:
             // The check on fresh inputs keeps the limits that the search arrived at.
             if (job.task == Task::measure || !limits_)
                 limits_ = std::make_shared<TimeLimits>();
-            has_measured_ = false;
         }
         PendingJob& pending = pending_.emplace_back(PendingJob{{.job = std::move(job), .limits = limits_}});
         for (const Candidate& candidate : pending.ready.job.candidates)
@@ -166,7 +175,8 @@ private:
         for (; lanes_started_ < std::min(lanes(), pending_.size() + ready_.size() + busy_lanes_);
              ++lanes_started_)
             threads_.emplace_back([this, lane = lanes_started_] { run_lane(lane); });
-        for (; compilers_ < std::min(most_compilers_, orders_.size() + busy_compilers_); ++compilers_)
+        const std::size_t most = is_winding_down_ ? 1 : most_compilers_;
+        for (; compilers_ < std::min(most, orders_.size() + busy_compilers_); ++compilers_)
             threads_.emplace_back([this, lane = compilers_ % lanes()] { run_compiler(lane); });
     }
 
@@ -228,8 +238,9 @@ private:
         Supervisor supervisor(setup_for(lane), floor_, [&] { return is_closing_ || epoch != epoch_; });
         std::unique_lock lock(mutex_);
         for (;;) {
-            changed_.wait(lock, [&] { return is_closing_ || (!orders_.empty() && !fault_); });
-            if (is_closing_)
+            const auto is_spare = [&] { return is_winding_down_ && orders_.empty() && compilers_ > 1; };
+            changed_.wait(lock, [&] { return is_closing_ || is_spare() || (!orders_.empty() && !fault_); });
+            if (is_closing_ || is_spare())
                 break;
             const BuildOrder order = std::move(orders_.front());
             orders_.pop_front();
@@ -245,6 +256,7 @@ private:
                 advance();
             }
         }
+        --compilers_;
         lock.unlock();
     }
 
@@ -297,7 +309,6 @@ private:
                 report.outcomes[i].spent.compile_ms += job.second[i].spent.compile_ms;
             report.lane = index;
             reports_.push_back(std::move(report));
-            has_measured_ = true;
             changed_.notify_all();
         }
         lock.unlock();
@@ -352,7 +363,7 @@ private:
     std::size_t busy_lanes_ = 0;
     int quiet_timings_ = 0;
     bool is_tuner_waiting_ = false;
-    bool has_measured_ = false;
+    bool is_winding_down_ = false;
     std::vector<std::thread> threads_;
 };
 

@@ -82,7 +82,13 @@ public:
     /// How many jobs in flight keep it busy.
     [[nodiscard]] virtual std::size_t capacity() const = 0;
 
+    /// How many more are worth queuing, when no result could change what comes next.
+    [[nodiscard]] virtual std::size_t backlog() const { return 0; }
+
     virtual void submit(Job job) = 0;
+
+    /// A hint that only the final is still to come, so that what it will not need can be let go meanwhile.
+    virtual void wind_down() {}
 
     /// A finished job, in any order, or nothing if none finishes within `patience`.
     /// Throws MachineError if it cannot go on, and InputError if the workload or its reference is wrong.

@@ -1,6 +1,7 @@
 #include "timing/stop_rule.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "timing/statistics.hpp"
 
@@ -9,9 +10,12 @@ namespace {
 
 /// Noise only ever adds time, so the fastest sample is the candidate's best case. One sample may be a stall,
 /// so a short one is never trusted alone.
-bool is_hopeless(std::span<const double> samples_ms, double time_to_beat_ms)
+bool is_hopeless(std::span<const double> samples_ms, double time_to_beat_ms, double checked_run_ms)
 {
     const double fastest = *std::min_element(samples_ms.begin(), samples_ms.end());
+    const bool is_confirmed = std::abs(checked_run_ms - fastest) < 0.01 * fastest;
+    if (is_confirmed && fastest > 1.05 * time_to_beat_ms + 0.02)
+        return true;
     if (samples_ms.size() == 1)
         return fastest > 2 * time_to_beat_ms + 10;
     return fastest > (samples_ms.size() == 2 ? 1.5 : 1.2) * time_to_beat_ms + 0.02;
@@ -24,7 +28,8 @@ bool should_stop(std::span<const double> samples_ms, double elapsed_ms, const St
     const auto count = static_cast<int>(samples_ms.size());
     if (count == 0)
         return false;
-    if (count >= rule.max_samples || (rule.time_to_beat_ms && is_hopeless(samples_ms, *rule.time_to_beat_ms)))
+    if (count >= rule.max_samples || (rule.time_to_beat_ms && is_hopeless(samples_ms, *rule.time_to_beat_ms,
+                                                                          rule.checked_run_ms.value_or(0))))
         return true;
     if (count < rule.min_samples)
         return false;

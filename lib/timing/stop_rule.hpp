@@ -13,6 +13,7 @@ struct StopRule {
     double relative_error = 0.01;  ///< half-width of the median's interval
     double max_time_ms = 100;      ///< sampling stops here once it has `min_samples`
     std::optional<double> time_to_beat_ms;
+    std::optional<double> checked_run_ms;  ///< no sample, but a witness to the first one
 
     [[nodiscard]] static StopRule fixed(int count) { return {.min_samples = count, .max_samples = count}; }
 };

@@ -24,7 +24,8 @@ public:
         : problem_(problem), strategy_(strategy), evaluator_(evaluator), ledger_(ledger), options_(options),
           bench_(std::make_shared<Bench>(
               [&problem, seed = options.search.seed] { return problem.workload(seed); }, options.measure)),
-          budget_(evaluation_budget(options.search, problem.space())), control_(options.control_period_ms)
+          budget_(evaluation_budget(options.search, problem.space())),
+          is_exhaustive_(covers_space(options.search, problem.space())), control_(options.control_period_ms)
     {
     }
 
@@ -81,7 +82,7 @@ private:
 
     [[nodiscard]] std::size_t room() const
     {
-        std::size_t most = evaluator_.capacity();
+        std::size_t most = evaluator_.capacity() + (is_exhaustive_ ? evaluator_.backlog() : 0);
         // A small budget sent out all at once would leave the strategy nothing to learn from.
         if (evaluator_.is_live() && budget_ && static_cast<double>(*budget_) < problem_.space().count())
             most = std::min<std::size_t>(most, std::max<std::size_t>(*budget_ / 4, 2 * evaluator_.lanes()));
@@ -109,6 +110,8 @@ private:
                 if (budget_left() > 0 && ledger_.find(config) == nullptr && !submitted_.contains(config))
                     submit(config);
         }
+        if (options_.is_last && budget_left() == 0)
+            evaluator_.wind_down();
         if (!evaluator_.is_live() || !options_.confirms_winner || in_flight_.empty())
             return;
         if (const auto config = control_.take_turn(ledger_.elapsed_ms(), ledger_.best()))
@@ -206,6 +209,7 @@ private:
     const TunerOptions& options_;
     std::shared_ptr<const Bench> bench_;
     std::optional<std::uint64_t> budget_;
+    bool is_exhaustive_;
     Control control_;
     std::unordered_map<std::uint64_t, Config> in_flight_;
     std::unordered_set<Config, ConfigHash> submitted_;

@@ -44,6 +44,7 @@ struct TunerOptions {
     bool tries_default =
         true;  ///< a live search measures the default configuration first, to report the gain
     bool confirms_winner = true;         ///< a live search ends with a race and a check on fresh inputs
+    bool is_last = false;                ///< the evaluator will get no other search
     double control_period_ms = 3000;     ///< between measurements of the control configuration
     std::function<bool()> is_cancelled;  ///< asked many times a second
     std::function<void(const TunerProgress&)> on_progress;

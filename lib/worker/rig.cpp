@@ -253,9 +253,11 @@ Reply Rig::time(const request::Time& time)
     // The checked run warms a long kernel well enough; a short one still feels the check that followed it.
     for (int left = time.warmup.value_or(slot.first_run_ms < 2 ? 1 : 0); left > 0; --left)
         run_sample(slot);
+    StopRule rule = time.rule;
+    rule.checked_run_ms = slot.first_run_ms;
     Reply reply;
     auto& samples = reply.outcome.samples_ms;
-    for (const Stopwatch sampling; !should_stop(samples, sampling.elapsed_ms(), time.rule);)
+    for (const Stopwatch sampling; !should_stop(samples, sampling.elapsed_ms(), rule);)
         samples.push_back(run_sample(slot));
     reply.outcome.time_ms = median(samples);
     return reply;
