@@ -178,14 +178,14 @@ void TunedKernel::enqueue(std::span<const KernelArgument> arguments, std::span<c
     const auto& places = arguments.size() == memory.size() ? memory : all;
     if (arguments.size() != places.size())
         throw InputError(fmt::format("a launch of '{}' takes {}{}, not {} argument{}", name,
-                                     spell_places(memory),
-                                     all.size() == memory.size() ? "" : " or " + spell_places(all),
+                                     detail::spell_places(memory),
+                                     all.size() == memory.size() ? "" : " or " + detail::spell_places(all),
                                      arguments.size(), arguments.size() == 1 ? "" : "s"));
     std::vector<detail::Binding> bindings;
     bindings.reserve(places.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (places[i].argument.has_memory())
-            check_passed_memory(places[i], arguments[i], context());
+            detail::check_passed_memory(places[i], arguments[i], context());
         else
             detail::check_passed_value(places[i].argument, arguments[i]);
         if (const auto index = places[i].in_plan)
