@@ -1,5 +1,7 @@
 #include "api/tuning_json.hpp"
 
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 namespace hone {
@@ -11,7 +13,7 @@ using detail::json_of;
 /// An integer wherever one can hold it.
 Json count_json(double count)
 {
-    return count < 0x1p63 ? Json(static_cast<std::uint64_t>(count + 0.5)) : Json(count);
+    return count < 0x1p63 ? Json(static_cast<std::uint64_t>(std::llround(count))) : Json(count);
 }
 
 Json result_json(const Result& result)

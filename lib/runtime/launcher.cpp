@@ -58,12 +58,13 @@ void Launcher::bind(std::span<const Binding> bindings)
 {
     const std::vector<Argument>& arguments = plan().arguments;
     ++calls_;
-    for (const auto& [index, memory, value] : bindings) {
+    for (const Binding& binding : bindings) {
+        const std::size_t index = binding.argument;
         bound_in_.at(index) = calls_;
         if (arguments[index].has_memory())
-            executable_.bind(index, memory);
+            executable_.bind(index, binding.memory);
         else
-            executable_.bind(index, value);
+            executable_.bind(index, binding.value);
     }
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         const Argument& argument = arguments[index];

@@ -24,7 +24,6 @@ public:
     Launcher(const DeviceContext& device, Plan plan, std::span<const cl::Program> programs);
 
     [[nodiscard]] const Plan& plan() const { return executable_.plan(); }
-    [[nodiscard]] const cl::Kernel& kernel(std::size_t launch) const { return executable_.kernel(launch); }
 
     /// Enqueues the plan's kernels in order, once `after` have finished. `done`, unless null, receives an
     /// event for the last, which the caller must release.
