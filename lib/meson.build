@@ -9,9 +9,10 @@ layers = [
   ['expr', 'os'],
   ['space', 'timing', 'verify'],
   ['problem'],
+  ['routines'],
   ['search', 'store', 'opencl', 'campaign'],
   ['tuner', 'worker', 'replay', 'formats', 'runtime'],
-  ['pool', 'report'],
+  ['pool', 'report', 'profile'],
   ['mpi', 'api'],
 ]
 

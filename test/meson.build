@@ -17,6 +17,7 @@ test_env = environment({
 foreach suite : [
   'base', 'expr', 'os', 'space', 'timing', 'verify', 'problem', 'search', 'store', 'opencl', 'campaign',
   'tuner', 'worker', 'replay', 'formats', 'runtime', 'pool', 'report', 'mpi', 'api', 'cli',
+  'routines', 'profile',
 ]
   programs = []
   subdir(suite)
@@ -26,7 +27,13 @@ foreach suite : [
       include_directories: test_includes, link_with: support_lib, dependencies: [internal_dep, doctest_dep],
       override_options: ['optimization=0'], build_by_default: false,
     )
-    test(suite, program, env: test_env, depends: programs, timeout: 900)
+    test(suite, program, args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 900)
+    if suite in ['routines', 'profile']
+      test(
+        suite + '-long', program,
+        args: '--test-suite=long', suite: 'long', env: test_env, depends: programs, timeout: 3600,
+      )
+    endif
   endif
 endforeach
 

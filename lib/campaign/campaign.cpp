@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "campaign/metrics.hpp"
 #include "campaign/recipe.hpp"
+#include "campaign/routine_problem.hpp"
 #include "campaign/sections.hpp"
 #include "campaign/variables.hpp"
 
@@ -57,8 +58,8 @@ void check_top_level(const Yaml& root)
         version != nullptr && parse_value(version->text("version")) != 1)
         version->fail(fmt::format("this release reads campaigns of version 1, not '{}'", version->scalar));
     root.allow_keys("a campaign", {"version", "name", "variables", "sweep", "parameters", "derived",
-                                   "constraints", "arguments", "kernels", "verify", "metrics", "objective",
-                                   "search", "measure", "timeouts"});
+                                   "constraints", "arguments", "kernels", "routine", "verify", "metrics",
+                                   "objective", "search", "measure", "timeouts"});
 }
 
 std::string read_campaign_name(const Yaml& root, const std::filesystem::path& path)
@@ -77,6 +78,7 @@ struct Reading {
     Context context;
     Variables variables;
     SpaceDefinition space;
+    std::optional<RoutineUse> routine;  ///< in place of the recipe
     RecipeDefinition recipe;
     Scoring scoring;
 };
@@ -104,6 +106,8 @@ struct CampaignFile::State {
         context.has_device = device != nullptr;
         context.scope.set_device(device != nullptr ? *device : Device{});
         reading.variables = variables.define(given, context);
+        reading.routine =
+            read_routine(root, reading.variables, context, device != nullptr ? *device : Device{});
         reading.space = read_space(root, context);
         return reading;
     }
@@ -111,16 +115,38 @@ struct CampaignFile::State {
     [[nodiscard]] Reading read(const Variables& given, const Device* device) const
     {
         Reading reading = read_up_to_space(given, device);
-        reading.recipe = read_recipe(root, reading.context, *overrides);
+        if (!reading.routine)
+            reading.recipe = read_recipe(root, reading.context, *overrides);
 
         std::vector<std::string> observed = overrides->observed_names;
         for (const std::string& observer : measure.observers)
             std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
-        if (reading.recipe.verification.has_reference() || overrides->reference ||
+        if (reading.routine || reading.recipe.verification.has_reference() || overrides->reference ||
             !overrides->expected.empty() || overrides->is_launch_only)
             std::ranges::copy(error_values(), std::back_inserter(observed));
         reading.scoring = read_scoring(root, reading.context, observed);
         return reading;
+    }
+
+    [[nodiscard]] ProblemInfo info_of(const Reading& reading, const Device& device,
+                                      Named<std::string> parts) const
+    {
+        ProblemInfo info{.name = name,
+                         .variables = reading.variables,
+                         .device = device,
+                         .identity = std::move(parts),
+                         .objectives = reading.scoring.objectives};
+        for (const auto& [metric, expression] : reading.scoring.metrics)
+            info.metric_names.push_back(metric);
+        return info;
+    }
+
+    [[nodiscard]] std::string measurement() const
+    {
+        std::vector<std::string> observers = measure.observers;
+        std::ranges::copy(overrides->observed_names, std::back_inserter(observers));
+        std::ranges::sort(observers);
+        return fmt::format("{} {}", measure.cold_cache, join(observers, ","));
     }
 
     [[nodiscard]] Named<std::string> identity(const Recipe& recipe, const Variables& values) const
@@ -131,11 +157,7 @@ struct CampaignFile::State {
             if (variables.is_swept(variable))
                 swept.insert(fmt::format("sweep {} {}\n", variable, literal_of(value)));
         texts.set("arguments", texts.at("arguments") + join(std::vector(swept.begin(), swept.end()), ""));
-
-        std::vector<std::string> observers = measure.observers;
-        std::ranges::copy(overrides->observed_names, std::back_inserter(observers));
-        std::ranges::sort(observers);
-        texts.set("measurement", fmt::format("{} {}", measure.cold_cache, join(observers, ",")));
+        texts.set("measurement", measurement());
 
         Named<std::string> digests;
         for (const auto& [part, text] : texts)
@@ -174,6 +196,11 @@ CampaignFile CampaignFile::from_nodes(const Yaml& root, const std::filesystem::p
     state.variables.check_swept_names(reading.context.reads_since(0));
     state.needs_device = reading.context.read_device_since(0);
     state.size_variables = reading.recipe.arguments.size_variables;
+    if (reading.routine) {
+        reading.routine->check_variables(root, reading.context);
+        state.needs_device = true;
+        state.size_variables = reading.routine->kind->size_variables;
+    }
 
     CampaignFile campaign;
     campaign.state_ = std::make_shared<const State>(std::move(state));
@@ -217,7 +244,7 @@ bool CampaignFile::needs_device() const
 
 bool CampaignFile::has_kernels() const
 {
-    return state_->root.find("kernels") != nullptr;
+    return state_->root.find("kernels") != nullptr || state_->root.find("routine") != nullptr;
 }
 
 std::vector<std::string> CampaignFile::size_variables() const
@@ -227,7 +254,8 @@ std::vector<std::string> CampaignFile::size_variables() const
 
 Space CampaignFile::space(const Variables& variables, const Device& device) const
 {
-    return state_->read_up_to_space(variables, &device).space.build();
+    const Reading reading = state_->read_up_to_space(variables, &device);
+    return reading.routine ? reading.routine->space(reading.space) : reading.space.build();
 }
 
 std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, const Device& device,
@@ -236,7 +264,12 @@ std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, co
     if (state_->overrides->is_launch_only)
         fail_at({.file = state_->root.document->file},
                 "a campaign that is loaded with launch_only cannot be tuned");
-    return state_->bind(variables, device, seed);
+    if (state_->root.find("routine") == nullptr)
+        return state_->bind(variables, device, seed);
+    const Reading reading = state_->read(variables, &device);
+    return bind_routine(reading.routine.value(), reading.space, reading.scoring,
+                        state_->info_of(reading, device, {{"measurement", digest(state_->measurement())}}),
+                        *state_->overrides, seed);
 }
 
 std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variables& changes,
@@ -270,6 +303,9 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
 std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& given, const Device& device,
                                                                std::optional<std::uint64_t> seed) const
 {
+    if (const Yaml* routine = root.find("routine"))
+        routine->fail(
+            fmt::format("a routine is not launched from its campaign; call hone::{}", routine->scalar));
     if (root.find("kernels") == nullptr)
         fail_at({.file = root.document->file}, "the campaign has no 'kernels', so nothing can run");
     Reading reading = read(given, &device);
@@ -289,13 +325,7 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     (void)recipe.plan(space.values(start));
     reading.scoring.check(space.values(start));
 
-    ProblemInfo info{.name = name,
-                     .variables = reading.variables,
-                     .device = device,
-                     .identity = identity(recipe, reading.variables),
-                     .objectives = reading.scoring.objectives};
-    for (const auto& [metric, expression] : reading.scoring.metrics)
-        info.metric_names.push_back(metric);
+    ProblemInfo info = info_of(reading, device, identity(recipe, reading.variables));
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
                                                    std::move(recipe), std::move(reading.scoring));
 }

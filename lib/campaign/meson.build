@@ -17,6 +17,7 @@ sources = files(
   'outline.cpp',
   'parameters.cpp',
   'reference.cpp',
+  'routine_problem.cpp',
   'sections.cpp',
   'signature.cpp',
   'source.cpp',

@@ -28,6 +28,23 @@ std::string shortened(std::string_view log)
                                     : std::string(log.substr(0, kept_bytes)) + "\n[log cut]";
 }
 
+/// NVIDIA's compiler cannot be asked for a target such as sm_90a, but its driver takes PTX that names one. A
+/// kernel hides the instructions that need it behind a comment marker until then.
+Bytes retargeted(const Bytes& binary, const std::string& target)
+{
+    constexpr std::string_view directive = "\n.target ", marker = "//hone-late ";
+    std::string ptx(reinterpret_cast<const char*>(binary.data()), binary.size());
+    const std::size_t found = ptx.find(directive);
+    if (found == std::string::npos)
+        return {};
+    const std::size_t start = found + directive.size();
+    ptx.replace(start, ptx.find_first_of(",\n", start) - start, target);
+    for (std::size_t at = 0; (at = ptx.find(marker, at)) != std::string::npos;)
+        ptx.erase(at, marker.size());
+    const auto bytes = std::as_bytes(std::span(ptx));
+    return {bytes.begin(), bytes.end()};
+}
+
 }  // namespace
 
 std::string Build::explanation() const
@@ -64,7 +81,15 @@ Build build_program(const DeviceContext& device, const Program& program, const s
     build.log = shortened(trim(build.program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device)));
     if (const auto prefix = driver_traits(device.info).raw_line_prefix; !prefix.empty() && !build.is_ok())
         build.log = apply_line_directives(std::move(build.log), prefix, source);
-    return build;
+
+    const std::string* target = program.defines.find("HONE_PTX_TARGET");
+    if (target == nullptr || !binary.empty() || !build.is_ok())
+        return build;
+    const Bytes ptx = retargeted(binary_of(build.program, device.device), *target);
+    if (ptx.empty())
+        return {.code = CL_BUILD_PROGRAM_FAILURE,
+                .log = "HONE_PTX_TARGET needs a driver whose binaries are PTX"};
+    return build_program(device, program, options, ptx);
 }
 
 std::string apply_line_directives(std::string log, std::string_view prefix, std::string_view source)

@@ -1,4 +1,13 @@
-sources = files(
+shipped_files = custom_target(
+  input: files('../../configs/gemm_winners.json'),
+  output: 'shipped_files.cpp',
+  command: [embed, '--function', 'hone::detail::shipped_files', '--output', '@OUTPUT@', '@INPUT@'],
+)
+
+sources = [shipped_files] + files(
+  'gemm.cpp',
+  'gemm_choice.cpp',
+  'gemm_matrices.cpp',
   'launcher.cpp',
   'lookup.cpp',
   'prepare.cpp',

@@ -17,5 +17,6 @@ void add_report(Subcommand& hone);
 void add_runs(Subcommand& hone);
 void add_compare(Subcommand& hone);
 void add_import(Subcommand& hone);
+void add_profile(Subcommand& hone);
 
 }  // namespace hone::cli

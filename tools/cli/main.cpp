@@ -17,6 +17,7 @@ int main(int argc, char** argv)
         add_runs(hone);
         add_compare(hone);
         add_import(hone);
+        add_profile(hone);
     };
     return run_on_rank_zero(argc, argv, [&] { return run_command_line(argc, argv, add_commands); });
 }

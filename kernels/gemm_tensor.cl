@@ -1,0 +1,114 @@
+// What the kernels for NVIDIA's tensor cores share: asynchronous copies to local memory, and the way out.
+//
+// A slice of an operand is 128 bytes deep. In local memory it is a stack of lines of 128 bytes, each of eight
+// chunks in an order that differs from line to line, so that no read meets a bank conflict. Along k, a line
+// is one outer index. Otherwise it is one k of a panel of DEPTH outer indices.
+//
+// STAGES        slices in local memory at once
+// ITEMS         work-items in a group
+// WHOLE_TILES   no tile or slice passes an edge
+
+#define CHUNK (16 / BYTES)
+#define DEPTH (128 / BYTES)
+#define STAGE_BYTES ((TILE_M + TILE_N) * 128)
+#define LINES_AT_ONCE (ITEMS / 8)
+#define COPIES ((TILE_M + TILE_N) / LINES_AT_ONCE)
+
+// The address of a chunk within a slice. Wide elements are read CHUNK lines at a time.
+INLINE uint chunk_address(uint line, uint chunk, bool along_k)
+{
+    const uint turn = BYTES >= 4 && !along_k ? line / CHUNK : line;
+    return line * 128 + (chunk ^ turn % 8) * 16;
+}
+
+// One work-item's place in an operand, as it moves along k.
+typedef struct {
+    ulong address;
+    long pitch_bytes;
+    int outer_left, k_left;
+    bool along_k;
+} Cursor;
+
+INLINE Cursor cursor_at(global const STORED* matrices, Placement place, Share share, int origin, int extent,
+                        bool along_k)
+{
+    const uint item = (uint)get_local_id(0) % ITEMS, line = item / 8, within = item % 8 * CHUNK;
+    const int outer = origin + (along_k ? line : line / DEPTH * DEPTH + within);
+    const int k = share.k_begin + (along_k ? within : line % DEPTH);
+    const long index = place.offset + share.matrix * place.stride +
+                       (along_k ? outer * place.pitch + k : k * place.pitch + outer);
+    const Cursor cursor = {(ulong)matrices + index * BYTES, place.pitch * BYTES, extent - outer, share.k_end - k, along_k};
+    return cursor;
+}
+
+// A chunk outside the matrix is not read, and becomes zeros.
+INLINE void copy_chunk(uint slice, Cursor from, int round)
+{
+    const uint item = (uint)get_local_id(0) % ITEMS, line = round * LINES_AT_ONCE;
+    const int outer = from.along_k ? line : line / DEPTH * DEPTH, k = from.along_k ? 0 : line % DEPTH;
+    const ulong source = from.address + (from.along_k ? outer * from.pitch_bytes : k * from.pitch_bytes + outer * BYTES);
+    const uint period = BYTES >= 4 && !from.along_k ? DEPTH : 8;
+    const uint target = slice + chunk_address(item / 8 + line % period, item % 8, from.along_k) + line / period * period * 128;
+#if WHOLE_TILES
+    __asm__ volatile("{ .reg .pred p; setp.gt.s32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }"
+                 : : "r"(target), "l"(source), "r"(from.k_left));
+#else
+    const int size = outer < from.outer_left && k < from.k_left ? 16 : 0;
+    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" : : "r"(target), "l"(source), "r"(size));
+#endif
+}
+
+// Starts portion number `portion`, of `portions`, of this work-item's copies for one stage.
+INLINE void copy_portion(uint stage, Cursor a, Cursor b, int portion, int portions)
+{
+    UNROLLED for (int i = 0; i < COPIES; ++i) {
+        if (i * portions / COPIES != portion)
+            continue;
+        if (i < TILE_M / LINES_AT_ONCE)
+            copy_chunk(stage, a, i);
+        else
+            copy_chunk(stage + TILE_M * 128, b, i - TILE_M / LINES_AT_ONCE);
+    }
+}
+
+INLINE void advance(Cursor* cursor)
+{
+    cursor->address += cursor->along_k ? 128 : DEPTH * cursor->pitch_bytes;
+    cursor->k_left -= DEPTH;
+}
+
+INLINE void end_slice(Cursor* a, Cursor* b)
+{
+    __asm__ volatile("cp.async.commit_group;" : : : "memory");
+    advance(a);
+    advance(b);
+}
+
+#define AWAIT_COPIES(pending) __asm__ volatile("cp.async.wait_group %0;" : : "n"(pending) : "memory")
+
+INLINE uint next_stage(uint offset)
+{
+    return offset == (STAGES - 1) * STAGE_BYTES ? 0 : offset + STAGE_BYTES;
+}
+
+INLINE SCALAR from_neighbour(SCALAR value)
+{
+    union {
+        SCALAR value;
+        uint words[sizeof(SCALAR) / 4];
+    } bits = {value};
+    UNROLLED for (int i = 0; i < sizeof(SCALAR) / 4; ++i)
+        __asm__ volatile("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;" : "+r"(bits.words[i]));
+    return bits.value;
+}
+
+// Of 16 columns, lane t of each four holds 2t, 2t + 1, 2t + 8 and 2t + 9. Neighbours trade two of them, so
+// that each stores a whole run.
+INLINE void store_pairs(Output out, int row, int column, Run pairs)
+{
+    const uint t = get_local_id(0) % 4;
+    const bool is_odd = t % 2;
+    const SCALAR first = from_neighbour(is_odd ? pairs.x : pairs.z), second = from_neighbour(is_odd ? pairs.y : pairs.w);
+    store_run(out, row, column + t % 2 * 8 + t / 2 * 4,
+              is_odd ? (Run)(first, second, pairs.z, pairs.w) : (Run)(pairs.x, pairs.y, first, second));
+}

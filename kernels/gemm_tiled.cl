@@ -1,0 +1,124 @@
+// The portable GEMM. Slices of A and B pass through local memory, the next one loading meanwhile.
+//
+// TILE_K           the depth of a slice
+// PART_M, PART_N   the part of the tile that a work-item computes, in runs of four that lie apart
+
+#define ITEMS_X (TILE_N / PART_N)
+#define ITEMS_Y (TILE_M / PART_M)
+#define ITEMS (ITEMS_X * ITEMS_Y)
+#define SLICE_RUNS(side) (TILE_K * (side) / 4)
+#define LOADS(side) ((SLICE_RUNS(side) + ITEMS - 1) / ITEMS)
+// The padding spreads a transposing store over the banks.
+#define SLICE_PITCH(side, along_k) ((side) / 4 + (along_k))
+
+typedef struct {
+    global const STORED* start;
+    long pitch;
+    int origin, extent;  // of the tile and of the matrix, on the outer side
+    int side, parts;
+    bool along_k, aligned;
+} Operand;
+
+// Run number `index` of the slice at `k0`. It is zero past k, and a repeat of the edge past the outer side.
+INLINE Run fetch_run(Operand x, int index, int k0, int k_end)
+{
+    const int k = x.along_k ? index % (TILE_K / 4) * 4 : index / (x.side / 4);
+    const int outer = x.origin + (x.along_k ? index / (TILE_K / 4) : index % (x.side / 4) * 4);
+    const int last = x.extent - 1;
+    global const STORED* slice = x.start + (x.along_k ? k0 : k0 * x.pitch) * x.parts;
+    global const STORED* line = slice + (x.along_k ? min(outer, last) * x.pitch : k * x.pitch) * x.parts;
+
+    Elements fetched = {(Run)(0)};
+    if (x.aligned) {
+        if (k0 + k < k_end)
+            fetched.run = read_operand_run(line + (x.along_k ? k : min(outer, last & ~3)) * PARTS, true);
+        return fetched.run;
+    }
+    UNROLLED for (int i = 0; i < 4; ++i)
+        if (k0 + k + (x.along_k ? i : 0) < k_end)
+            fetched.at[i] = READ_ELEMENT(line + (long)(x.along_k ? k + i : min(outer + i, last)) * x.parts, x.parts);
+    return fetched.run;
+}
+
+INLINE bool is_in_slice(Operand x, int index)
+{
+    return SLICE_RUNS(x.side) % ITEMS == 0 || index < SLICE_RUNS(x.side);
+}
+
+INLINE void fetch(Run* next, Operand x, int k0, int k_end)
+{
+    UNROLLED for (int i = 0; i < LOADS(x.side); ++i) {
+        const uint index = (uint)get_local_id(0) % ITEMS + i * ITEMS;
+        next[i] = is_in_slice(x, index) ? fetch_run(x, index, k0, k_end) : (Run)(0);
+    }
+}
+
+// In local memory the outer index is always the fast one.
+INLINE void publish(local Run* slice, Operand x, const Run* next)
+{
+    const int pitch = SLICE_PITCH(x.side, x.along_k);
+    UNROLLED for (int i = 0; i < LOADS(x.side); ++i) {
+        const uint index = (uint)get_local_id(0) % ITEMS + i * ITEMS;
+        if (!is_in_slice(x, index))
+            continue;
+        if (x.along_k) {
+            const Elements fetched = {next[i]};
+            local Element* column = (local Element*)slice + index / (TILE_K / 4);
+            UNROLLED for (int j = 0; j < 4; ++j)
+                column[(index % (TILE_K / 4) * 4 + j) * pitch * 4] = fetched.at[j];
+        } else {
+            slice[index] = next[i];
+        }
+    }
+}
+
+__attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* restrict a,
+                 global const STORED* restrict b, global const RESULT* c, global TARGET* d)
+{
+    local Run slice_a[2][TILE_K * SLICE_PITCH(TILE_M, A_ALONG_K)];
+    local Run slice_b[2][TILE_K * SLICE_PITCH(TILE_N, B_ALONG_K)];
+    const Share share = share_of(g);
+    const Operand left = {a + (g.a.offset + share.matrix * g.a.stride) * A_PARTS, g.a.pitch, share.row, g.m,
+                          TILE_M, A_PARTS, A_ALONG_K, A_ALIGNED};
+    const Operand right = {b + (g.b.offset + share.matrix * g.b.stride) * B_PARTS, g.b.pitch, share.column, g.n,
+                           TILE_N, B_PARTS, B_ALONG_K, B_ALIGNED};
+
+    // Each 32 work-items cover a patch of 8 x 4 where they can, which keeps local reads conflict-free.
+    const uint item = get_local_id(0), width = ITEMS_X / 8 * (ITEMS_Y / 4) > 0 ? 8 : ITEMS_X;
+    const uint x = item / 32 % (ITEMS_X / width) * width + item % width;
+    const uint y = width == ITEMS_X ? item / width : item / 32 / (ITEMS_X / width) * 4 + item % 32 / 8;
+
+    Run sum[PART_M][PART_N / 4], next_a[LOADS(TILE_M)], next_b[LOADS(TILE_N)];
+    UNROLLED for (int i = 0; i < PART_M; ++i)
+        UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+            sum[i][j] = (Run)(0);
+
+    fetch(next_a, left, share.k_begin, share.k_end);
+    fetch(next_b, right, share.k_begin, share.k_end);
+    for (int k0 = share.k_begin, side = 0; k0 < share.k_end; k0 += TILE_K, side ^= 1) {
+        publish(slice_a[side], left, next_a);
+        publish(slice_b[side], right, next_b);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        fetch(next_a, left, k0 + TILE_K, share.k_end);
+        fetch(next_b, right, k0 + TILE_K, share.k_end);
+
+        #pragma unroll UNROLL
+        for (int k = 0; k < TILE_K; ++k) {
+            UNROLLED for (int i = 0; i < PART_M / 4; ++i) {
+                const Elements column = {slice_a[side][k * SLICE_PITCH(TILE_M, A_ALONG_K) + y + i * ITEMS_Y]};
+                UNROLLED for (int j = 0; j < PART_N / 4; ++j) {
+                    const Run row = slice_b[side][k * SLICE_PITCH(TILE_N, B_ALONG_K) + x + j * ITEMS_X];
+                    UNROLLED for (int e = 0; e < 4; ++e)
+                        sum[4 * i + e][j] = add_product(sum[4 * i + e][j], column.at[e], row);
+                }
+            }
+        }
+    }
+
+    const Output out = output_of(g, share, alpha, beta, c, d);
+    UNROLLED for (int i = 0; i < PART_M; ++i)
+        UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+            store_run(out, share.row + (y + i / 4 * ITEMS_Y) * 4 + i % 4, share.column + (x + j * ITEMS_X) * 4,
+                      sum[i][j]);
+}

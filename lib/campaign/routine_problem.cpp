@@ -1,0 +1,248 @@
+#include "campaign/routine_problem.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "campaign/array_file.hpp"
+#include "space/constraints.hpp"
+
+namespace hone::detail {
+namespace {
+
+template <class T>
+std::vector<std::string> names_in(const Named<T>& named)
+{
+    std::vector<std::string> names;
+    for (const auto& entry : named)
+        names.push_back(entry.first);
+    return names;
+}
+
+std::size_t place_of(const std::vector<Parameter>& parameters, const std::string& name)
+{
+    return std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
+}
+
+Constraint constraint_of(Rule rule, const std::vector<Parameter>& parameters, const Location& location)
+{
+    Constraint constraint{.text = rule.text, .location = location};
+    std::vector<Parameter> read;
+    for (const std::string& name : rule.parameters) {
+        constraint.parameters.push_back(place_of(parameters, name));
+        read.push_back(parameters.at(constraint.parameters.back()));
+    }
+    constraint.holds = [read, places = constraint.parameters,
+                        holds = std::move(rule.holds)](const Config& config) {
+        Configuration values;
+        for (std::size_t i = 0; i < read.size(); ++i)
+            values.set(read[i].name, read[i].values[config[places[i]]]);
+        return holds(values);
+    };
+    return constraint;
+}
+
+std::vector<Parameter> narrowed_parameters(const RoutineUse& use, const SpaceDefinition& narrowing)
+{
+    std::vector<Parameter> parameters = use.routine->parameters();
+    std::vector<std::string> names;
+    std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
+    for (const auto& [name, values] : narrowing.parameters) {
+        const std::size_t place = place_of(parameters, name);
+        if (place == parameters.size())
+            fail_at(use.location,
+                    fmt::format("the routine has no parameter '{}'; it has {}", name, join(names, ", ")));
+        const Value::List offered = std::exchange(parameters[place].values, {});
+        for (const Value& value : values) {
+            const auto found = std::ranges::find(offered, value);
+            if (found == offered.end())
+                fail_at(use.location, fmt::format("{} is not among the values of '{}' here: {}",
+                                                  value.to_string(), name, Value(offered).to_string()));
+            parameters[place].values.push_back(*found);
+        }
+    }
+    return parameters;
+}
+
+Config routine_default(const RoutineUse& use, const SpaceDefinition& narrowing, const Space& space)
+{
+    Configuration values = use.routine->defaults();
+    for (const Pin& pin : narrowing.defaults)
+        values.set(narrowing.parameters[pin.parameter].name,
+                   narrowing.parameters[pin.parameter].values[pin.value]);
+    Config config;
+    for (const auto& [name, choices] : space.parameters())
+        config.push_back(static_cast<std::uint32_t>(
+            (std::ranges::find(choices, values.at(name)) - choices.begin()) % std::ssize(choices)));
+    Random random(0);
+    return space.repair(config, random);
+}
+
+/// A user's arrays, with the shapes of the arguments that they stand for.
+Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role role, const Location& where)
+{
+    Named<const Argument*> known;
+    for (const Argument& argument : plan.arguments)
+        if (argument.has_memory() && argument.role == role)
+            known.set(argument.name, &argument);
+    Named<Array> fitted;
+    for (const auto& entry : arrays) {
+        if (!known.contains(entry.first))
+            fail_at(where, fmt::format("there is no {0} array '{1}'; the {0}s are {2}",
+                                       role == Role::input ? "input" : "output", entry.first,
+                                       join(names_in(known), ", ")));
+        const Argument& argument = *known.at(entry.first);
+        fitted.set(argument.name, located(where, "the array given for " + argument.name, [&] {
+                       Array array = reshaped(entry.second, {argument.type, argument.shape});
+                       return role == Role::output && is_float(argument.type.scalar)
+                                  ? array.converted(Scalar::f64)
+                                  : narrowed(std::move(array), argument.type.scalar);
+                   }));
+    }
+    return fitted;
+}
+
+std::string digests_of(const Named<Array>& arrays)
+{
+    std::vector<std::string> lines;
+    for (const auto& [name, array] : arrays)
+        lines.push_back(name + " " + digest_of(array));
+    std::ranges::sort(lines);
+    return join(lines, "\n");
+}
+
+class RoutineProblem : public Problem {
+public:
+    RoutineProblem(const RoutineUse& use, const SpaceDefinition& narrowing, Scoring scoring, ProblemInfo info,
+                   const Overrides& overrides, std::uint64_t seed)
+        : routine_(use.routine), info_(std::move(info)), space_(use.space(narrowing)),
+          default_(routine_default(use, narrowing, space_)), scoring_(std::move(scoring)), seed_(seed)
+    {
+        if (overrides.reference)
+            fail_at(use.location, "a routine has its own reference function");
+        const Plan first =
+            located(use.location, "the routine", [&] { return routine_->plan(space_.values(default_)); });
+        for (const Argument& argument : first.arguments) {
+            const std::uint64_t size = argument.size_bytes(), limit = info_.device.max_alloc_size;
+            if (argument.has_memory() && argument.role != Role::scratch && limit > 0 && size > limit)
+                fail_at(use.location,
+                        fmt::format("'{}' takes {}, and the device holds at most {} in one buffer",
+                                    argument.name, format_bytes(static_cast<double>(size)),
+                                    format_bytes(static_cast<double>(limit))));
+            if (argument.has_memory() && argument.role == Role::input)
+                input_arguments_.push_back(argument);
+        }
+        inputs_ = fitted_arrays(overrides.inputs, first, Role::input, use.location);
+        expected_ = fitted_arrays(overrides.expected, first, Role::output, use.location);
+        scoring_.check(space_.values(default_));
+
+        for (const auto& [part, text] :
+             located(use.location, "the routine", [&] { return identity_of(*routine_); }))
+            info_.identity.set(part, text);
+        const bool is_random = inputs_.size() < input_arguments_.size();
+        info_.identity.set("inputs", digest(fmt::format("{} {}", is_random ? seed : 0, digests_of(inputs_))));
+        info_.identity.set("verification", digest(digests_of(expected_)));
+    }
+
+    [[nodiscard]] const ProblemInfo& info() const override { return info_; }
+    [[nodiscard]] const Space& space() const override { return space_; }
+    [[nodiscard]] Config default_config() const override { return default_; }
+    [[nodiscard]] Plan plan(const Config& config) const override
+    {
+        return routine_->plan(space_.values(config));
+    }
+
+    [[nodiscard]] Workload workload(std::uint64_t seed) const override
+    {
+        // A stored answer is right for one set of inputs only.
+        Workload workload{.seed = expected_.empty() ? seed : seed_, .inputs = inputs_};
+        for (const Argument& argument : input_arguments_)
+            if (!inputs_.contains(argument.name))
+                workload.inputs.set(
+                    argument.name,
+                    routine_->make_input(argument, Random(workload.seed, hash_text(argument.name))));
+        workload.expected = routine_->reference(workload.inputs);
+        for (const auto& [name, array] : expected_)
+            workload.expected.set(name, array);
+        workload.tolerances = routine_->tolerances(workload.inputs);
+        return workload;
+    }
+
+    [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
+                                  const Metrics& observed) const override
+    {
+        return scoring_.evaluate(space_.values(config), time_ms, observed);
+    }
+
+private:
+    std::shared_ptr<const Routine> routine_;
+    ProblemInfo info_;
+    Space space_;
+    Config default_;
+    Scoring scoring_;
+    std::uint64_t seed_;
+    std::vector<Argument> input_arguments_;
+    Named<Array> inputs_;
+    Named<Array> expected_;
+};
+
+}  // namespace
+
+Space RoutineUse::space(const SpaceDefinition& narrowing) const
+{
+    const std::vector<Parameter> parameters = narrowed_parameters(*this, narrowing);
+    std::vector<Constraint> constraints;
+    for (Rule& rule : routine->rules())
+        constraints.push_back(constraint_of(std::move(rule), parameters, location));
+    for (const Expression& expression : narrowing.constraints)
+        std::ranges::move(constraints_of(expression, parameters), std::back_inserter(constraints));
+    return {parameters, std::move(constraints)};
+}
+
+void RoutineUse::check_variables(const Yaml& root, const Context& context) const
+{
+    const std::set<std::string> read = context.reads_since(0);
+    const std::vector<std::string> names = names_in(kind->defaults);
+    for (const Yaml* section : {root.find("variables"), root.find("sweep")}) {
+        if (section == nullptr)
+            continue;
+        for (const auto& [key, node] : section->entries)
+            if (!kind->defaults.contains(key.scalar) && !read.contains(key.scalar))
+                if (const std::string hint = did_you_mean(key.scalar, names); !hint.empty())
+                    key.fail(fmt::format("the routine has no variable '{}'{}", key.scalar, hint));
+    }
+}
+
+std::optional<RoutineUse> read_routine(const Yaml& root, Variables& variables, Context& context,
+                                       const Device& device)
+{
+    const Yaml* node = root.find("routine");
+    if (node == nullptr)
+        return std::nullopt;
+    for (const char* key : {"arguments", "kernels", "verify"})
+        if (const YamlEntry* entry = root.one_of({key}))
+            entry->key.fail(
+                fmt::format("a campaign with a 'routine' has no '{}': the routine brings its own", key));
+    const std::vector<std::string> names = names_in(routine_kinds());
+    const RoutineKind& kind = routine_kinds().at(names[node->choice("the routine", names)]);
+    for (const auto& [name, value] : kind.defaults) {
+        if (!variables.contains(name)) {
+            variables.set(name, value);
+            context.scope.set_constant(name, value);
+        }
+    }
+    return RoutineUse{located(node->location(), node->scalar, [&] { return kind.make(variables, device); }),
+                      &kind, node->location()};
+}
+
+std::shared_ptr<const Problem> bind_routine(const RoutineUse& use, const SpaceDefinition& narrowing,
+                                            Scoring scoring, ProblemInfo info, const Overrides& overrides,
+                                            std::uint64_t seed)
+{
+    return std::make_shared<const RoutineProblem>(use, narrowing, std::move(scoring), std::move(info),
+                                                  overrides, seed);
+}
+
+}  // namespace hone::detail

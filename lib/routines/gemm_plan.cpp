@@ -1,0 +1,304 @@
+#include "routines/gemm_plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/kernel_files.hpp"
+
+namespace hone::detail {
+namespace {
+
+// These three mirror kernels/gemm.cl.
+struct Placement {
+    std::uint64_t offset = 0, pitch = 0, stride = 0;
+};
+
+struct Geometry {
+    Placement a, b, c, d;
+    std::uint32_t m = 0, n = 0, k = 0, batch = 0, splits = 1, split_depth = 0;
+};
+
+struct Packing {
+    Placement from, to;
+    std::uint32_t rows = 0, columns = 0, transposes = 0, padding = 0;
+};
+
+constexpr std::uint64_t pack_side = 32;
+constexpr std::uint64_t small_group = 64;
+
+Placement placement_of(const GemmOperand& operand)
+{
+    return {operand.offset, operand.pitch, operand.stride};
+}
+
+std::uint32_t narrow(std::uint64_t size)
+{
+    return static_cast<std::uint32_t>(size);
+}
+
+bool holds_whole_vectors(const GemmOperand& operand, std::uint64_t columns, std::uint64_t elements)
+{
+    return (operand.offset | operand.pitch | operand.stride | columns) % elements == 0;
+}
+
+std::shared_ptr<const std::string> gemm_source(GemmMethod method)
+{
+    static const auto sources = [] {
+        const auto join_files = [](std::initializer_list<std::string_view> names) {
+            std::string text;
+            for (const std::string_view name : names)
+                text += kernel_files().at(name);
+            return std::make_shared<const std::string>(std::move(text));
+        };
+        return std::array{join_files({"gemm.cl", "gemm_pack.cl", "gemm_tiled.cl"}),
+                          join_files({"gemm.cl", "gemm_vector.cl"}),
+                          join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_mma.cl"}),
+                          join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_wgmma.cl"})};
+    }();
+    return sources.at(static_cast<std::size_t>(method));
+}
+
+/// An operand as the main kernel gets it.
+struct Feed {
+    std::size_t argument = 0;
+    Placement placement;
+};
+
+class GemmPlanner {
+public:
+    GemmPlanner(const GemmProblem& problem, const GemmTuning& tuning)
+        : problem_(problem), types_(problem.types()), tuning_(tuning)
+    {
+        if (is_vector()) {
+            tuning_.tile_m = round_up(tuning.tile_m, tuning.part_m);
+            tuning_.tile_n = round_up(tuning.tile_n, tuning.part_n);
+        }
+    }
+
+    Plan make() &&
+    {
+        add_operands();
+        // Some drivers print the count of warnings, such as for a constant condition, on the user's terminal.
+        plan_.programs.push_back({.source = gemm_source(tuning_.method), .options = "-w"});
+        define_types();
+        define_tuning();
+        const Feed a = feed("A", gemm_a, left_side(problem_), tuning_.part_m, tuning_.pack_a != 0);
+        const Feed b =
+            feed("B", gemm_b, right_side(problem_), tuning_.part_n, tuning_.pack_b != 0 || is_vector());
+        multiply(a, b);
+        return std::move(plan_);
+    }
+
+private:
+    [[nodiscard]] bool is_vector() const { return tuning_.method == GemmMethod::vector; }
+    [[nodiscard]] std::uint64_t run_elements() const
+    {
+        return is_vector() ? 64 / types_.sum.size_bytes() : 4;
+    }
+    [[nodiscard]] std::uint64_t slice_depth() const
+    {
+        return tuning_.uses_tensor_cores() ? 128 / types_.stored.size_bytes() : tuning_.tile_k;
+    }
+
+    void define(const std::string& name, const Value& value)
+    {
+        plan_.programs[0].defines.set(name, define_text(value));
+    }
+
+    std::size_t add(Argument argument)
+    {
+        plan_.arguments.push_back(std::move(argument));
+        return plan_.arguments.size() - 1;
+    }
+
+    template <class Struct>
+    std::size_t add_struct(std::string name, const Struct& value)
+    {
+        Argument argument = value_argument(std::move(name), {}, value);
+        argument.is_struct = true;
+        return add(std::move(argument));
+    }
+
+    void launch(std::string kernel, std::vector<std::size_t> arguments, const Shape& groups,
+                std::uint64_t items)
+    {
+        // Drivers differ on anything longer.
+        if (element_count(groups) >= (std::uint64_t{1} << 31) / (kernel == "gemm_sum" ? items : 1))
+            throw InputError(
+                fmt::format("the product is too large: it needs {} work-groups", element_count(groups)));
+        plan_.launches.push_back({.kernel = std::move(kernel),
+                                  .arguments = std::move(arguments),
+                                  .global = {element_count(groups) * items},
+                                  .local = {items}});
+    }
+
+    void add_operands()
+    {
+        const auto shape_of = [&](std::uint64_t count, std::uint64_t rows, std::uint64_t columns) {
+            return count > 1 ? Shape{count, rows, columns} : Shape{rows, columns};
+        };
+        for (const auto& [name, side] : {std::pair{"a", left_side(problem_)}, {"b", right_side(problem_)}})
+            add({.name = name,
+                 .type = problem_.type_of(side.operand),
+                 .shape = shape_of(side.count, side.rows(), side.columns())});
+        const Shape shape = shape_of(problem_.batch, problem_.m, problem_.n);
+        add({.name = "c", .type = types_.result, .shape = shape});
+        add({.name = "d", .type = types_.result, .shape = shape, .role = Role::output});
+        for (const auto& [name, factor] : {std::pair{"alpha", problem_.alpha}, {"beta", problem_.beta}})
+            add({.name = name,
+                 .kind = ArgumentKind::value,
+                 .type = types_.sum,
+                 .value = gemm_factor(factor, types_.sum)});
+    }
+
+    void define_types()
+    {
+        define("STORED", DataType{types_.stored.scalar}.name());
+        define("RESULT", DataType{types_.result.scalar}.name());
+        define("SCALAR", DataType{types_.sum.scalar}.name());
+        define("IS_HALF", types_.stored.scalar == Scalar::f16);
+        define("PARTS", types_.sum.lanes);
+        define("LANES", run_elements() * types_.sum.lanes);
+        define("BYTES", types_.stored.size_bytes());
+    }
+
+    void define_tuning()
+    {
+        define("TILE_M", tuning_.tile_m);
+        define("TILE_N", tuning_.tile_n);
+        define("PART_M", tuning_.part_m);
+        define("PART_N", tuning_.part_n);
+        if (!tuning_.uses_tensor_cores()) {
+            define("TILE_K", tuning_.tile_k);
+            define("UNROLL", tuning_.unroll);
+            return;
+        }
+        define("ITEMS", tuning_.items());
+        define("STAGES", tuning_.stages);
+        define("PREFETCH", tuning_.prefetch);
+        define("WHOLE_TILES", problem_.m % tuning_.tile_m == 0 && problem_.n % tuning_.tile_n == 0 &&
+                                  problem_.k % slice_depth() == 0);
+        if (tuning_.method == GemmMethod::wgmma)
+            define("HONE_PTX_TARGET", "sm_90a");
+    }
+
+    Feed feed(const std::string& name, std::size_t argument, const GemmSide& side, std::uint64_t part,
+              bool wants_packing)
+    {
+        const std::uint64_t vector = tuning_.uses_tensor_cores() ? 16 / types_.stored.size_bytes() : 4;
+        const bool is_aligned =
+            !side.operand.is_real && holds_whole_vectors(side.operand, side.columns(), vector);
+        // The portable kernel prefers not to transpose, and ldmatrix cannot transpose bytes.
+        const bool best_along_k =
+            tuning_.uses_tensor_cores() && (side.is_along_k || problem_.precision == GemmPrecision::int8);
+        const bool is_packed = is_vector() ? wants_packing
+                                           : (wants_packing || tuning_.uses_tensor_cores()) &&
+                                                 !side.operand.is_real &&
+                                                 (!is_aligned || side.is_along_k != best_along_k);
+        define(name + "_PARTS", problem_.type_of(side.operand).lanes);
+        define(name + "_PACKED", is_packed);
+        define(name + "_ALONG_K", is_packed && !is_vector() ? best_along_k : side.is_along_k);
+        define(name + "_ALIGNED", !is_vector() && (is_aligned || is_packed));
+        if (!is_packed)
+            return {argument, placement_of(side.operand)};
+        return is_vector() ? pack_panels(argument, side, part) : pack_rows(argument, side, best_along_k);
+    }
+
+    Feed add_copy(std::size_t original, DataType type, const Shape& shape)
+    {
+        const std::uint64_t stride = shape[0] > 1 ? shape[1] * shape[2] : 0;
+        return {add({.name = "packed_" + plan_.arguments[original].name,
+                     .type = type,
+                     .shape = shape,
+                     .role = Role::scratch}),
+                {0, shape[2], stride}};
+    }
+
+    void launch_packing(std::string kernel, std::size_t original, const Feed& copy, const Packing& packing,
+                        const Shape& groups)
+    {
+        const std::size_t sizes = add_struct("packing_" + plan_.arguments[original].name, packing);
+        if (problem_.k > 0)
+            launch(std::move(kernel), {sizes, original, copy.argument}, groups,
+                   is_vector() ? 1 : small_group);
+    }
+
+    Feed pack_rows(std::size_t original, const GemmSide& side, bool along_k)
+    {
+        const std::uint64_t outer = round_up(side.outer, pack_side), depth = round_up(side.depth, pack_side);
+        const Feed copy =
+            add_copy(original, types_.stored, {side.count, along_k ? outer : depth, along_k ? depth : outer});
+        const Packing packing{placement_of(side.operand), copy.placement, narrow(side.rows()),
+                              narrow(side.columns()), along_k != side.is_along_k};
+        launch_packing("gemm_pack", original, copy, packing,
+                       {side.count, outer / pack_side, depth / pack_side});
+        return copy;
+    }
+
+    Feed pack_panels(std::size_t original, const GemmSide& side, std::uint64_t width)
+    {
+        const std::uint64_t panels = divide_up(side.outer, width);
+        const Feed copy = add_copy(original, types_.sum, {side.count, panels, side.depth * width});
+        const Packing packing{placement_of(side.operand), copy.placement, narrow(side.outer),
+                              narrow(side.depth)};
+        launch_packing("gemm_pack_" + plan_.arguments[original].name, original, copy, packing,
+                       {side.count, panels, divide_up(side.depth, pack_side)});
+        return copy;
+    }
+
+    void multiply(const Feed& a, const Feed& b)
+    {
+        const auto& [precision, m, n, k, batch, first, second, c, d, alpha, beta] = problem_;
+        const std::uint64_t depth =
+            round_up(std::max<std::uint64_t>(divide_up(k, tuning_.split_k), 1), slice_depth());
+        const std::uint64_t splits = std::max<std::uint64_t>(divide_up(k, depth), 1);
+        define("IS_SPLIT", splits > 1);
+        define("D_ALIGNED", !is_vector() && holds_whole_vectors(c, n, 4) && holds_whole_vectors(d, n, 4));
+
+        Geometry geometry{a.placement, b.placement, placement_of(c), placement_of(d), narrow(m),
+                          narrow(n),   narrow(k),   narrow(batch),   narrow(splits),  narrow(depth)};
+        Geometry of_sum = geometry;
+        std::size_t target = gemm_d;
+        const std::uint64_t runs = divide_up(n, run_elements()), pitch = runs * run_elements();
+        if (splits > 1) {
+            target = add({.name = "partial_sums",
+                          .type = types_.sum,
+                          .shape = {batch * splits, m, pitch},
+                          .role = Role::scratch});
+            of_sum.a = geometry.d = {0, pitch, m * pitch};
+        }
+        launch(
+            "gemm",
+            {add_struct("geometry", geometry), gemm_alpha, gemm_beta, a.argument, b.argument, gemm_c, target},
+            {batch, splits, divide_up(m, tuning_.tile_m), divide_up(n, tuning_.tile_n)}, tuning_.items());
+        if (splits > 1)
+            launch("gemm_sum",
+                   {add_struct("sum_geometry", of_sum), gemm_alpha, gemm_beta, target, gemm_c, gemm_d},
+                   {divide_up(element_count({batch, m, runs}), small_group)}, small_group);
+    }
+
+    const GemmProblem& problem_;
+    const GemmTypes& types_;
+    GemmTuning tuning_;
+    Plan plan_;
+};
+
+}  // namespace
+
+Plan gemm_plan(const GemmProblem& problem, const GemmTuning& tuning)
+{
+    return GemmPlanner(problem, tuning).make();
+}
+
+Bytes gemm_factor(std::complex<double> factor, DataType type)
+{
+    Array value = Array::zeros(type, {1});
+    value.set(0, factor.real());
+    if (type.lanes == 2)
+        value.set(1, factor.imag());
+    return std::move(value.bytes);
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,324 @@
+#include "routines/gemm_tuning.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+using enum GemmMethod;
+using Obstacle = std::optional<std::string>;
+
+const std::vector<std::string>& method_names()
+{
+    static const std::vector<std::string> names{"tiled", "vector", "mma", "wgmma"};
+    return names;
+}
+
+struct Tunable {
+    std::uint64_t GemmTuning::* field;
+    std::vector<std::uint64_t> values;  ///< those that are searched
+    std::vector<GemmMethod> readers;    ///< empty for all
+};
+
+const Named<Tunable>& tunables()
+{
+    static const Named<Tunable> table{
+        {"tile_m", {&GemmTuning::tile_m, {16, 32, 64, 128, 256}}},
+        {"tile_n", {&GemmTuning::tile_n, {16, 32, 64, 128, 256}}},
+        {"part_m", {&GemmTuning::part_m, {4, 6, 8, 12, 16, 32, 64, 128}}},
+        {"part_n", {&GemmTuning::part_n, {4, 8, 16, 32, 64, 128, 256}}},
+        {"tile_k", {&GemmTuning::tile_k, {8, 16, 32}, {tiled}}},
+        {"unroll", {&GemmTuning::unroll, {1, 2, 4, 8, 16}, {tiled, vector}}},
+        {"stages", {&GemmTuning::stages, {2, 3, 4, 5, 6}, {mma, wgmma}}},
+        {"prefetch", {&GemmTuning::prefetch, {0, 1}, {mma}}},
+        {"pack_a", {&GemmTuning::pack_a, {0, 1}, {tiled, vector}}},
+        {"pack_b", {&GemmTuning::pack_b, {0, 1}, {tiled}}},
+        {"split_k", {&GemmTuning::split_k, {1, 2, 3, 4, 8, 16, 64}}},
+    };
+    return table;
+}
+
+/// Elements in the 64-byte vectors of the CPU kernel.
+std::uint64_t vector_elements(const GemmProblem& problem)
+{
+    return 64 / problem.types().sum.size_bytes();
+}
+
+bool is_offered(GemmMethod method, const GemmProblem& problem, const Device& device)
+{
+    const DataType type = problem.types().stored;
+    switch (method) {
+    case tiled: return true;
+    case vector: return device.type != "gpu";
+    case mma: return type.lanes == 1 && device.compute_capability >= (type.size_bytes() >= 4 ? 90 : 80);
+    case wgmma: break;
+    }
+    return type.scalar == Scalar::f16 && device.compute_capability == 90;
+}
+
+std::uint64_t local_bytes(const GemmTuning& t, const GemmProblem& problem)
+{
+    if (t.method == tiled)
+        return 2 * t.tile_k * (t.tile_m + t.tile_n + 8) * problem.types().sum.size_bytes();
+    return t.method == vector ? 0 : t.stages * (t.tile_m + t.tile_n) * 128 + (t.method == wgmma ? 1024 : 0);
+}
+
+/// NVIDIA reports 48 KiB whatever the chip has.
+std::uint64_t local_limit(const Device& device)
+{
+    return device.compute_capability == 90 ? 227 << 10 : device.local_mem_size;
+}
+
+/// The least part that a warp can read of an operand, and the least tile.
+std::pair<std::uint64_t, std::uint64_t> mma_grain(const GemmSide& side, const GemmProblem& problem)
+{
+    if (side.is_along_k)
+        return {16, 16};
+    return {problem.precision == GemmPrecision::f32 ? 32 : 16,
+            problem.precision == GemmPrecision::f16 ? 64 : 16};
+}
+
+/// Reads the method, the tile and the part.
+Obstacle shape_obstacle(const GemmTuning& t, const GemmProblem& problem, const Device& device)
+{
+    if (t.method == vector) {
+        if (t.part_n % vector_elements(problem) != 0 || t.part_m * t.part_n > 1024)
+            return fmt::format("part_n must be a multiple of {}, and a part at most 1024 elements",
+                               vector_elements(problem));
+        return std::nullopt;
+    }
+    for (const std::uint64_t side : {t.tile_m, t.tile_n, t.part_m, t.part_n})
+        if (side < 4 || !std::has_single_bit(side))
+            return "the sides of a tile and a part must be powers of two from 4 up";
+    if (t.part_m > t.tile_m || t.part_n > t.tile_n)
+        return "a part must be no larger than the tile";
+    if (t.items() > std::min(device.max_work_group_size, device.max_work_item_sizes[0]))
+        return fmt::format("a tile of {} x {} needs {} work-items in a group, and the device allows {}",
+                           t.tile_m, t.tile_n, t.items(),
+                           std::min(device.max_work_group_size, device.max_work_item_sizes[0]));
+    if (t.method == tiled)
+        return t.part_m * t.part_n > 256 ? Obstacle("a part may be at most 256 elements") : std::nullopt;
+    if (t.items() < 64 || t.items() > 8 * std::min(t.tile_m, t.tile_n))
+        return "a group needs at least two warps, and at most 8 work-items for each row or column";
+    if (t.method == wgmma && (t.part_m < 64 || t.part_n != t.tile_n || t.tile_n < 128 || t.tile_n > 256))
+        return "wgmma needs parts of at least 64 rows, as wide as a tile of 128 or 256 columns";
+    if (t.part_m * t.part_n > (t.method == wgmma ? 16384 : 4096))
+        return "a part's sums must fit in registers";
+    const auto [least_part_m, least_tile_m] = mma_grain(left_side(problem), problem);
+    const auto [least_part_n, least_tile_n] = mma_grain(right_side(problem), problem);
+    if (t.part_m < least_part_m || t.part_n < least_part_n || t.tile_m < least_tile_m ||
+        t.tile_n < least_tile_n)
+        return fmt::format("this layout needs parts of at least {} x {} and tiles of at least {} x {}",
+                           least_part_m, least_part_n, least_tile_m, least_tile_n);
+    return std::nullopt;
+}
+
+/// Reads the method, the tile, tile_k and the stages.
+Obstacle memory_obstacle(const GemmTuning& t, const GemmProblem& problem, const Device& device)
+{
+    if (t.method == tiled && t.tile_k % 4 != 0)
+        return "tile_k must be a multiple of 4";
+    if (t.uses_tensor_cores() && t.stages < (t.method == wgmma ? 3 : 2))
+        return "mma needs at least 2 stages, and wgmma 3";
+    if (local_bytes(t, problem) > local_limit(device))
+        return fmt::format("a tile of {} x {} needs {} of local memory, and the device has {}", t.tile_m,
+                           t.tile_n, format_bytes(static_cast<double>(local_bytes(t, problem))),
+                           format_bytes(static_cast<double>(local_limit(device))));
+    return std::nullopt;
+}
+
+/// Whether the sums fit a processor's registers, and there is enough to do for each load.
+bool is_promising(const GemmTuning& t, const GemmProblem& problem, const Device& device)
+{
+    const std::uint64_t part = t.part_m * t.part_n, sum_bytes = problem.types().sum.size_bytes();
+    switch (t.method) {
+    case tiled:
+        return part * sum_bytes <= 512 && std::max(t.part_m, t.part_n) <= 16 && t.items() <= 256 &&
+               t.items() >= std::min<std::uint64_t>(device.max_work_group_size / 4, 64);
+    case vector: return t.part_m <= 12 && part * sum_bytes <= 24 * 64 && t.part_n <= t.tile_n;
+    case mma:
+        return t.items() <= 512 && std::max(t.part_m, t.part_n) <= 64 &&
+               (problem.types().stored.size_bytes() >= 4 ? part <= 2048 && t.tile_m * t.tile_n <= 16384
+                                                         : part >= 512 && t.tile_m * t.tile_n <= 32768);
+    case wgmma: break;
+    }
+    return t.tile_m * t.tile_n <= 32768;
+}
+
+template <class Condition>
+Rule make_rule(std::string text, std::vector<std::string> parameters, Condition holds)
+{
+    return {std::move(text), std::move(parameters), [holds](const Configuration& values) {
+                GemmTuning tuning;
+                tuning.set(values);
+                return holds(tuning);
+            }};
+}
+
+/// The configurations to fall back on, the best for a large problem first.
+std::vector<GemmTuning> fallbacks(const GemmProblem& problem, const Device& device)
+{
+    std::vector<GemmTuning> list;
+    if (device.type == "cpu") {
+        // Twelve sums fill the registers of AVX2 and NEON, and 24 those of AVX-512.
+        const std::uint64_t width = vector_elements(problem) * (contains(device.name, "avx512") ? 4 : 1);
+        const bool is_readable = !problem.a.is_transposed && problem.precision != GemmPrecision::f16 &&
+                                 problem.precision != GemmPrecision::int8;
+        list.push_back(
+            {vector, 128, 64, problem.types().sum.lanes == 1 ? 6U : 4U, width, 8, 2, 2, 0, !is_readable});
+    }
+    // Most NVIDIA chips have few double-precision units, which is where mma would take floats.
+    if (problem.precision != GemmPrecision::f32 || device.compute_capability == 90) {
+        const bool is_wide = problem.types().stored.size_bytes() >= 4;
+        list.push_back({wgmma, 128, 256, 64, 256, 8, 1, 4});
+        list.push_back({mma, 128, is_wide ? 64U : 128U, 64, is_wide ? 32U : 64U, 8, 1, 3});
+        list.push_back({mma, 64, 64, 32, 32, 8, 1, 3});
+    }
+    list.push_back({tiled, 128, 128, 8, 8, 8, 8});
+    list.push_back({tiled, 64, 64, 4, 4, 16, 8});
+    list.push_back({tiled, 32, 32, 4, 4, 8, 8});
+    return list;
+}
+
+std::uint64_t tile_count(const GemmTuning& t, const GemmProblem& problem)
+{
+    // Saturates, since three sides can pass 2^64.
+    const std::uint64_t tiles = divide_up(problem.m, t.tile_m) * divide_up(problem.n, t.tile_n);
+    return std::min<std::uint64_t>(tiles, 1U << 31) * problem.batch;
+}
+
+}  // namespace
+
+const std::string& name_of(GemmMethod method)
+{
+    return method_names()[static_cast<std::size_t>(method)];
+}
+
+void GemmTuning::set(const Configuration& values)
+{
+    for (const auto& [name, value] : values) {
+        if (const Tunable* tunable = tunables().find(name)) {
+            const std::int64_t least = tunable->values[0] == 0 ? 0 : 1, most = least == 0 ? 1 : 4096;
+            if ((!value.is_int() && !value.is_bool()) || value.as_int() < least || value.as_int() > most)
+                throw InputError(fmt::format("'{}' must be a whole number from {} to {}, not {}", name, least,
+                                             most, value.to_string()));
+            this->*tunable->field = value.as_int();
+        } else if (name == "method") {
+            const auto found = std::ranges::find(method_names(), value.to_string());
+            if (found == method_names().end())
+                throw InputError(fmt::format("'method' is one of {}, not '{}'", join(method_names(), ", "),
+                                             value.to_string()));
+            method = static_cast<GemmMethod>(found - method_names().begin());
+        } else {
+            std::vector<std::string> names{"method"};
+            for (const auto& entry : tunables())
+                names.push_back(entry.first);
+            throw InputError(fmt::format("GEMM has no parameter '{}'{}", name, did_you_mean(name, names)));
+        }
+    }
+}
+
+Configuration GemmTuning::values() const
+{
+    Configuration values{{"method", name_of(method)}};
+    for (const auto& [name, tunable] : tunables())
+        values.set(name, this->*tunable.field);
+    return values;
+}
+
+std::uint64_t GemmTuning::items() const
+{
+    const std::uint64_t parts = tile_m / part_m * (tile_n / part_n);
+    return method == vector ? 1 : parts * (method == tiled ? 1 : method == mma ? 32 : 128);
+}
+
+Obstacle gemm_obstacle(const GemmTuning& tuning, const GemmProblem& problem, const Device& device)
+{
+    if (!is_offered(tuning.method, problem, device))
+        return fmt::format("the method '{}' is not offered for precision '{}' on this device",
+                           name_of(tuning.method), problem.types().name);
+    const Obstacle obstacle = shape_obstacle(tuning, problem, device);
+    return obstacle ? obstacle : memory_obstacle(tuning, problem, device);
+}
+
+bool may_split(const GemmTuning& tuning, const GemmProblem& problem, const Device& device)
+{
+    return tile_count(tuning, problem) * tuning.split_k <=
+               std::max<std::uint64_t>(8 * device.compute_units, 64) &&
+           problem.k >= 32 * tuning.split_k;
+}
+
+std::vector<Parameter> gemm_parameters(const GemmProblem& problem, const Device& device)
+{
+    std::vector<Parameter> parameters{{"method"}};
+    for (const GemmMethod method : {tiled, vector, mma, wgmma})
+        if (is_offered(method, problem, device))
+            parameters[0].values.emplace_back(name_of(method));
+    for (const auto& [name, tunable] : tunables())
+        parameters.push_back({name, {tunable.values.begin(), tunable.values.end()}});
+    return parameters;
+}
+
+std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
+{
+    std::vector<Rule> rules{
+        make_rule("the tile and its parts suit the method and the device",
+                  {"method", "tile_m", "tile_n", "part_m", "part_n"},
+                  [=](const GemmTuning& t) {
+                      return !shape_obstacle(t, problem, device) && is_promising(t, problem, device);
+                  }),
+        make_rule("the slices fit in local memory", {"method", "tile_m", "tile_n", "tile_k", "stages"},
+                  [=](const GemmTuning& t) { return !memory_obstacle(t, problem, device); }),
+        make_rule("unroll is from 4 to tile_k for 'tiled', and at most 4 for 'vector'",
+                  {"method", "tile_k", "unroll"},
+                  [](const GemmTuning& t) {
+                      return t.method == tiled ? t.unroll >= 4 && t.unroll <= t.tile_k : t.unroll <= 4;
+                  }),
+        make_rule("k is split only where it is long and tiles are few", {"tile_m", "tile_n", "split_k"},
+                  [=](const GemmTuning& t) { return t.split_k == 1 || may_split(t, problem, device); }),
+    };
+    for (const auto& entry : tunables()) {
+        const Tunable& tunable = entry.second;
+        if (!tunable.readers.empty())
+            rules.push_back(make_rule(fmt::format("{} is {} for a method that does not read it", entry.first,
+                                                  GemmTuning{}.*tunable.field),
+                                      {"method", entry.first}, [&tunable](const GemmTuning& t) {
+                                          return std::ranges::count(tunable.readers, t.method) > 0 ||
+                                                 t.*tunable.field == GemmTuning{}.*tunable.field;
+                                      }));
+    }
+    return rules;
+}
+
+GemmTuning default_gemm_tuning(const GemmProblem& problem, const Device& device)
+{
+    std::optional<GemmTuning> chosen;
+    for (const GemmTuning& tuning : fallbacks(problem, device)) {
+        if (gemm_obstacle(tuning, problem, device) || !is_promising(tuning, problem, device))
+            continue;
+        if (chosen && (chosen->method == vector || chosen->uses_tensor_cores() != tuning.uses_tensor_cores()))
+            break;
+        chosen = tuning;
+        if (tile_count(tuning, problem) >= device.compute_units && 2 * problem.m > tuning.tile_m &&
+            2 * problem.n > tuning.tile_n)
+            break;
+    }
+    GemmTuning tuning = chosen.value_or(GemmTuning{tiled, 16, 16, 4, 4, 8, 8});
+    for (const std::uint64_t split : {2, 4, 8, 16, 64})
+        if (tile_count(tuning, problem) * split <= 2 * device.compute_units && problem.k >= 512 * split)
+            tuning.split_k = split;
+    return tuning;
+}
+
+GemmTuning square_gemm_tuning(std::uint64_t width)
+{
+    const std::uint64_t part = width >= 128 ? 8 : 4;
+    return {tiled, width, width, part, part, 8, 8};
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "routines/gemm_problem.hpp"
+#include "routines/routine.hpp"
+
+namespace hone::detail {
+
+/// Each has a file kernels/gemm_NAME.cl.
+enum class GemmMethod : std::uint8_t { tiled, vector, mma, wgmma };
+
+[[nodiscard]] const std::string& name_of(GemmMethod method);
+
+/// One configuration. A parameter that its method does not read has the value given here.
+struct GemmTuning {
+    GemmMethod method = GemmMethod::tiled;
+    std::uint64_t tile_m = 32, tile_n = 32;  ///< of a work-group
+    std::uint64_t part_m = 4, part_n = 4;    ///< of a work-item; of a warp for mma, and of four for wgmma
+    std::uint64_t tile_k = 8;
+    std::uint64_t unroll = 1;
+    std::uint64_t stages = 2;
+    std::uint64_t prefetch = 0;
+    std::uint64_t pack_a = 0, pack_b = 0;  ///< an operand that the kernel cannot read is packed regardless
+    std::uint64_t split_k = 1;
+
+    /// Takes the values that are given. Throws InputError on a name or a value that no configuration has.
+    void set(const Configuration& values);
+    [[nodiscard]] Configuration values() const;
+
+    [[nodiscard]] bool uses_tensor_cores() const { return method >= GemmMethod::mma; }
+    /// Work-items in a group.
+    [[nodiscard]] std::uint64_t items() const;
+};
+
+/// Why it cannot run this problem on this device, if it cannot.
+[[nodiscard]] std::optional<std::string> gemm_obstacle(const GemmTuning& tuning, const GemmProblem& problem,
+                                                       const Device& device);
+
+/// Whether the device could be short of work without splitting k.
+[[nodiscard]] bool may_split(const GemmTuning& tuning, const GemmProblem& problem, const Device& device);
+
+/// The space to search: what can run, without duplicates and hopeless shapes.
+[[nodiscard]] std::vector<Parameter> gemm_parameters(const GemmProblem& problem, const Device& device);
+[[nodiscard]] std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device);
+
+/// A configuration of that space for a device that was never tuned.
+[[nodiscard]] GemmTuning default_gemm_tuning(const GemmProblem& problem, const Device& device);
+
+/// The portable kernel with square tiles of this width, which may not fit a device.
+[[nodiscard]] GemmTuning square_gemm_tuning(std::uint64_t width);
+
+}  // namespace hone::detail

@@ -1,0 +1,89 @@
+#include "runtime/gemm_choice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "routines/gemm_routine.hpp"
+#include "routines/gemm_tuning.hpp"
+#include "runtime/lookup.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::size_t most_gemm_guesses = 4;
+
+/// Layout matters, but less than a factor of two in one side does.
+double gemm_distance(const GemmProblem& left, const GemmProblem& right)
+{
+    double sum = (left.a.is_transposed != right.a.is_transposed ? 0.3 : 0) +
+                 (left.b.is_transposed != right.b.is_transposed ? 0.3 : 0);
+    for (const auto side : {&GemmProblem::m, &GemmProblem::n, &GemmProblem::k, &GemmProblem::batch})
+        sum += std::abs(std::log1p(static_cast<double>(left.*side)) -
+                        std::log1p(static_cast<double>(right.*side)));
+    return sum;
+}
+
+/// The share of the device that does useful work, going by idle units and by tiles that pass the edge.
+double usefulness(const GemmTuning& tuning, const GemmProblem& problem, const Device& device)
+{
+    const auto real = [](std::uint64_t size) { return static_cast<double>(size); };
+    const double sheets = real(problem.batch * tuning.split_k);
+    const double groups =
+        sheets * real(divide_up(problem.m, tuning.tile_m) * divide_up(problem.n, tuning.tile_n));
+    return sheets * real(problem.m * problem.n) / real(tuning.tile_m * tuning.tile_n) /
+           std::max(groups, real(device.compute_units));
+}
+
+/// A winner says little about another kind of processor, whose registers and caches differ.
+bool is_kin(const Device& ours, const Device& theirs)
+{
+    return ours.name == theirs.name ||
+           (ours.compute_capability > 0 && ours.compute_capability == theirs.compute_capability);
+}
+
+/// The winner's configuration, if it suits this problem. Throws InputError if it is not one of this routine.
+std::optional<GemmTuning> adapt(const Winner& winner, const GemmProblem& tuned, const GemmProblem& problem,
+                                const Device& device)
+{
+    GemmTuning tuning;
+    tuning.set(winner.config);
+    const double useful_then = usefulness(tuning, tuned, device);
+    if (!may_split(tuning, problem, device))
+        tuning.split_k = 1;
+    if (gemm_obstacle(tuning, problem, device) || usefulness(tuning, problem, device) < 0.5 * useful_then)
+        return std::nullopt;
+    return tuning;
+}
+
+}  // namespace
+
+std::vector<Choice> gemm_choices(const GemmProblem& problem, const Device& device,
+                                 std::span<const Winner> winners)
+{
+    ProblemInfo info{.name = "gemm", .variables = problem.variables(), .device = device};
+    info.identity = identity_of(*gemm_kind().make(info.variables, device));
+
+    std::vector<std::pair<std::pair<bool, double>, Choice>> ranked;
+    for (const auto& [winner, match] : rank_winners(info, winners)) {
+        const ProblemInfo& stored = winner->problem;
+        try {
+            const GemmProblem tuned = gemm_problem_of(stored.variables);
+            if (tuned.precision != problem.precision || !is_kin(device, stored.device))
+                continue;
+            if (const auto tuning = adapt(*winner, tuned, problem, device))
+                ranked.push_back({{match == Match::outdated, gemm_distance(problem, tuned)},
+                                  {match, tuning->values(), stored.variables, stored.device.name}});
+        } catch (const InputError&) {
+            continue;  // a user's own campaign of the same name
+        }
+    }
+    std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+
+    std::vector<Choice> choices;
+    for (std::size_t i = 0; i < std::min(ranked.size(), most_gemm_guesses); ++i)
+        choices.push_back(std::move(ranked[i].second));
+    choices.push_back({.config = default_gemm_tuning(problem, device).values()});
+    return choices;
+}
+
+}  // namespace hone::detail

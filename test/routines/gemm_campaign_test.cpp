@@ -1,0 +1,210 @@
+#include "base/npy.hpp"
+#include "campaign/campaign.hpp"
+#include "routines/gemm_reference.hpp"
+#include "routines/gemm_trial.hpp"
+#include "routines/gemm_tuning.hpp"
+#include "runtime/gemm_choice.hpp"
+#include "support/hone_cli.hpp"
+#include "verify/compare.hpp"
+
+namespace hone::detail {
+namespace {
+
+Array array_of(DataType type, Shape shape, const std::vector<double>& values)
+{
+    Array array = Array::zeros(type, std::move(shape));
+    for (std::size_t i = 0; i < values.size(); ++i)
+        array.set(i, values[i]);
+    return array;
+}
+
+Device made_up_device(const char* type, int capability, std::uint64_t group_size = 1024)
+{
+    return {.name = "Acme",
+            .type = type,
+            .compute_units = 100,
+            .max_work_group_size = group_size,
+            .max_work_item_sizes = {group_size, 1, 1},
+            .local_mem_size = 32 << 10,
+            .max_alloc_size = 1 << 30,
+            .compute_capability = capability,
+            .has_double = true};
+}
+
+std::shared_ptr<const Problem> bind_gemm(const std::string& text,
+                                         const Device& device = made_up_device("gpu", 0))
+{
+    const auto file = CampaignFile::parse("name: gemm\nroutine: gemm\n" + text, "mine.yaml");
+    return file.bind(file.combinations()[0], device, 1);
+}
+
+TEST_CASE("the reference keeps what double precision would lose")
+{
+    GemmProblem problem{.precision = GemmPrecision::f64, .k = 3};
+    problem.make_dense();
+    const Array a = array_of({Scalar::f64}, {3}, {1 + 0x1p-40, 0x1p-90, -1});
+    const Array b = array_of({Scalar::f64}, {3}, {1 - 0x1p-40, 1, 1});
+    CHECK(gemm_reference(problem, {a, b, b}).get(0) == 0x1p-90 - 0x1p-80);
+}
+
+TEST_CASE("the reference multiplies complex and transposed operands")
+{
+    GemmProblem problem{GemmPrecision::complex64, 2, 1, 2, 1, {.is_transposed = true}, {}, {}, {}, {0, 1}, 2};
+    problem.make_dense();
+    const DataType type{Scalar::f32, 2};
+    // A = ((1 + 2i, 3), (i, -1)), B = (2 - i, 1 + i), so A B = (7 + 6i, i).
+    const Array d =
+        gemm_reference(problem, {array_of(type, {4}, {1, 2, 0, 1, 3, 0, -1, 0}),
+                                 array_of(type, {2}, {2, -1, 1, 1}), array_of(type, {2}, {1, 0, 0, 1})});
+    CHECK(d.bytes == array_of({Scalar::f64, 2}, {2}, {-4, 7, -1, 2}).bytes);
+}
+
+TEST_CASE("the tolerance catches inputs rounded to ten bits, and is zero where sums are exact")
+{
+    const auto problem = bind_gemm("variables: {m: 16, n: 16, k: 4096}");
+    const Workload workload = problem->workload(1);
+    const GemmProblem sizes = gemm_problem_of(problem->info().variables);
+    const Array &b = workload.inputs.at("b"), &c = workload.inputs.at("c"),
+                &expected = workload.expected.at("d");
+    const Array rough =
+        gemm_reference(sizes, {workload.inputs.at("a").converted(Scalar::f16), b, c}).converted(Scalar::f32);
+    const Acceptance acceptance = make_acceptance(workload.tolerances.at("d"), Scalar::f32, expected);
+    CHECK(compare({Scalar::f32, rough.bytes}, expected, acceptance).mismatch != "");
+
+    const Array coarse = array_of({Scalar::f32}, {2}, {0.25, -4});
+    CHECK(gemm_tolerance(sizes, {coarse, coarse, c}).atol == 0.0);
+    CHECK(gemm_tolerance(sizes, {coarse, b, c}).atol > 0.0);
+}
+
+TEST_CASE("the default configuration is in the space on every kind of device")
+{
+    for (const Device& device : {made_up_device("cpu", 0), made_up_device("gpu", 0, 64),
+                                 made_up_device("gpu", 86), made_up_device("gpu", 90)}) {
+        for (const GemmTypes& types : gemm_types()) {
+            for (const std::string sizes : {"m: 2048, n: 2048", "m: 8, n: 8, k: 9000, transpose_a: true"}) {
+                const auto problem =
+                    bind_gemm("variables: {precision: " + types.name + ", " + sizes + "}", device);
+                const GemmTuning tuning =
+                    default_gemm_tuning(gemm_problem_of(problem->info().variables), device);
+                CHECK(to_string(problem->space().values(problem->default_config())) ==
+                      to_string(tuning.values()));
+            }
+        }
+    }
+}
+
+TEST_CASE("a campaign narrows a routine's space, which leaves its identity alone")
+{
+    const auto whole = bind_gemm(""),
+               part = bind_gemm(
+                   "parameters: {tile_m: [32, 64], tile_n: [32, 64]}\nconstraints: [tile_m < tile_n]");
+    Random random(1);
+    for (int i = 0; i < 20; ++i) {
+        const Configuration values = part->space().values(part->space().sample(random));
+        CHECK((values.at("tile_m") == 32 && values.at("tile_n") == 64));
+    }
+    CHECK(part->info().identity == whole->info().identity);
+    for (const char* change : {"k: 1000", "alpha: 2", "transpose_b: true", "precision: double"})
+        CHECK(bind_gemm(std::string("variables: {") + change + "}")->info().identity !=
+              whole->info().identity);
+}
+
+TEST_CASE("mistakes in a routine's campaign are named")
+{
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"variables: {precision: singel}", "did you mean 'single'"},
+        {"variables: {m: 0}", "'m' must be a whole number from 1 up"},
+        {"variables: {k: 1.5}", "'k' must be a whole number"},
+        {"variables: {transpose_a: 2}", "true or false"},
+        {"variables: {transposea: true}", "did you mean 'transpose_a'"},
+        {"variables: {precision: int8, alpha: 0.5}", "32-bit integer"},
+        {"variables: {m: 2**20, k: 2**20}", "the device holds at most 1"},
+        {"parameters: {block: [1]}", "no parameter 'block'"},
+        {"parameters: {tile_m: [48]}", "48 is not among the values of 'tile_m'"},
+        {"kernels: []", "has no 'kernels'"}};
+    for (const auto& entry : cases)
+        CHECK_CONTAINS(error_of([&] { bind_gemm(entry.first); }), entry.second);
+    CHECK_CONTAINS(error_of([] { (void)CampaignFile::parse("routine: gem", "x.yaml"); }), "x.yaml:1:10");
+}
+
+TEST_CASE("a stored winner serves its own type on its own kind of device, unless it would leave that idle")
+{
+    const Device device = made_up_device("gpu", 0);
+    const auto stored = bind_gemm("variables: {m: 4096, n: 4096}");
+    const std::vector<Winner> winners{
+        {stored->info(), GemmTuning{GemmMethod::tiled, 256, 128, 16, 8, 8, 4}.values()}};
+    const auto match_of = [&](const std::string& variables, const Device& where) {
+        return gemm_choices(gemm_problem_of(bind_gemm("variables: " + variables)->info().variables), where,
+                            winners)[0]
+            .match;
+    };
+    CHECK(match_of("{m: 4096, n: 4096}", device) == Match::exact);
+    CHECK(match_of("{m: 3000, n: 5000, transpose_a: true}", device) == Match::nearest_size);
+    CHECK(match_of("{m: 256, n: 256}", device) == Match::defaults);
+    CHECK(match_of("{m: 4096, n: 4096, precision: half}", device) == Match::defaults);
+    Device other = device;
+    other.name = "Other";
+    CHECK(match_of("{m: 4096, n: 4096}", other) == Match::defaults);
+}
+
+TEST_CASE("the shipped winners were verified, and today's kernels can run them")
+{
+    const auto standings = parse_winners(shipped_files().at("gemm_winners.json"), "gemm_winners.json");
+    REQUIRE(!standings.empty());
+    for (const auto& [info, winner, seed] : standings) {
+        INFO(title_of(info));
+        const Winner& found = winner.value();
+        CHECK(found.verified);
+        const Choice choice = gemm_choices(gemm_problem_of(info.variables), info.device, {&found, 1})[0];
+        CHECK(choice.match != Match::defaults);
+        CHECK(choice.config == found.config);
+    }
+}
+
+TEST_CASE("hone tunes the campaign, and gemm then takes the winner")
+{
+    const ScratchFolder folder;
+    const std::string campaign = folder.write(
+        "gemm.yaml", read_file(source_path("configs/gemm.yaml")) +
+                         "parameters: {method: [tiled], tile_m: [16], part_m: [4], part_n: [4]}\n");
+    Command command = hone_command(
+        folder, {"tune", campaign, "--set", "m=4", "--set", "n=6", "--set", "k=5", "--max-evals", "1"});
+    command.environment.set("HONE_DEVICE", std::to_string(gemm_device().info.index));
+    const CommandResult tuned = run_command(command, 300);
+    REQUIRE_MESSAGE(tuned.exit.is_success(), tuned.err);
+
+    Random random(1);
+    const TrialMatrix a({nullptr, 4, 5}, 0, random), b({nullptr, 5, 6}, 0, random),
+        d({nullptr, 4, 6}, 0, random);
+    const cl::CommandQueue queue(gemm_device().context, gemm_device().device);
+    const Choice choice = prepare_gemm(queue(), a.view, b.view, d.view, {.database = folder / "hone.db"});
+    CHECK(choice.match == Match::exact);
+    CHECK_CONTAINS(tuned.out, "Best: " + to_string(choice.config));
+}
+
+TEST_CASE("hone run multiplies the user's arrays")
+{
+    const ScratchFolder folder;
+    const auto file = [&](const std::string& name, const Shape& shape, const std::vector<double>& values) {
+        return name + "=" +
+               folder.write(name + ".npy", format_npy(array_of({Scalar::f64}, shape, values))).string();
+    };
+    std::vector<std::string> arguments{"run",      source_path("configs/gemm.yaml"),
+                                       "--set",    "m=2",
+                                       "--set",    "n=1",
+                                       "--set",    "k=3",
+                                       "--set",    "beta=10",
+                                       "--output", "d=" + (folder / "d.npy").string(),
+                                       "--input",  file("b", {3, 1}, {1, 0, -2}),
+                                       "--input",  file("c", {2, 1}, {1, 2}),
+                                       "--input",  file("a", {2, 3}, {1, 2, 3, 4, 5, 6})};
+    const CommandResult result = run_hone(folder, arguments);
+    REQUIRE_MESSAGE(result.exit.is_success(), result.err);
+    CHECK(parse_npy(read_file(folder / "d.npy")).bytes == array_of({Scalar::f32}, {2, 1}, {5, 12}).bytes);
+
+    arguments.back() = file("a", {3, 2}, {});
+    CHECK_CONTAINS(run_hone(folder, arguments).err, "the argument is float[2, 3]");
+}
+
+}  // namespace
+}  // namespace hone::detail

@@ -1,0 +1,5 @@
+sources = files(
+  'gemm_campaign_test.cpp',
+  'gemm_test.cpp',
+)
+programs = [hone_cli, hone_worker]
