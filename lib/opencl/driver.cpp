@@ -12,6 +12,7 @@ constexpr std::array known_drivers{
     // A binary is PTX, which loads in a millisecond once any process has built it. Static local arrays run
     // far
     // past the reported 48 KB.
+    // A worker has one queue, and a context with one connection opens in half the time.
     DriverTraits{.platform = "NVIDIA CUDA",
                  .has_firm_local_limit = false,
                  .context_bytes = 520 << 20,
@@ -19,6 +20,7 @@ constexpr std::array known_drivers{
                  .over_limits_text = "uses too much",
                  .raw_line_prefix = "<kernel>:",
                  .cache_variable = "CUDA_CACHE_PATH",
+                 .worker_variable = "CUDA_DEVICE_MAX_CONNECTIONS",
                  .has_nvml = true},
     // Exporting a binary compiles a generic work-group function that no launch uses. Too much local memory
     // aborts the process.

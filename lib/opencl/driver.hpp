@@ -30,6 +30,7 @@ struct DriverTraits {
     std::string_view over_limits_text;  ///< in the log of a build that failed for want of resources
     std::string_view raw_line_prefix;   ///< starts a place in its logs that ignores #line
     std::string_view cache_variable;    ///< names the folder of its disk cache
+    std::string_view worker_variable;   ///< set to 1 in workers, unless the user has set it
     bool has_nvml = false;
 };
 

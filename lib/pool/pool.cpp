@@ -235,7 +235,9 @@ private:
     void run_compiler(std::size_t lane)
     {
         std::uint64_t epoch = 0;
-        Supervisor supervisor(setup_for(lane), floor_, [&] { return is_closing_ || epoch != epoch_; });
+        WorkerSetup setup = setup_for(lane);
+        setup.only_compiles = true;
+        Supervisor supervisor(std::move(setup), floor_, [&] { return is_closing_ || epoch != epoch_; });
         std::unique_lock lock(mutex_);
         for (;;) {
             const auto is_spare = [&] { return is_winding_down_ && orders_.empty() && compilers_ > 1; };

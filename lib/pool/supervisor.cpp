@@ -24,6 +24,21 @@ double backoff_seconds(int faults)
     return 0.25 * (1 << faults);
 }
 
+Command command_for(const WorkerSetup& setup)
+{
+    Command command{setup.launcher};
+    const auto suggest = [&](const std::string& name, const std::string& value) {
+        if (!name.empty() && !environment_variable(name.c_str()))
+            command.environment.set(name, value);
+    };
+    suggest(std::string(driver_traits(setup.device).worker_variable), "1");
+    // Huge pages make a compiler a fifth quicker. Under a CPU device's buffers they would change what is
+    // measured.
+    if (setup.only_compiles || setup.device.type != "cpu")
+        suggest("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+    return command;
+}
+
 }  // namespace
 
 Supervisor::Supervisor(WorkerSetup setup, Floor& floor, std::function<bool()> is_abandoned)
@@ -37,7 +52,7 @@ WorkerLink& Supervisor::worker()
         worker_.reset();
         std::string fault;
         try {
-            auto started = std::make_unique<WorkerLink>(setup_.launcher, floor_, is_abandoned_);
+            auto started = std::make_unique<WorkerLink>(command_for(setup_), floor_, is_abandoned_);
             const Reply reply = started->call(request::Open{setup_.device.index, setup_.has_guards}, {});
             if (reply.blame == Blame::outside && ++kills < 10 * most_outside_kills)
                 continue;

@@ -12,6 +12,7 @@ struct WorkerSetup {
     Device device;
     std::vector<std::string> launcher;
     bool has_guards = true;
+    bool only_compiles = false;
 };
 
 /// Keeps one worker alive, and decides whose fault a failure is. Only one thread may use it.

@@ -54,11 +54,9 @@ std::string worker_path()
         fmt::format("hone-worker is not installed with {}; set HONE_WORKER to its path", folder.string()));
 }
 
-WorkerLink::WorkerLink(const std::vector<std::string>& launcher, Floor& floor,
-                       std::function<bool()> is_abandoned)
+WorkerLink::WorkerLink(Command command, Floor& floor, std::function<bool()> is_abandoned)
     : floor_(floor), is_abandoned_(std::move(is_abandoned))
 {
-    Command command{launcher};
     command.arguments.insert(command.arguments.end(),
                              {worker_path(), HONE_VERSION, std::to_string(own_process_id())});
     auto [channel, far_end] = Channel::make_pair();
@@ -149,7 +147,7 @@ std::vector<Device> discover_devices(const std::vector<std::string>& launcher)
 {
     Floor floor;
     for (int attempt = 1;; ++attempt) {
-        Reply reply = WorkerLink(launcher, floor, [] { return false; }).call(request::ListDevices{}, {});
+        Reply reply = WorkerLink({launcher}, floor, [] { return false; }).call(request::ListDevices{}, {});
         if (reply.is_ok())
             return std::move(reply.devices);
         if (reply.blame != Blame::outside || attempt == 10)

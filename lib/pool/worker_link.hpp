@@ -22,8 +22,8 @@ class Abandoned : public std::exception {};
 /// The pool's end of one worker process. Only the thread that made it may use it, and must outlive it.
 class WorkerLink {
 public:
-    /// `launcher` is a program and its arguments to start the worker under, or nothing.
-    WorkerLink(const std::vector<std::string>& launcher, Floor& floor, std::function<bool()> is_abandoned);
+    /// `command` is a program to start the worker under, if any, and what to add to its environment.
+    WorkerLink(Command command, Floor& floor, std::function<bool()> is_abandoned);
     ~WorkerLink();
 
     /// A crash or a passed limit is a reply like any other, with `must_restart` set. Throws Abandoned.

@@ -8,7 +8,8 @@
 namespace hone::detail {
 
 /// The one JSON document that `hone ARGUMENTS --json` prints, after checking how it exits.
-inline nlohmann::json hone_json(const ScratchFolder& folder, std::vector<std::string> arguments, int exit_code = 0)
+inline nlohmann::json hone_json(const ScratchFolder& folder, std::vector<std::string> arguments,
+                                int exit_code = 0)
 {
     arguments.emplace_back("--json");
     const CommandResult result = run_hone(folder, std::move(arguments));

@@ -1,5 +1,5 @@
-// What the tuning loop itself costs: the search, a campaign's plans and metrics, and a database on disk, with an
-// evaluator that does no work. Run it for several sizes to see time and memory grow linearly.
+// What the tuning loop itself costs: the search, a campaign's plans and metrics, and a database on disk, with
+// an evaluator that does no work. Run it for several sizes to see time and memory grow linearly.
 
 #include <cstdio>
 #include <deque>
@@ -34,7 +34,8 @@ public:
             return std::nullopt;
         const double time_ms = random_.uniform(1, 2);
         Report report{.id = jobs_.front().id};
-        report.outcomes.assign(jobs_.front().candidates.size(), {.verified = true, .time_ms = time_ms, .samples_ms = std::vector(7, time_ms)});
+        report.outcomes.assign(jobs_.front().candidates.size(),
+                               {.verified = true, .time_ms = time_ms, .samples_ms = std::vector(7, time_ms)});
         jobs_.pop_front();
         return report;
     }
@@ -54,7 +55,9 @@ void measure(std::uint64_t count)
     IdleEvaluator evaluator;
     const std::uint64_t bytes_before = resident_bytes(own_process_id());
     const TunerResult result = run_tuner(*problem, *strategy, evaluator, options);
-    const auto each = [&](auto total) { return static_cast<double>(total) / static_cast<double>(result.trials.size()); };
+    const auto each = [&](auto total) {
+        return static_cast<double>(total) / static_cast<double>(result.trials.size());
+    };
     fmt::print("{} results: {:.4f} ms and {:.0f} bytes each\n", result.trials.size(), each(result.wall_ms),
                each(resident_bytes(own_process_id()) - bytes_before));
 }

@@ -1,23 +1,29 @@
 #include "cli/commands.hpp"
-#include "cli/ranks.hpp"
+
+namespace hone::cli {
+namespace {
+
+void add_commands(Subcommand& hone)
+{
+    add_devices(hone);
+    add_init(hone);
+    add_check(hone);
+    add_tune(hone);
+    add_run(hone);
+    add_replay(hone);
+    add_best(hone);
+    add_export(hone);
+    add_report(hone);
+    add_runs(hone);
+    add_compare(hone);
+    add_import(hone);
+    add_profile(hone);
+}
+
+}  // namespace
+}  // namespace hone::cli
 
 int main(int argc, char** argv)
 {
-    using namespace hone::cli;
-    const auto add_commands = [](Subcommand& hone) {
-        add_devices(hone);
-        add_init(hone);
-        add_check(hone);
-        add_tune(hone);
-        add_run(hone);
-        add_replay(hone);
-        add_best(hone);
-        add_export(hone);
-        add_report(hone);
-        add_runs(hone);
-        add_compare(hone);
-        add_import(hone);
-        add_profile(hone);
-    };
-    return run_on_rank_zero(argc, argv, [&] { return run_command_line(argc, argv, add_commands); });
+    return hone::cli::run_command_line(argc, argv, hone::cli::add_commands);
 }
