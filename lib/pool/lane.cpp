@@ -89,7 +89,6 @@ Reply Lane::load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_
         if (is_cpu_ && !hold)
             hold.emplace(floor_, worker.process_id());
     };
-    supervisor_.mark_used();
     std::ignore = worker.take_output();
     const Poison poison = job.task == Task::measure ? Poison::nan : Poison::finite;
     reply = worker.call(request::Check{slot, poison, job.keep_arrays}, limits, on_long_run);

@@ -39,7 +39,6 @@ Reply compile(Supervisor& supervisor, const BuildOrder& order, const Device& dev
     const Stopwatch building;
     const Limits limits = order.limits->current(order.settings);
     Reply reply = supervisor.settle([&](WorkerLink& worker) {
-        supervisor.mark_used();
         return worker.call(
             request::Compile{order.plan.programs[order.program], wants_resources(order.settings)}, limits);
     });

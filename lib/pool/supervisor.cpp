@@ -65,7 +65,6 @@ WorkerLink& Supervisor::worker()
         }
         if (worker_) {
             ++generation_;
-            is_used_ = false;
             forget_size();
         } else if (++faults == most_machine_faults) {
             throw MachineError(
@@ -97,28 +96,29 @@ std::optional<std::string> Supervisor::find_machine_fault()
 
 Reply Supervisor::settle(const std::function<Reply(WorkerLink&)>& attempt)
 {
+    bool was_machine_sound = false;
     for (int faults = 0, kills = 0;;) {
-        WorkerLink& link = worker();
-        const bool was_used = is_used_;
-        Reply reply = attempt(link);
-        const bool is_timeout = reply.outcome.status == Status::timeout;
+        Reply reply = attempt(worker());
+        const bool is_timeout = reply.outcome.status == Status::timeout && reply.blame < Blame::unclear;
         if (reply.is_ok() || (reply.blame < Blame::unclear && !is_timeout))
             return reply;
 
         worker_.reset();
-        if (reply.blame == Blame::outside ? ++kills < most_outside_kills
-                                          : reply.blame == Blame::unclear && was_used)
+        if (reply.blame == Blame::outside && ++kills < most_outside_kills)
             continue;
-        if (reply.blame == Blame::outside)
+        if (const auto fault = reply.blame == Blame::machine ? reply.outcome.message : find_machine_fault()) {
+            worker_.reset();
+            was_machine_sound = false;
+            if (++faults == most_machine_faults)
+                throw MachineError(fmt::format("cannot go on with {}: {}", setup_.device.name, *fault));
+            pause(backoff_seconds(faults));
+        } else if (reply.blame == Blame::outside) {
             reply.outcome.message +=
                 fmt::format(", {} times in a row; it may exhaust the machine's memory", kills);
-        const auto fault = reply.blame == Blame::machine ? reply.outcome.message : find_machine_fault();
-        if (!fault)
             return reply;
-        worker_.reset();
-        if (++faults == most_machine_faults)
-            throw MachineError(fmt::format("cannot go on with {}: {}", setup_.device.name, *fault));
-        pause(backoff_seconds(faults));
+        } else if (std::exchange(was_machine_sound, true) || is_timeout) {
+            return reply;
+        }
     }
 }
 

@@ -21,7 +21,7 @@ public:
     Supervisor(WorkerSetup setup, Floor& floor, std::function<bool()> is_abandoned);
 
     /// Repeats `attempt`, on new workers, until it succeeds or its failure is plainly its own. A crash counts
-    /// only in a worker that has run nothing else, on a machine that can still run a trivial kernel.
+    /// only when it comes again in a new worker, on a machine that runs a trivial kernel before and after.
     /// Throws MachineError if the machine stays at fault.
     [[nodiscard]] Reply settle(const std::function<Reply(WorkerLink&)>& attempt);
 
@@ -30,9 +30,6 @@ public:
 
     /// Counts workers started, so that a user can tell that its own has been replaced.
     [[nodiscard]] std::uint64_t generation() const { return generation_; }
-
-    /// From now on a failure in this worker may be an earlier candidate's doing.
-    void mark_used() { is_used_ = true; }
 
     /// Replaces a worker that has grown far past its early size: compilers inside drivers leak.
     void retire_if_bloated();
@@ -50,7 +47,6 @@ private:
     std::function<bool()> is_abandoned_;
     std::unique_ptr<WorkerLink> worker_;
     std::uint64_t generation_ = 0;
-    bool is_used_ = false;
     std::uint64_t settled_bytes_ = 0;
 };
 

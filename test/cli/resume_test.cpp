@@ -123,7 +123,12 @@ TEST_CASE_FIXTURE(LongSearch,
 {
     // No file may pass 512 KiB, which the database's log does after some dozens of results.
     Command limited = hone_command(folder, {"tune", campaign});
-    limited.arguments.insert(limited.arguments.begin(), {"prlimit", "--fsize=524288"});
+    limited.arguments.insert(limited.arguments.begin(), {"prlimit", "--fsize=524288:"});
+    const auto exempt_worker =
+        folder.write("worker", "#!/bin/sh\nulimit -S -f unlimited\nexec \"$REAL_WORKER\" \"$@\"\n");
+    std::filesystem::permissions(exempt_worker, std::filesystem::perms::owner_all);
+    limited.environment.set("HONE_WORKER", exempt_worker);
+    limited.environment.set("REAL_WORKER", build_path("tools/hone-worker"));
     std::ignore = hone_json(folder, {"tune", campaign, "--max-evals=1"});
     const CommandResult result = run_command(limited, 300);
     CHECK(result.exit.code == 1);
