@@ -65,8 +65,14 @@ typedef struct {
 #define READ_ELEMENT(p, parts) (Element)((p)[0], (parts) == 2 ? (p)[1] : 0)
 #define WRITE_ELEMENT(value, p) vstore2(value, 0, p)
 
-INLINE bool is_zero(Element x) { return x.x == 0 && x.y == 0; }
-INLINE Element times(Element x, Element y) { return x.x * y + x.y * (Element)(-y.y, y.x); }
+INLINE bool is_zero(Element x)
+{
+    return x.x == 0 && x.y == 0;
+}
+INLINE Element times(Element x, Element y)
+{
+    return x.x * y + x.y * (Element)(-y.y, y.x);
+}
 
 INLINE Run add_product(Run sum, Element x, Run y)
 {
@@ -79,9 +85,18 @@ INLINE Run add_product(Run sum, Element x, Run y)
 #define READ_ELEMENT(p, parts) READ(p)
 #define WRITE_ELEMENT WRITE
 
-INLINE bool is_zero(Element x) { return x == 0; }
-INLINE Element times(Element x, Element y) { return x * y; }
-INLINE Run add_product(Run sum, Element x, Run y) { return x * y + sum; }
+INLINE bool is_zero(Element x)
+{
+    return x == 0;
+}
+INLINE Element times(Element x, Element y)
+{
+    return x * y;
+}
+INLINE Run add_product(Run sum, Element x, Run y)
+{
+    return x * y + sum;
+}
 #endif
 
 INLINE Run read_operand_run(global const STORED* p, bool aligned)
@@ -107,7 +122,8 @@ INLINE Share share_of(Geometry g)
 {
     const uint band = 8, down = (g.m + TILE_M - 1) / TILE_M, across = (g.n + TILE_N - 1) / TILE_N;
     const uint group = get_group_id(0), sheet = group / (down * across), tile = group - sheet * down * across;
-    const uint top = tile / (band * across) * band, height = min(band, down - top), rest = tile - top * across;
+    const uint top = tile / (band * across) * band, height = min(band, down - top),
+               rest = tile - top * across;
     Share share = {(top + rest % height) * TILE_M, rest / height * TILE_N, 0, g.k, sheet, sheet};
     if (IS_SPLIT) {
         share.matrix = sheet / g.splits;
@@ -145,7 +161,12 @@ INLINE Output output_of(Geometry g, Share share, Element alpha, Element beta, gl
 {
     const Output out = {c + (g.c.offset + share.matrix * g.c.stride) * PARTS,
                         d + (g.d.offset + share.sheet * g.d.stride) * PARTS,
-                        g.c.pitch, g.d.pitch, g.m, g.n, alpha, beta};
+                        g.c.pitch,
+                        g.d.pitch,
+                        g.m,
+                        g.n,
+                        alpha,
+                        beta};
     return out;
 }
 

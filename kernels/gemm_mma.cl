@@ -9,22 +9,43 @@
 #define SLOTS_M (PART_M / 8)
 #define SLOTS_N (PART_N / 8)
 
-#if BYTES >= 4
-#define STEPS 2
-typedef double Sum;
+#if BYTES == 8
 typedef struct {
-    STORED at[CHUNK];
+    double at[2];
+} Fragment;
+
+INLINE int outer_index(int slot, int g, bool along_k)
+{
+    return slot * 8 + g;
+}
+
+// Wider reads would have to be moved to the registers that mma wants, and that stalls it.
+INLINE void load_fragments(Fragment* f, int slots, uint slice, uint origin, int step, bool along_k, bool is_a)
+{
+    const uint g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
+    UNROLLED for (int slot = 0; slot < slots; ++slot) {
+        UNROLLED for (int i = 0; i < 2; ++i) {
+            const uint k = step * 8 + i * 4;
+            const uint place = along_k ? chunk_address(g, k / 2 + t / 2, true) + t % 2 * 8 + slot * 8 * 128
+                                       : chunk_address(t, slot % 2 * 4 + g / 2, false) + g % 2 * 8 +
+                                             (slot / 2 * DEPTH + k) * 128;
+            __asm__ volatile("ld.shared.f64 %0, [%1];"
+                             : "=d"(f[slot].at[i])
+                             : "r"(slice + origin * 128 + place));
+        }
+    }
+}
+#elif BYTES == 4
+typedef struct {
+    float at[CHUNK];
 } Fragment;
 
 INLINE Fragment read_chunk(uint address)
 {
     Fragment f;
-#if BYTES == 4
     __asm__ volatile("ld.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
-                 : "=f"(f.at[0]), "=f"(f.at[1]), "=f"(f.at[2]), "=f"(f.at[3]) : "r"(address));
-#else
-    __asm__ volatile("ld.shared.v2.f64 {%0, %1}, [%2];" : "=d"(f.at[0]), "=d"(f.at[1]) : "r"(address));
-#endif
+                     : "=f"(f.at[0]), "=f"(f.at[1]), "=f"(f.at[2]), "=f"(f.at[3])
+                     : "r"(address));
     return f;
 }
 
@@ -38,7 +59,8 @@ INLINE int outer_index(int slot, int g, bool along_k)
 INLINE void load_fragments(Fragment* f, int slots, uint slice, uint origin, int step, bool along_k, bool is_a)
 {
     const uint g = get_local_id(0) % 32 / 4, chunk = get_local_id(0) % 4 * 2 + step;
-    const uint first = slice + origin * 128 + (along_k ? chunk_address(g, chunk, true) : chunk_address(chunk * CHUNK, g, false));
+    const uint first = slice + origin * 128 +
+                       (along_k ? chunk_address(g, chunk, true) : chunk_address(chunk * CHUNK, g, false));
     UNROLLED for (int slot = 0; slot < slots; ++slot) {
         if (along_k) {
             f[slot] = read_chunk(first + slot * 8 * 128);
@@ -49,15 +71,21 @@ INLINE void load_fragments(Fragment* f, int slots, uint slice, uint origin, int 
         }
     }
 }
+#endif
 
+#if BYTES >= 4
+#define STEPS 2
 #define ROUNDS (CHUNK / 2)
+typedef double Sum;
+
 INLINE void multiply(Sum* sum, Fragment top, Fragment bottom, Fragment b, int round)
 {
     const int k = 2 * round;
-    __asm__("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-        : "d"((double)top.at[k]), "d"((double)bottom.at[k]), "d"((double)top.at[k + 1]), "d"((double)bottom.at[k + 1]),
-          "d"((double)b.at[k]), "d"((double)b.at[k + 1]));
+    __asm__("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+            "{%0, %1, %2, %3};"
+            : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
+            : "d"((double)top.at[k]), "d"((double)bottom.at[k]), "d"((double)top.at[k + 1]),
+              "d"((double)bottom.at[k + 1]), "d"((double)b.at[k]), "d"((double)b.at[k + 1]));
 }
 #else
 #define STEPS 4
@@ -66,7 +94,10 @@ typedef struct {
     uint at[2];
 } Fragment;
 
-INLINE int outer_index(int slot, int g, bool along_k) { return slot * 8 + g; }
+INLINE int outer_index(int slot, int g, bool along_k)
+{
+    return slot * 8 + g;
+}
 
 // One ldmatrix reads two slots by two chunks of k, in the order in which mma wants its registers.
 INLINE void load_fragments(Fragment* f, int slots, uint slice, uint origin, int step, bool along_k, bool is_a)
@@ -76,14 +107,20 @@ INLINE void load_fragments(Fragment* f, int slots, uint slice, uint origin, int 
     UNROLLED for (int slot = 0; slot < slots; slot += 2) {
         uint r[4];
         if (along_k) {
-            const uint address = slice + chunk_address(origin + which_slot * 8 + row, 2 * step + which_k, true) + slot * 8 * 128;
+            const uint address = slice +
+                                 chunk_address(origin + which_slot * 8 + row, 2 * step + which_k, true) +
+                                 slot * 8 * 128;
             __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                         : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(address));
+                             : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
+                             : "r"(address));
         } else {
-            const uint line = origin / DEPTH * DEPTH + which_k * 8 + row, chunk = origin / 8 % 8 + slot % 8 + which_slot;
-            const uint address = slice + chunk_address(line, chunk, false) + (slot / 8 * DEPTH + step * 16) * 128;
+            const uint line = origin / DEPTH * DEPTH + which_k * 8 + row,
+                       chunk = origin / 8 % 8 + slot % 8 + which_slot;
+            const uint address =
+                slice + chunk_address(line, chunk, false) + (slot / 8 * DEPTH + step * 16) * 128;
             __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                         : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(address));
+                             : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
+                             : "r"(address));
         }
         f[slot].at[0] = r[0];
         f[slot].at[1] = r[is_a ? 2 : 1];
@@ -96,13 +133,16 @@ INLINE void load_fragments(Fragment* f, int slots, uint slice, uint origin, int 
 INLINE void multiply(Sum* sum, Fragment top, Fragment bottom, Fragment b, int round)
 {
 #if IS_HALF
-    __asm__("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+    __asm__("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+            "{%0, %1, %2, %3};"
+            : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
 #else
-    __asm__("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3])
+    __asm__("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+            "{%0, %1, %2, %3};"
+            : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3])
 #endif
-        : "r"(top.at[0]), "r"(bottom.at[0]), "r"(top.at[1]), "r"(bottom.at[1]), "r"(b.at[0]), "r"(b.at[1]));
+            : "r"(top.at[0]), "r"(bottom.at[0]), "r"(top.at[1]), "r"(bottom.at[1]), "r"(b.at[0]),
+              "r"(b.at[1]));
 }
 #endif
 
@@ -130,16 +170,15 @@ INLINE void store_sums(Output out, int row0, int column0, Sum sum[SLOTS_M / 2][S
     const int g = get_local_id(0) % 32 / 4, t = get_local_id(0) % 4;
     UNROLLED for (int i = 0; i < SLOTS_M; ++i) {
         const int row = row0 + outer_index(i, g, A_ALONG_K);
-#define SUM(slot, which) (SCALAR)sum[i / 2][slot][i % 2 * 2 + (which)]
+#define SUM(slot, which) (SCALAR) sum[i / 2][slot][i % 2 * 2 + (which)]
         UNROLLED for (int j = 0; j < SLOTS_N; j += 2) {
-#if BYTES < 4 || B_ALONG_K
+#if BYTES != 4 || B_ALONG_K
             store_pairs(out, row, column0 + j * 8, (Run)(SUM(j, 0), SUM(j, 1), SUM(j + 1, 0), SUM(j + 1, 1)));
-#elif BYTES == 8
-            store_run(out, row, column0 + outer_index(j, 2 * t, false), (Run)(SUM(j, 0), SUM(j + 1, 0), SUM(j, 1), SUM(j + 1, 1)));
 #else
             const int first = j / 4 * 4, which = j / 2 % 2;
             store_run(out, row, column0 + outer_index(first, 2 * t + which, false),
-                      (Run)(SUM(first, which), SUM(first + 1, which), SUM(first + 2, which), SUM(first + 3, which)));
+                      (Run)(SUM(first, which), SUM(first + 1, which), SUM(first + 2, which),
+                            SUM(first + 3, which)));
 #endif
         }
     }
@@ -170,7 +209,7 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
     if (PREFETCH)
         load_step(&fragments[0], stages, row, column, 0);
 
-    // The barrier stands before a slice's last step, whose arithmetic then covers the next slice's first reads.
+    // The barrier stands before the last step of a slice, whose arithmetic then covers the next reads.
     #pragma unroll 1
     for (int k = share.k_begin; k < share.k_end; k += DEPTH) {
         UNROLLED for (int step = 0; step < STEPS; ++step) {

@@ -14,10 +14,11 @@
 #define LINES_AT_ONCE (ITEMS / 8)
 #define COPIES ((TILE_M + TILE_N) / LINES_AT_ONCE)
 
-// The address of a chunk within a slice. Wide elements are read CHUNK lines at a time.
+// The address of a chunk within a slice. The order follows what is read at once: two chunks of each of four
+// lines for doubles, one of every fourth line for floats across k, and else one of each of eight lines.
 INLINE uint chunk_address(uint line, uint chunk, bool along_k)
 {
-    const uint turn = BYTES >= 4 && !along_k ? line / CHUNK : line;
+    const uint turn = BYTES == 8 ? 2 * line : BYTES == 4 && !along_k ? line / CHUNK : line;
     return line * 128 + (chunk ^ turn % 8) * 16;
 }
 
@@ -37,7 +38,8 @@ INLINE Cursor cursor_at(global const STORED* matrices, Placement place, Share sh
     const int k = share.k_begin + (along_k ? within : line % DEPTH);
     const long index = place.offset + share.matrix * place.stride +
                        (along_k ? outer * place.pitch + k : k * place.pitch + outer);
-    const Cursor cursor = {(ulong)matrices + index * BYTES, place.pitch * BYTES, extent - outer, share.k_end - k, along_k};
+    const Cursor cursor = {(ulong)matrices + index * BYTES, place.pitch * BYTES, extent - outer,
+                           share.k_end - k, along_k};
     return cursor;
 }
 
@@ -46,16 +48,15 @@ INLINE void copy_chunk(uint slice, Cursor from, int round)
 {
     const uint item = (uint)get_local_id(0) % ITEMS, line = round * LINES_AT_ONCE;
     const int outer = from.along_k ? line : line / DEPTH * DEPTH, k = from.along_k ? 0 : line % DEPTH;
-    const ulong source = from.address + (from.along_k ? outer * from.pitch_bytes : k * from.pitch_bytes + outer * BYTES);
-    const uint period = BYTES >= 4 && !from.along_k ? DEPTH : 8;
-    const uint target = slice + chunk_address(item / 8 + line % period, item % 8, from.along_k) + line / period * period * 128;
-#if WHOLE_TILES
-    __asm__ volatile("{ .reg .pred p; setp.gt.s32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }"
-                 : : "r"(target), "l"(source), "r"(from.k_left));
-#else
-    const int size = outer < from.outer_left && k < from.k_left ? 16 : 0;
-    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" : : "r"(target), "l"(source), "r"(size));
-#endif
+    const ulong source =
+        from.address + (from.along_k ? outer * from.pitch_bytes : k * from.pitch_bytes + outer * BYTES);
+    const uint period = BYTES == 4 && !from.along_k ? DEPTH : 8;
+    const uint target = slice + chunk_address(item / 8 + line % period, item % 8, from.along_k) +
+                        line / period * period * 128;
+    const bool is_inside = WHOLE_TILES ? from.k_left > 0 : outer < from.outer_left && k < from.k_left;
+    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                     :
+                     : "r"(target), "l"(source), "r"(is_inside ? 16 : 0));
 }
 
 // Starts portion number `portion`, of `portions`, of this work-item's copies for one stage.
@@ -108,7 +109,8 @@ INLINE void store_pairs(Output out, int row, int column, Run pairs)
 {
     const uint t = get_local_id(0) % 4;
     const bool is_odd = t % 2;
-    const SCALAR first = from_neighbour(is_odd ? pairs.x : pairs.z), second = from_neighbour(is_odd ? pairs.y : pairs.w);
+    const SCALAR first = from_neighbour(is_odd ? pairs.x : pairs.z),
+                 second = from_neighbour(is_odd ? pairs.y : pairs.w);
     store_run(out, row, column + t % 2 * 8 + t / 2 * 4,
               is_odd ? (Run)(first, second, pairs.z, pairs.w) : (Run)(pairs.x, pairs.y, first, second));
 }

@@ -36,7 +36,8 @@ INLINE Run fetch_run(Operand x, int index, int k0, int k_end)
     }
     UNROLLED for (int i = 0; i < 4; ++i)
         if (k0 + k + (x.along_k ? i : 0) < k_end)
-            fetched.at[i] = READ_ELEMENT(line + (long)(x.along_k ? k + i : min(outer + i, last)) * x.parts, x.parts);
+            fetched.at[i] =
+                READ_ELEMENT(line + (long)(x.along_k ? k + i : min(outer + i, last)) * x.parts, x.parts);
     return fetched.run;
 }
 
@@ -79,10 +80,22 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
     local Run slice_a[2][TILE_K * SLICE_PITCH(TILE_M, A_ALONG_K)];
     local Run slice_b[2][TILE_K * SLICE_PITCH(TILE_N, B_ALONG_K)];
     const Share share = share_of(g);
-    const Operand left = {a + (g.a.offset + share.matrix * g.a.stride) * A_PARTS, g.a.pitch, share.row, g.m,
-                          TILE_M, A_PARTS, A_ALONG_K, A_ALIGNED};
-    const Operand right = {b + (g.b.offset + share.matrix * g.b.stride) * B_PARTS, g.b.pitch, share.column, g.n,
-                           TILE_N, B_PARTS, B_ALONG_K, B_ALIGNED};
+    const Operand left = {a + (g.a.offset + share.matrix * g.a.stride) * A_PARTS,
+                          g.a.pitch,
+                          share.row,
+                          g.m,
+                          TILE_M,
+                          A_PARTS,
+                          A_ALONG_K,
+                          A_ALIGNED};
+    const Operand right = {b + (g.b.offset + share.matrix * g.b.stride) * B_PARTS,
+                           g.b.pitch,
+                           share.column,
+                           g.n,
+                           TILE_N,
+                           B_PARTS,
+                           B_ALONG_K,
+                           B_ALIGNED};
 
     // Each 32 work-items cover a patch of 8 x 4 where they can, which keeps local reads conflict-free.
     const uint item = get_local_id(0), width = ITEMS_X / 8 * (ITEMS_Y / 4) > 0 ? 8 : ITEMS_X;
@@ -119,6 +132,6 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
     const Output out = output_of(g, share, alpha, beta, c, d);
     UNROLLED for (int i = 0; i < PART_M; ++i)
         UNROLLED for (int j = 0; j < PART_N / 4; ++j)
-            store_run(out, share.row + (y + i / 4 * ITEMS_Y) * 4 + i % 4, share.column + (x + j * ITEMS_X) * 4,
-                      sum[i][j]);
+            store_run(out, share.row + (y + i / 4 * ITEMS_Y) * 4 + i % 4,
+                      share.column + (x + j * ITEMS_X) * 4, sum[i][j]);
 }

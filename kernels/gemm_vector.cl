@@ -17,14 +17,17 @@ INLINE void pack_panel(Packing p, global const STORED* original, global Element*
     const uint panel = along_k ? group / steps % panels : group % panels;
     const int k_begin = (along_k ? group % steps : group / panels % steps) * PANEL_STEP;
     const int depth = min(PANEL_STEP, p.columns - k_begin), inside = min(width, p.rows - (int)panel * width);
-    const long outer_step = (along_k ? p.from.pitch : 1) * parts, k_step = (along_k ? 1 : p.from.pitch) * parts;
+    const long outer_step = (along_k ? p.from.pitch : 1) * parts,
+               k_step = (along_k ? 1 : p.from.pitch) * parts;
 
-    original += (p.from.offset + matrix * p.from.stride) * parts + panel * width * outer_step + k_begin * k_step;
+    original +=
+        (p.from.offset + matrix * p.from.stride) * parts + panel * width * outer_step + k_begin * k_step;
     copy += matrix * p.to.stride + panel * p.to.pitch + (long)k_begin * width;
     if (!along_k && parts == PARTS && width % RUN == 0 && inside == width) {
         for (int k = 0; k < depth; ++k)
             UNROLLED for (int i = 0; i < width / RUN; ++i)
-                ((global Run*)(copy + k * width))[i] = read_operand_run(original + k * k_step + i * LANES, false);
+                ((global Run*)(copy + k * width))[i] =
+                    read_operand_run(original + k * k_step + i * LANES, false);
         return;
     }
     for (int i = 0; i < width; ++i) {
@@ -49,7 +52,8 @@ kernel void gemm_pack_b(Packing p, global const STORED* restrict original, globa
     pack_panel(p, original, (global Element*)copy, PART_N, B_PARTS, B_ALONG_K);
 }
 
-INLINE void multiply_block(Run* block, Geometry g, Share share, int row, global const LEFT* a, global const Run* panel)
+INLINE void multiply_block(Run* block, Geometry g, Share share, int row, global const LEFT* a,
+                           global const Run* panel)
 {
     Run sum[PART_M][RUNS];
     global const LEFT* lines[PART_M];
@@ -89,7 +93,8 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const LEFT* res
     for (int column = share.column; column < min(share.column + TILE_N, g.n); column += PART_N) {
         for (int row = share.row; row < min(share.row + TILE_M, g.m); row += PART_M) {
             Run block[PART_M * RUNS];
-            multiply_block(block, g, share, row, a, (global const Run*)(b + column / PART_N * g.b.pitch * PARTS));
+            multiply_block(block, g, share, row, a,
+                           (global const Run*)(b + column / PART_N * g.b.pitch * PARTS));
             #pragma unroll 1
             for (int i = 0; i < PART_M * RUNS; ++i)
                 store_run(out, row + i / RUNS, column + i % RUNS * RUN, block[i]);

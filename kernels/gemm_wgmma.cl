@@ -11,15 +11,15 @@
 #define SUMS_4(i) "+f"(sum[i]), "+f"(sum[i + 1]), "+f"(sum[i + 2]), "+f"(sum[i + 3])
 #define SUMS_16(i) SUMS_4(i), SUMS_4(i + 4), SUMS_4(i + 8), SUMS_4(i + 12)
 #define SUMS_64(i) SUMS_16(i), SUMS_16(i + 16), SUMS_16(i + 32), SUMS_16(i + 48)
-#define FIRST_64 \
-    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
-    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
-    "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+#define FIRST_64                                                                                             \
+    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "                                 \
+    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, "                       \
+    "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "                       \
     "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define SECOND_64 \
-    "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
-    "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, " \
-    "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
+#define SECOND_64                                                                                            \
+    "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "                       \
+    "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, "                       \
+    "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, "           \
     "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 
 // Tells wgmma where 16 steps of k lie: the address, the distance between panels, that between groups of eight
@@ -34,11 +34,14 @@ INLINE void multiply(float* sum, ulong a, ulong b)
 {
 #if TILE_N == 256
     __asm__ volatile(LATE "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" FIRST_64 ", " SECOND_64
-                      "}, %128, %129, 1, 1, 1, %130, %131;\n"
-                 : SUMS_64(0), SUMS_64(64) : "l"(a), "l"(b), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
+                          "}, %128, %129, 1, 1, 1, %130, %131;\n"
+                     : SUMS_64(0), SUMS_64(64)
+                     : "l"(a), "l"(b), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
 #else
-    __asm__ volatile(LATE "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" FIRST_64 "}, %64, %65, 1, 1, 1, %66, %67;\n"
-                 : SUMS_64(0) : "l"(a), "l"(b), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
+    __asm__ volatile(LATE "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" FIRST_64
+                          "}, %64, %65, 1, 1, 1, %66, %67;\n"
+                     : SUMS_64(0)
+                     : "l"(a), "l"(b), "n"(1 - A_ALONG_K), "n"(1 - B_ALONG_K));
 #endif
 }
 
@@ -100,7 +103,8 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
     UNROLLED for (int i = 0; i < 2 * BLOCKS; ++i) {
         UNROLLED for (int j = 0; j < TILE_N / 16; ++j) {
             const float* s = &sum[i / 2][8 * j + i % 2 * 2];
-            store_pairs(out, top + i / 2 * 64 + i % 2 * 8, share.column + 16 * j, (Run)(s[0], s[1], s[4], s[5]));
+            store_pairs(out, top + i / 2 * 64 + i % 2 * 8, share.column + 16 * j,
+                        (Run)(s[0], s[1], s[4], s[5]));
         }
     }
 }

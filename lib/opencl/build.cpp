@@ -35,7 +35,8 @@ Bytes retargeted(const Bytes& binary, const std::string& target)
     constexpr std::string_view directive = "\n.target ", marker = "//hone-late ";
     std::string ptx(reinterpret_cast<const char*>(binary.data()), binary.size());
     const std::size_t found = ptx.find(directive);
-    if (found == std::string::npos)
+    // Without its hidden instructions, the kernel would run and be wrong.
+    if (found == std::string::npos || !contains(ptx, marker))
         return {};
     const std::size_t start = found + directive.size();
     ptx.replace(start, ptx.find_first_of(",\n", start) - start, target);
@@ -88,7 +89,7 @@ Build build_program(const DeviceContext& device, const Program& program, const s
     const Bytes ptx = retargeted(binary_of(build.program, device.device), *target);
     if (ptx.empty())
         return {.code = CL_BUILD_PROGRAM_FAILURE,
-                .log = "HONE_PTX_TARGET needs a driver whose binaries are PTX"};
+                .log = "HONE_PTX_TARGET needs a driver whose binaries are PTX with comments"};
     return build_program(device, program, options, ptx);
 }
 

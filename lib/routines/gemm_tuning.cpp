@@ -166,7 +166,8 @@ std::vector<GemmTuning> fallbacks(const GemmProblem& problem, const Device& devi
     std::vector<GemmTuning> list;
     if (device.type == "cpu") {
         // Twelve sums fill the registers of AVX2 and NEON, and 24 those of AVX-512.
-        const std::uint64_t width = vector_elements(problem) * (contains(device.name, "avx512") ? 4 : 1);
+        const bool is_wide = contains(device.name, "avx512") && problem.n > 2 * vector_elements(problem);
+        const std::uint64_t width = vector_elements(problem) * (is_wide ? 4 : 1);
         const bool is_readable = !problem.a.is_transposed && problem.precision != GemmPrecision::f16 &&
                                  problem.precision != GemmPrecision::int8;
         list.push_back(
@@ -174,10 +175,11 @@ std::vector<GemmTuning> fallbacks(const GemmProblem& problem, const Device& devi
     }
     // Most NVIDIA chips have few double-precision units, which is where mma would take floats.
     if (problem.precision != GemmPrecision::f32 || device.compute_capability == 90) {
-        const bool is_wide = problem.types().stored.size_bytes() >= 4;
         list.push_back({wgmma, 128, 256, 64, 256, 8, 1, 4});
-        list.push_back({mma, 128, is_wide ? 64U : 128U, 64, is_wide ? 32U : 64U, 8, 1, 3});
-        list.push_back({mma, 64, 64, 32, 32, 8, 1, 3});
+        if (problem.types().stored.size_bytes() < 4)
+            list.push_back({mma, 128, 128, 64, 64, 8, 1, 3, 1});
+        list.push_back({mma, 64, 64, 32, 32, 8, 1, 3, 1});
+        list.push_back({mma, 32, 32, 16, 32, 8, 1, 3, 1});
     }
     list.push_back({tiled, 128, 128, 8, 8, 8, 8});
     list.push_back({tiled, 64, 64, 4, 4, 16, 8});
