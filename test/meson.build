@@ -1,4 +1,6 @@
-doctest_dep = dependency('doctest', include_type: 'system')
+# Debian's doctest has no pkg-config file.
+has_doctest = cpp.has_header('doctest/doctest.h') and get_option('wrap_mode') != 'forcefallback'
+doctest_dep = has_doctest ? declare_dependency() : dependency('doctest', include_type: 'system')
 test_includes = include_directories('.')
 
 support_lib = static_library(
@@ -12,6 +14,14 @@ test_env = environment({
   'HONE_BUILD_DIR': meson.project_build_root(),
   'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache',
 })
+
+# The tests crash and hang kernels on purpose, so they see PoCL alone, whatever else the machine has.
+pocl_icd = '/etc/OpenCL/vendors/pocl.icd'
+if import('fs').exists(pocl_icd)
+  configure_file(input: pocl_icd, output: 'pocl.icd', copy: true)
+  test_env.set('OCL_ICD_VENDORS', meson.current_build_dir())
+  test_env.set('OCL_ICD_FILENAMES', '')
+endif
 
 # One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
 foreach suite : [

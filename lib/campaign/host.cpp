@@ -20,6 +20,10 @@ constexpr std::string_view host_driver = R"(
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+
+/* It must not outlive a tuner that is killed. */
+__attribute__((constructor)) static void hone_die_with_parent(void) { prctl(PR_SET_PDEATHSIG, 9); }
 
 static void* hone_transfer(const char* path, void* data, size_t size)
 {

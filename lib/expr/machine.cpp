@@ -165,8 +165,8 @@ Operand Machine::element(Operand sequence, Operand index, const Node& at)
         return scalar_at(*sequence.array, checked_index(index, scalars_in(*sequence.array), at));
     if (sequence.is_number())
         at.span.fail(fmt::format("cannot index {}", sequence.kind_name()));
-    const Value::List& items =
-        (sequence.kind == Kind::text ? characters(sequence, at) : sequence).value->as_list();
+    const Operand listed = sequence.kind == Kind::text ? characters(sequence, at) : sequence;
+    const Value::List& items = listed.value->as_list();
     return Operand::of(items[checked_index(index, items.size(), at)]);
 }
 

@@ -13,8 +13,8 @@ constexpr Task last_of(Tag, Task)
 // Job and Report are taken apart whole, so that a new member cannot be left behind unnoticed.
 inline auto fields(Tag, Job& x)
 {
-    auto& [id, task, candidates, bench, time_to_beat_ms, keep_arrays] = x;
-    return std::tie(id, task, candidates, time_to_beat_ms, keep_arrays);
+    auto& [id, task, candidates, bench, time_to_beat_ms, keep_arrays, known_time_ms] = x;
+    return std::tie(id, task, candidates, time_to_beat_ms, keep_arrays, known_time_ms);
 }
 inline auto fields(Tag, Report& x)
 {

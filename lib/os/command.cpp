@@ -9,6 +9,7 @@
 
 #include "base/stopwatch.hpp"
 #include "os/process.hpp"
+#include "os/system.hpp"
 
 namespace hone::detail {
 
@@ -33,13 +34,13 @@ CommandResult run_command(const Command& command, double limit_seconds)
     };
     while ((out.is_open() || err.is_open()) && left_ms() > 0) {
         std::array<pollfd, 2> watched{{{out.get(), POLLIN, 0}, {err.get(), POLLIN, 0}}};
-        ::poll(watched.data(), watched.size(), left_ms());
+        ::poll(watched.data(), watched.size(), std::min(left_ms(), 100));
         if (out.is_open() && !drain_pipe(out, result.out))
             out = Descriptor();
         if (err.is_open() && !drain_pipe(err, result.err))
             err = Descriptor();
         // A program that prints without end is stopped before it exhausts memory.
-        if (result.out.size() + result.err.size() > std::size_t{1} << 30)
+        if (result.out.size() + result.err.size() > std::size_t{1} << 30 || was_interrupted())
             limit_seconds = 0;
     }
     const auto exit = process.finish(left_ms());

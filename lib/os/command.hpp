@@ -30,7 +30,7 @@ struct CommandResult {
     std::string err;
 };
 
-/// Runs a program to its end, or kills it and its children at the limit.
+/// Runs a program to its end, or kills it and its children at the limit or on a caught interrupt.
 /// Throws MachineError if it cannot be started.
 [[nodiscard]] CommandResult run_command(const Command& command, double limit_seconds);
 

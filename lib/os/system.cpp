@@ -103,7 +103,7 @@ std::filesystem::path own_folder()
 std::optional<std::filesystem::path> find_program(const std::string& name)
 {
     for (const std::string& folder : split(environment_variable("PATH").value_or(""), ':'))
-        if (const auto path = std::filesystem::path(folder) / name; ::access(path.c_str(), X_OK) == 0)
+        if (auto path = std::filesystem::path(folder) / name; ::access(path.c_str(), X_OK) == 0)
             return path;
     return std::nullopt;
 }

@@ -108,6 +108,9 @@ Reply Lane::time_and_observe(WorkerLink& worker, const ReadyJob& ready, Reply ch
 
     Reply timed, observed;
     when_quiet_(worker.process_id(), false, [&] {
+        // An observer keeps state from start to stop, so it watches one device at a time.
+        static std::mutex observing;
+        const auto lock = observers_.empty() ? std::unique_lock<std::mutex>() : std::unique_lock(observing);
         const Stopwatch measuring;
         for (const auto& observer : observers_)
             observer->start();
@@ -156,7 +159,10 @@ std::optional<std::size_t> Lane::try_race(const ReadyJob& ready, std::vector<Out
     outcomes.assign(count, {});
     for (std::size_t i = 0; i < count; ++i) {
         const Stopwatch checking;
-        outcomes[i] = load_and_check(worker, ready, i, i).outcome;
+        Reply checked = load_and_check(worker, ready, i, i);
+        if (!checked.is_ok() && checked.blame != Blame::configuration)
+            return i;
+        outcomes[i] = std::move(checked.outcome);
         outcomes[i].spent.verify_ms = checking.elapsed_ms() - outcomes[i].spent.compile_ms;
         if (!outcomes[i].is_ok())
             return i;

@@ -110,6 +110,8 @@ public:
             if (job.task == Task::measure || !limits_)
                 limits_ = std::make_shared<TimeLimits>();
         }
+        if (job.known_time_ms > 0)
+            limits_->saw_run(job.known_time_ms);
         PendingJob& pending = pending_.emplace_back(PendingJob{{.job = std::move(job), .limits = limits_}});
         for (const Candidate& candidate : pending.ready.job.candidates)
             pending.builds.push_back(order_builds(candidate.plan));

@@ -58,6 +58,7 @@ struct Job {
     /// If set, sampling stops early on a candidate that is far slower than this, or than any time seen since.
     std::optional<double> time_to_beat_ms;
     KeepArrays keep_arrays = KeepArrays::never;
+    double known_time_ms = 0;  ///< the most that a candidate took before, which an adaptive limit must allow
 };
 
 /// A finished job.

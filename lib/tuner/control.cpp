@@ -21,8 +21,10 @@ std::optional<Config> Control::take_turn(double now_ms, const Trial* best)
 std::optional<std::string> Control::observe(double now_ms, const Report& report)
 {
     const Outcome& outcome = report.outcomes[0];
-    if (!outcome.is_ok())
+    if (!outcome.is_ok()) {
+        *this = Control(period_ms_);
         return std::nullopt;
+    }
     if (const auto ratio = watches_[report.lane].add(outcome.samples_ms)) {
         return fmt::format(
             "the device drifts: a control configuration now runs {:.0f}% {} than at the start, so "

@@ -15,6 +15,9 @@ public:
     /// The configuration to measure, if it is time. It is then in flight until `observe`.
     [[nodiscard]] std::optional<Config> take_turn(double now_ms, const Trial* best);
 
+    [[nodiscard]] const Config& config() const { return config_.value(); }
+
+    /// After a failure, the watch starts over with another configuration.
     /// Returns a warning the first time that the device is seen to drift.
     [[nodiscard]] std::optional<std::string> observe(double now_ms, const Report& report);
 

@@ -115,8 +115,10 @@ private:
     std::optional<Report> run(Task task, std::span<const Trial> trials, std::shared_ptr<const Bench> bench)
     {
         Job job{.task = task, .bench = std::move(bench), .keep_arrays = arrays_to_keep(options_.workspace)};
-        for (const Trial& trial : trials)
+        for (const Trial& trial : trials) {
             job.candidates.push_back({trial.config, problem_.plan(trial.config)});
+            job.known_time_ms = std::max(job.known_time_ms, trial.outcome.time_ms);
+        }
         evaluator_.submit(std::move(job));
         while (!ledger_.is_cancelled()) {
             if (auto report = ledger_.wait(evaluator_, std::chrono::milliseconds(100)))
@@ -127,14 +129,6 @@ private:
         return std::nullopt;
     }
 
-    void disqualify(const Config& config, Outcome outcome, const std::string& when)
-    {
-        outcome.message = when + ": " + outcome.message;
-        ledger_.notice(to_string(problem_.space().values(config)) + " passed at first, but failed " +
-                       outcome.message);
-        ledger_.record(config, std::move(outcome));
-    }
-
     /// Gives the finalists their new times. False if one failed instead.
     bool race(std::vector<Trial>& finalists, const std::shared_ptr<const Bench>& bench)
     {
@@ -143,7 +137,7 @@ private:
         for (std::size_t i = 0; report && i < finalists.size(); ++i) {
             Outcome& raced = report->outcomes[i];
             if (!raced.is_ok()) {
-                disqualify(finalists[i].config, std::move(raced), "in the final race");
+                ledger_.disqualify(finalists[i].config, std::move(raced), "in the final race");
                 is_complete = false;
             } else if (!raced.samples_ms.empty()) {
                 Outcome outcome = finalists[i].outcome;
@@ -167,7 +161,7 @@ private:
         if (!report->outputs.empty())
             ledger_.notice(
                 save_workspace(options_.workspace, problem_, winner.config, *fresh_bench_, *report));
-        disqualify(winner.config, std::move(report->outcomes[0]), "on fresh inputs");
+        ledger_.disqualify(winner.config, std::move(report->outcomes[0]), "on fresh inputs");
         return false;
     }
 

@@ -93,6 +93,13 @@ const Trial& Ledger::record(const Config& config, Outcome outcome)
     return trial;
 }
 
+void Ledger::disqualify(const Config& config, Outcome outcome, const std::string& when)
+{
+    outcome.message = when + ": " + outcome.message;
+    notice(to_string(problem_.space().values(config)) + " passed at first, but failed " + outcome.message);
+    record(config, std::move(outcome));
+}
+
 Verdict Ledger::standing_verdict() const
 {
     Verdict verdict = stored_verdict_;
@@ -120,7 +127,14 @@ void Ledger::save_verdict(const Verdict& verdict)
 std::optional<Report> Ledger::wait(Evaluator& evaluator, std::chrono::milliseconds patience)
 {
     const Stopwatch waiting;
-    auto report = evaluator.wait(patience);
+    std::optional<Report> report;
+    try {
+        report = evaluator.wait(patience);
+    } catch (const InputError&) {
+        // An interrupt also stops a host reference, which is then no mistake of the campaign's.
+        if (!is_cancelled())
+            throw;
+    }
     waited_ms_ += waiting.elapsed_ms();
     if (!report)
         return report;

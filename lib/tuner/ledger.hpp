@@ -27,6 +27,9 @@ public:
     /// Scores and stores a result. It replaces an earlier one of the same configuration.
     const Trial& record(const Config& config, Outcome outcome);
 
+    /// Records and announces the failure of a configuration that had passed. `when` follows "failed".
+    void disqualify(const Config& config, Outcome outcome, const std::string& when);
+
     /// The stored verdict, scored anew, if nothing has happened since that could change it.
     [[nodiscard]] Verdict standing_verdict() const;
     void save_verdict(const Verdict& verdict);

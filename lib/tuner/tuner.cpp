@@ -115,8 +115,10 @@ private:
         if (!evaluator_.is_live() || !options_.confirms_winner || in_flight_.empty())
             return;
         if (const auto config = control_.take_turn(ledger_.elapsed_ms(), ledger_.best()))
-            evaluator_.submit(
-                {.id = control_id, .candidates = {{*config, problem_.plan(*config)}}, .bench = bench_});
+            evaluator_.submit({.id = control_id,
+                               .candidates = {{*config, problem_.plan(*config)}},
+                               .bench = bench_,
+                               .known_time_ms = ledger_.find(*config)->outcome.time_ms});
     }
 
     void submit(const Config& config)
@@ -154,6 +156,8 @@ private:
     void accept(Report& report)
     {
         if (report.id == control_id) {
+            if (!report.outcomes[0].is_ok())
+                ledger_.disqualify(control_.config(), report.outcomes[0], "when it was measured again");
             if (const auto warning = control_.observe(ledger_.elapsed_ms(), report))
                 ledger_.notice(*warning);
             return;

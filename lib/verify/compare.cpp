@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include <fmt/format.h>
@@ -128,10 +127,13 @@ Tally tally_elements(const Output& output, const Array& expected, const Acceptan
         } else if constexpr (!std::is_integral_v<Got>) {
             passes = std::isnan(want) ? std::isnan(got) : got == static_cast<double>(rounded);
         }
-        const bool is_poison =
-            !output.poison.empty() && std::memcmp(gots + i, output.poison.data(), sizeof(Got)) == 0;
-        const bool is_unwritten = is_poison && got != static_cast<double>(rounded);
-        if (passes && !is_unwritten)
+        const bool is_unwritten =
+            std::ranges::equal(output.poison, output.bytes.subspan(i * sizeof(Got), sizeof(Got))) &&
+            got != static_cast<double>(rounded);
+        // A narrow type has so few values that a near miss can be the poison by chance. A finalist that
+        // really wrote nothing there fails on the other poison.
+        const bool may_be_chance = sizeof(Got) < 4 && !std::isnan(got);
+        if (passes && (!is_unwritten || may_be_chance))
             continue;
         ++tally.wrong;
         tally.unwritten += is_unwritten ? 1 : 0;

@@ -35,17 +35,29 @@ DeviceOperand::DeviceOperand(const DeviceContext& device, const cl::CommandQueue
         device_input_ = upload(*input_);
 }
 
+/// Null if the device has no room, since the copy only saves time.
 cl::Buffer DeviceOperand::upload(const Array& array) const
 {
-    cl::Buffer buffer = make_buffer(device_, array.bytes.size(), argument().name);
-    check(queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()),
-          "writing a buffer");
-    return buffer;
+    cl::Buffer buffer(device_.context, CL_MEM_READ_WRITE, array.bytes.size());
+    const bool is_written =
+        buffer() != nullptr &&
+        queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()) == CL_SUCCESS;
+    return is_written ? buffer : cl::Buffer();
+}
+
+bool DeviceOperand::is_source_damaged()
+{
+    if (device_input_() == nullptr)
+        return false;
+    content_.resize(input_->bytes.size());
+    check(queue_.enqueueReadBuffer(device_input_, CL_TRUE, 0, content_.size(), content_.data()),
+          "reading a buffer");
+    return std::memcmp(content_.data(), input_->bytes.data(), content_.size()) != 0;
 }
 
 void DeviceOperand::restore_input()
 {
-    if (screen_ != nullptr)
+    if (device_input_() != nullptr)
         memory_.copy_from(device_input_);
     else
         memory_.write(input_->bytes);
@@ -74,7 +86,8 @@ void DeviceOperand::rewind()
 
 std::optional<std::string> DeviceOperand::find_changed_input()
 {
-    if (argument().role != Role::input || (screen_ != nullptr && screen_->are_equal(memory_, device_input_)))
+    if (argument().role != Role::input ||
+        (device_input_() != nullptr && screen_->are_equal(memory_, device_input_)))
         return std::nullopt;
     memory_.read(content_);
     if (content_.empty() || std::memcmp(content_.data(), input_->bytes.data(), content_.size()) == 0)

@@ -31,6 +31,9 @@ public:
     [[nodiscard]] std::optional<std::string> find_overrun() const { return memory_.find_overrun(); }
     [[nodiscard]] std::optional<std::string> find_changed_input();
 
+    /// Whether a wild write has hit the copy that inputs are restored from.
+    [[nodiscard]] bool is_source_damaged();
+
     /// `expected` must be the same array at each call.
     [[nodiscard]] OutputComparison compare_with(const Array& expected, const Tolerance& tolerance);
 

@@ -40,6 +40,23 @@ Rig::Rig(const DeviceContext& device, const Runner& runner, request::SetUp setup
     }
 }
 
+ArgumentMemory Rig::allocate(const Argument& argument) const
+{
+    try {
+        ArgumentMemory memory(device_, runner_.queue(), argument, has_guards_);
+        // Drivers allocate at first use.
+        memory.restore_guards();
+        runner_.settle();
+        return memory;
+    } catch (const ClError& error) {
+        // Every configuration needs these, so a shortage is no one configuration's fault.
+        if (argument.role == Role::scratch)
+            throw;
+        throw MachineError(
+            fmt::format("no room for '{}' in the device's free memory: {}", argument.name, error.what()));
+    }
+}
+
 std::shared_ptr<DeviceOperand> Rig::operand_for(const Argument& argument)
 {
     const std::string key =
@@ -50,9 +67,8 @@ std::shared_ptr<DeviceOperand> Rig::operand_for(const Argument& argument)
         return known->second.lock();
 
     const bool is_screened = device_.info.type != "cpu" && argument.size_bytes() >= least_screened_bytes;
-    auto operand = std::make_shared<DeviceOperand>(
-        device_, runner_.queue(), ArgumentMemory(device_, runner_.queue(), argument, has_guards_),
-        *setup_.workload, is_screened ? &screen_ : nullptr);
+    auto operand = std::make_shared<DeviceOperand>(device_, runner_.queue(), allocate(argument),
+                                                   *setup_.workload, is_screened ? &screen_ : nullptr);
     operands_[key] = operand;
     // Scratch space changes with the configuration, and goes when no slot uses it.
     if (argument.role != Role::scratch)
@@ -216,8 +232,9 @@ Reply Rig::check(const request::Check& check)
     }
     if (reply.is_ok())
         compare_results(slot, reply.outcome);
-    // A wild write may have hit the reference itself, and that need not have been this kernel's.
-    if (!reply.is_ok() && checksum() != checksum_) {
+    // A wild write may have hit the inputs or the reference, and that need not have been this kernel's.
+    if (!reply.is_ok() &&
+        (checksum() != checksum_ || std::ranges::any_of(slot.operands, &DeviceOperand::is_source_damaged))) {
         reply.blame = Blame::unclear;
         reply.must_restart = true;
     }

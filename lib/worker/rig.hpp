@@ -30,6 +30,7 @@ private:
         double first_run_ms = 0;
     };
 
+    [[nodiscard]] ArgumentMemory allocate(const Argument& argument) const;
     std::shared_ptr<DeviceOperand> operand_for(const Argument& argument);
     Slot make_slot(Plan plan, std::span<const cl::Program> programs);
     void run_afresh(Slot& slot, Poison poison);

@@ -49,11 +49,12 @@ void Runner::enqueue(const Executable& executable, std::size_t launch, cl::Event
 
 cl::Event Runner::start(const Executable& executable, std::size_t launch) const
 {
-    beat(Phase::compiling);
+    const bool is_compiling = driver_traits(device_.info).compiles_at_launch;
+    beat(is_compiling ? Phase::compiling : Phase::running);
     cl::Event event;
     enqueue(executable, launch, &event);
     check(queue_.flush(), "running the kernel");
-    if (driver_traits(device_.info).compiles_at_launch) {
+    if (is_compiling) {
         for (int pause_us = 50; event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING;
              pause_us = std::min(2 * pause_us, 2000))
             std::this_thread::sleep_for(std::chrono::microseconds(pause_us));

@@ -4,6 +4,8 @@
 
 namespace {
 
+using hone::detail::encode;
+
 /// Whatever is accepted must survive another trip.
 template <class Decode>
 void round_trip(std::span<const std::byte> bytes, Decode decode)

@@ -95,6 +95,27 @@ TEST_CASE_FIXTURE(Scene, "a finalist that fails in the race gives way")
     CHECK(winner_of(run()) == 8);
 }
 
+TEST_CASE_FIXTURE(Scene, "a control configuration that comes back wrong cannot win")
+{
+    options.control_period_ms = 0;
+    judge = [](int x, const Job& job) {
+        const bool is_control = job.task == Task::measure && job.id == 0;
+        return x == 0 && is_control ? failure(Status::incorrect, "a race") : timed(10 + x);
+    };
+    CHECK(winner_of(run()) == 1);
+}
+
+TEST_CASE_FIXTURE(Scene, "the race's time limit allows for its slowest finalist")
+{
+    double allowed_ms = 0;
+    judge = [&](int x, const Job& job) {
+        allowed_ms = job.task == Task::race ? job.known_time_ms : allowed_ms;
+        return timed(x == 0 ? 8000 : 10);
+    };
+    std::ignore = run();
+    CHECK(allowed_ms == 8000);
+}
+
 TEST_CASE_FIXTURE(Scene, "a crashed configuration is not run again on resume")
 {
     judge = [](int x, const Job&) { return x == 5 ? failure(Status::crashed, "signal 11") : timed(10 + x); };

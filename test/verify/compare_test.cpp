@@ -40,13 +40,18 @@ TEST_CASE("NaN and infinity pass only where the reference has the same")
 
 TEST_CASE("an unwritten output fails whatever the reference and the tolerance")
 {
-    for (const Scalar scalar :
-         {Scalar::f16, Scalar::f32, Scalar::f64, Scalar::u8, Scalar::i32, Scalar::i64}) {
+    for (const Scalar scalar : {Scalar::f16, Scalar::f32, Scalar::f64, Scalar::i32, Scalar::i64}) {
         const Array untouched{
             {scalar}, {2}, repeated(poison_scalar(scalar, Poison::nan), 2 * size_bytes(scalar))};
         const Array expected = array_with(Scalar::f64, {1e-30, is_float(scalar) ? nan : 0});
         CHECK_CONTAINS(judge(untouched, expected, {.atol = 1e30}).mismatch, "2 were never written");
     }
+}
+
+TEST_CASE("a byte that is within tolerance passes even if it equals the poison")
+{
+    CHECK(passes({0xa5, 7}, {0xa4, 7}, {.atol = 1}, Scalar::u8));
+    CHECK_FALSE(passes({0xa5, 0xa5}, {0xa4, 7}, {.atol = 1}, Scalar::u8));
 }
 
 TEST_CASE("default tolerances follow the type and the reference's scale")

@@ -23,6 +23,7 @@ void add_commands(Subcommand& hone)
 }  // namespace
 }  // namespace hone::cli
 
+// NOLINTNEXTLINE(bugprone-exception-escape): add_commands runs inside run_command_line's handler
 int main(int argc, char** argv)
 {
     return hone::cli::run_command_line(argc, argv, hone::cli::add_commands);

@@ -10,8 +10,8 @@ namespace hone {
 
 /// Measures something beside time, for a campaign's metrics and objectives to use by name.
 ///
-/// Hone calls it around the timed runs of each good configuration, in the calling process but on a thread of
-/// its own for each device.
+/// Hone calls it around the timed runs of each good configuration, in the calling process but on another
+/// thread. With several devices, it watches one at a time.
 class HONE_API Observer {
 public:
     virtual ~Observer() = default;
