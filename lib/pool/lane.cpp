@@ -90,8 +90,8 @@ Reply Lane::load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_
             hold.emplace(floor_, worker.process_id());
     };
     std::ignore = worker.take_output();
-    const Poison poison = job.task == Task::measure ? Poison::nan : Poison::finite;
-    reply = worker.call(request::Check{slot, poison, job.keep_arrays}, limits, on_long_run);
+    const bool is_thorough = job.task != Task::measure || !job.time_to_beat_ms;
+    reply = worker.call(request::Check{slot, is_thorough, job.keep_arrays}, limits, on_long_run);
     reply.outcome.spent.compile_ms = load_ms;
     printed_ = worker.take_output();
     return reply;

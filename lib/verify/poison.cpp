@@ -21,11 +21,14 @@ Bytes bytes_of(T value)
 Bytes poison_scalar(Scalar scalar, Poison kind)
 {
     const bool is_nan = kind == Poison::nan;
+    const double sign = kind == Poison::low ? -1 : 1;
     switch (scalar) {
-    case Scalar::f16: return is_nan ? bytes_of<std::uint16_t>(0x7ead) : bytes_of(Half(60928.0));
-    case Scalar::f32: return is_nan ? bytes_of<std::uint32_t>(0x7fdeadbe) : bytes_of(1.2345e37F);
-    case Scalar::f64: return is_nan ? bytes_of<std::uint64_t>(0x7ffdeadbeefdead5) : bytes_of(1.2345e300);
-    default: return Bytes(size_bytes(scalar), std::byte(is_nan ? 0xa5 : 0x6b));
+    case Scalar::f16: return is_nan ? bytes_of<std::uint16_t>(0x7ead) : bytes_of(Half(sign * 60928));
+    case Scalar::f32:
+        return is_nan ? bytes_of<std::uint32_t>(0x7fdeadbe) : bytes_of(static_cast<float>(sign * 1.2345e37));
+    case Scalar::f64:
+        return is_nan ? bytes_of<std::uint64_t>(0x7ffdeadbeefdead5) : bytes_of(sign * 1.2345e300);
+    default: return Bytes(size_bytes(scalar), std::byte(is_nan ? 0xa5 : kind == Poison::high ? 0x6b : 0));
     }
 }
 

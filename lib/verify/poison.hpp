@@ -7,12 +7,13 @@
 namespace hone::detail {
 
 enum class Poison : std::uint8_t {
-    nan,     ///< spreads through arithmetic, so `y += x` shows
-    finite,  ///< survives `fmax` and comparisons, which ignore a NaN
+    nan,   ///< spreads through arithmetic, so `y += x` shows
+    high,  ///< wins a `max`, which ignores a NaN
+    low,   ///< wins a `min`; zero for integers, so finding it afterwards proves nothing
 };
 
 /// One scalar to fill an output with before a checked run. It is a NaN that arithmetic never makes, or a
-/// value that is unlikely to be an answer. The two kinds differ for integers too.
+/// value that is unlikely to be an answer. The kinds differ for integers too.
 [[nodiscard]] Bytes poison_scalar(Scalar scalar, Poison kind);
 
 /// What lies on each side of a buffer. The values are ordinary ones, which any arithmetic changes, and differ

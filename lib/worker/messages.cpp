@@ -13,10 +13,6 @@ constexpr Blame last_of(Tag, Blame)
 {
     return Blame::machine;
 }
-constexpr Poison last_of(Tag, Poison)
-{
-    return Poison::finite;
-}
 
 template <class Empty>
     requires std::is_empty_v<Empty>
@@ -54,7 +50,7 @@ auto fields(Tag, request::Load& x)
 }
 auto fields(Tag, request::Check& x)
 {
-    return std::tie(x.slot, x.poison, x.keep_arrays);
+    return std::tie(x.slot, x.is_thorough, x.keep_arrays);
 }
 auto fields(Tag, request::Time& x)
 {

@@ -8,7 +8,6 @@
 #include "hone/device.hpp"
 #include "problem/evaluator.hpp"
 #include "timing/stop_rule.hpp"
-#include "verify/poison.hpp"
 
 namespace hone::detail {
 
@@ -57,7 +56,7 @@ struct Load {
 
 struct Check {
     std::size_t slot = 0;
-    Poison poison = Poison::nan;
+    bool is_thorough = false;  ///< try every poison, even if the kernel is slow
     KeepArrays keep_arrays = KeepArrays::never;
 };
 

@@ -71,8 +71,9 @@ void DeviceOperand::reset(Poison poison)
     } else if (!argument().value.empty()) {
         memory_.fill(argument().value);
     } else {
-        poison_ = poison_scalar(argument().type.scalar, poison);
-        memory_.fill(poison_);
+        const Bytes scalar = poison_scalar(argument().type.scalar, poison);
+        memory_.fill(scalar);
+        poison_ = poison == Poison::low ? Bytes{} : scalar;
     }
 }
 
@@ -80,17 +81,22 @@ void DeviceOperand::rewind()
 {
     if (argument().role == Role::inout)
         restore_input();
-    else if (!argument().value.empty())
-        memory_.fill(argument().value);
+    else if (argument().role == Role::scratch)
+        memory_.fill(argument().value.empty() ? poison_scalar(argument().type.scalar, Poison::nan)
+                                              : argument().value);
+}
+
+bool DeviceOperand::holds_input()
+{
+    if (device_input_() != nullptr && screen_->are_equal(memory_, device_input_))
+        return true;
+    memory_.read(content_);
+    return content_.empty() || std::memcmp(content_.data(), input_->bytes.data(), content_.size()) == 0;
 }
 
 std::optional<std::string> DeviceOperand::find_changed_input()
 {
-    if (argument().role != Role::input ||
-        (device_input_() != nullptr && screen_->are_equal(memory_, device_input_)))
-        return std::nullopt;
-    memory_.read(content_);
-    if (content_.empty() || std::memcmp(content_.data(), input_->bytes.data(), content_.size()) == 0)
+    if (argument().role != Role::input || holds_input())
         return std::nullopt;
     const auto place =
         static_cast<std::size_t>(std::ranges::mismatch(content_, input_->bytes).in1 - content_.begin());
@@ -106,7 +112,16 @@ OutputComparison DeviceOperand::compare_with(const Array& expected, const Tolera
         acceptance_ = make_acceptance(tolerance, argument().type.scalar, expected);
         if (screen_ != nullptr && screen_->can_compare(argument(), expected.type))
             device_expected_ = upload(expected);
+        if (argument().role == Role::inout) {
+            const Scalar scalar = argument().type.scalar;
+            const OutputComparison untouched = compare({scalar, input_->bytes}, expected, *acceptance_);
+            could_pass_untouched_ =
+                untouched.mismatch.empty() && untouched.errors.ulp > (is_float(scalar) ? 4 : 0);
+        }
     }
+    if (could_pass_untouched_ && holds_input())
+        return {.mismatch =
+                    "nothing was written; that is within the tolerance, but the reference does change it"};
     if (device_expected_() != nullptr) {
         if (const auto errors =
                 screen_->pass(memory_, device_expected_, expected.type.scalar, *acceptance_, poison_))

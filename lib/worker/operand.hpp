@@ -24,7 +24,7 @@ public:
 
     /// Before a checked run: leaves nothing that an earlier run could have written.
     void reset(Poison poison);
-    /// Before a timed run: restores what the kernel both reads and writes.
+    /// Before a timed run: takes away whatever the last run left for the kernel to read.
     void rewind();
 
     /// Says how the kernel wrote where it must not, if it did.
@@ -42,6 +42,7 @@ public:
 private:
     [[nodiscard]] cl::Buffer upload(const Array& array) const;
     void restore_input();
+    [[nodiscard]] bool holds_input();
 
     const DeviceContext& device_;
     cl::CommandQueue queue_;
@@ -52,6 +53,7 @@ private:
     cl::Buffer device_input_;
     std::optional<Acceptance> acceptance_;
     cl::Buffer device_expected_;
+    bool could_pass_untouched_ = false;  ///< an inout, which cannot be poisoned
     Bytes poison_;
     Bytes content_;  ///< kept, so that each check does not allocate anew
 };

@@ -17,6 +17,9 @@ namespace {
 /// A smaller buffer is read back sooner than a kernel could compare it.
 constexpr std::uint64_t least_screened_bytes = 256 << 10;
 
+/// Below this, another run costs next to nothing beside the build.
+constexpr double quick_run_ms = 2;
+
 bool holds_at(const Array& array, std::size_t index, const Bytes& scalar)
 {
     return std::memcmp(array.bytes.data() + index * scalar.size(), scalar.data(), scalar.size()) == 0;
@@ -134,14 +137,14 @@ void Rig::require_written(Slot& reference, const DeviceOperand& operand, const A
 {
     // One poison can be a true answer by chance, as a byte can; two cannot.
     const Bytes first = poison_scalar(result.type.scalar, Poison::nan);
-    const Bytes second = poison_scalar(result.type.scalar, Poison::finite);
+    const Bytes second = poison_scalar(result.type.scalar, Poison::high);
     std::optional<Array> again;
     for (std::size_t i = 0, count = result.scalar_count(); i < count; ++i) {
         if (result.bytes[i * first.size()] != first[0] || !holds_at(result, i, first) ||
             (result.type.lanes == 3 && i % 4 == 3))
             continue;
         if (!again) {
-            run_afresh(reference, Poison::finite);
+            run_afresh(reference, Poison::high);
             again = operand.read();
         }
         if (holds_at(*again, i, second))
@@ -215,10 +218,9 @@ void Rig::compare_results(const Slot& slot, Outcome& outcome)
         outcome.observed.set(error_values()[i], values[i]);
 }
 
-Reply Rig::check(const request::Check& check)
+Reply Rig::check_once(Slot& slot, Poison poison)
 {
-    Slot& slot = slots_.at(check.slot);
-    run_afresh(slot, check.poison);
+    run_afresh(slot, poison);
 
     Reply reply;
     for (const auto& operand : slot.operands) {
@@ -237,6 +239,26 @@ Reply Rig::check(const request::Check& check)
         (checksum() != checksum_ || std::ranges::any_of(slot.operands, &DeviceOperand::is_source_damaged))) {
         reply.blame = Blame::unclear;
         reply.must_restart = true;
+    }
+    return reply;
+}
+
+Reply Rig::check(const request::Check& check)
+{
+    Slot& slot = slots_.at(check.slot);
+    Reply reply = check_once(slot, Poison::nan);
+    // A slow kernel meets the other poisons only if it becomes a finalist.
+    const bool is_poisoned = std::ranges::any_of(slot.operands, [](const auto& operand) {
+        return operand->argument().role == Role::output || operand->argument().role == Role::scratch;
+    });
+    const bool is_thorough =
+        is_poisoned && reply.outcome.verified && (check.is_thorough || slot.first_run_ms < quick_run_ms);
+    for (const Poison poison : {Poison::high, Poison::low}) {
+        if (!reply.is_ok() || !is_thorough)
+            break;
+        reply = check_once(slot, poison);
+        if (!reply.is_ok())
+            reply.outcome.message += "; it had passed when its outputs started with other content";
     }
 
     if (check.keep_arrays == KeepArrays::never ||
@@ -268,7 +290,7 @@ Reply Rig::time(const request::Time& time)
 {
     const Slot& slot = slots_.at(time.slot);
     // The checked run warms a long kernel well enough; a short one still feels the check that followed it.
-    for (int left = time.warmup.value_or(slot.first_run_ms < 2 ? 1 : 0); left > 0; --left)
+    for (int left = time.warmup.value_or(slot.first_run_ms < quick_run_ms ? 1 : 0); left > 0; --left)
         run_sample(slot);
     StopRule rule = time.rule;
     rule.checked_run_ms = slot.first_run_ms;

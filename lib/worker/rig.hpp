@@ -34,6 +34,7 @@ private:
     std::shared_ptr<DeviceOperand> operand_for(const Argument& argument);
     Slot make_slot(Plan plan, std::span<const cl::Program> programs);
     void run_afresh(Slot& slot, Poison poison);
+    Reply check_once(Slot& slot, Poison poison);
     double run_sample(const Slot& slot);
     void compare_results(const Slot& slot, Outcome& outcome);
     void require_written(Slot& reference, const DeviceOperand& operand, const Array& result);

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(OnDevice, "the device's comparison agrees with the host's")
         const Array expected = array_with(want_type, values);
         const cl::Buffer reference = upload(expected);
         const Acceptance acceptance = make_acceptance({.atol = 0.02}, got_type, expected);
-        const Bytes poison = poison_scalar(got_type, Poison::finite);
+        const Bytes poison = poison_scalar(got_type, Poison::high);
         for (double& value : values)
             value += random.uniform(-0.01, 0.01);
         const Array good = array_with(got_type, values);

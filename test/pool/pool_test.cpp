@@ -182,11 +182,28 @@ TEST_CASE_FIXTURE(Doubling, "equal programs are built once")
     CHECK(outcome_of(body + "\n").is_ok());
 }
 
-TEST_CASE_FIXTURE(Doubling, "a result that leans on the output's old content fails one of the two poisons")
+TEST_CASE_FIXTURE(Doubling, "a result that leans on the output's old content fails one of the poisons")
 {
-    const std::string leaning = "y[i] = fmax(y[i], 2 * x[i]);";
-    CHECK(outcome_of(leaning).is_ok());
-    CHECK(outcome_of(leaning, Task::check).status == Status::incorrect);
+    CHECK(outcome_of("y[i] = fmax(y[i], 2 * x[i]);").status == Status::incorrect);
+    CHECK(outcome_of("y[i] = fmin(y[i], 2 * x[i]);").status == Status::incorrect);
+}
+
+TEST_CASE_FIXTURE(Doubling, "an inout that is left alone fails, even where the tolerance would let it pass")
+{
+    workload.inputs.set("y", array_with(Scalar::f32, {2, 4, 6, 8.0001}));
+    for (const std::string body : {"", right}) {
+        Job job = job_with(body);
+        job.candidates[0].plan.arguments[0].role = Role::inout;
+        CHECK(report_of(job).outcomes[0].is_ok() == !body.empty());
+    }
+}
+
+TEST_CASE_FIXTURE(Doubling, "no run finds what the one before left in scratch")
+{
+    workload.expected = {{"y", array_with(Scalar::f32, {1, 1, 1, 1})}};
+    Job job = job_with("if (x[i] == 7) y[1L << 60] = 0; x[i] = 7; y[i] = 1;");
+    job.candidates[0].plan.arguments[1].role = Role::scratch;
+    CHECK(report_of(job).outcomes[0].is_ok());
 }
 
 TEST_CASE_FIXTURE(Doubling, "an inout is restored for every run, and measuring follows the settings")
