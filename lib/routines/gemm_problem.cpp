@@ -19,7 +19,8 @@ void check_factor(const char* name, std::complex<double> factor, const GemmTypes
 {
     const double largest = types.sum.scalar == Scalar::f64 ? std::numeric_limits<double>::max()
                                                            : std::numeric_limits<float>::max();
-    if (!(std::abs(factor.real()) <= largest && std::abs(factor.imag()) <= largest))
+    const auto fits = [&](double part) { return std::abs(part) <= largest; };
+    if (!fits(factor.real()) || !fits(factor.imag()))
         throw InputError(fmt::format("{} must be finite in precision '{}'", name, types.name));
     if (factor.imag() != 0 && types.sum.lanes == 1)
         throw InputError(fmt::format("{} must be real in precision '{}'", name, types.name));

@@ -151,7 +151,7 @@ bool is_promising(const GemmTuning& t, const GemmProblem& problem, const Device&
 }
 
 template <class Condition>
-Rule make_rule(std::string text, std::vector<std::string> parameters, Condition holds)
+Rule make_rule(std::string text, std::vector<std::string> parameters, const Condition& holds)
 {
     return {std::move(text), std::move(parameters), [holds](const Configuration& values) {
                 GemmTuning tuning;

@@ -248,8 +248,10 @@ TEST_CASE("elements past 2^31 are reached" * doctest::test_suite("long"))
     const cl::Buffer b(context, CL_MEM_READ_WRITE, 16), d(context, CL_MEM_READ_WRITE, 12);
     const cl::CommandQueue queue(context, gemm_device().device);
     queue.enqueueFillBuffer(b, cl_char{2}, 0, 16);
-    for (cl_char row = 0; row < 3; ++row)
-        queue.enqueueFillBuffer(a, static_cast<cl_char>(row + 1), row * pitch, 16);
+    // Written and not filled: NVIDIA's context did not survive a fill this far into a buffer.
+    for (std::uint64_t row = 0; row < 3; ++row)
+        queue.enqueueWriteBuffer(a, CL_TRUE, row * pitch, 16,
+                                 Bytes(16, static_cast<std::byte>(row + 1)).data());
     for (const std::uint64_t tile_width : {0, 16}) {
         queue.enqueueFillBuffer(d, 0, 0, 12);
         gemm(queue, {a(), 3, 16, int8, Order::row_major, pitch}, {b(), 16, 1, int8}, {d(), 3, 1, int32},

@@ -2,7 +2,7 @@
 """Times hone::gemm beside cuBLAS and CLBlast on a GPU, or beside OpenBLAS and CLBlast on a CPU.
 
 Every result is checked against the host reference. Exits 1 if one is wrong or a target is missed.
-With --tune, it first tunes the problems of configs/gemm_winners.json, to be exported with `hone export`.
+With --tune, it first tunes each problem into the database; without, it uses that and the shipped winners.
 """
 
 import argparse
@@ -69,7 +69,6 @@ TARGETS: dict[str, list[tuple[list[Problem], dict[str, float]]]] = {
     ],
     "cpu": [([cube("single", 1024)], {"openblas": 0.6, "clblast": 2})],
 }
-ALSO_TUNED = {"gpu": [Problem("single", 4096, 128, 4096), cube("double", 1024), cube("half", 1024)], "cpu": []}
 
 
 def measure(hone: list[str], problem: Problem, peers: list[str], rounds: int) -> dict[str, float]:
@@ -98,7 +97,7 @@ def main() -> int:
     device, targets = ["--device", arguments.device], TARGETS[arguments.device]
 
     if arguments.tune:
-        for problem in [problem for group, _ in targets for problem in group] + ALSO_TUNED[arguments.device]:
+        for problem in [problem for group, _ in targets for problem in group]:
             # The limit includes the host reference, which is slower in double precision.
             work = (
                 problem.m * problem.n * problem.k / 4096**3 * {"double": 3, "complex128": 12}.get(problem.precision, 1)
