@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/ranks.hpp"
 
 namespace hone::cli {
 namespace {
@@ -26,5 +27,6 @@ void add_commands(Subcommand& hone)
 // NOLINTNEXTLINE(bugprone-exception-escape): add_commands runs inside run_command_line's handler
 int main(int argc, char** argv)
 {
-    return hone::cli::run_command_line(argc, argv, hone::cli::add_commands);
+    using namespace hone::cli;
+    return run_on_rank_zero(argc, argv, [&] { return run_command_line(argc, argv, add_commands); });
 }
