@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "campaign/spelling.hpp"
 
 namespace hone::detail {
 namespace {
@@ -53,11 +54,11 @@ void read_space_and_role(const Yaml& node, Argument& base)
 void read_argument_fill(const Yaml& node, Context& context, const Scope& element_scope,
                         ArgumentDefinition& argument)
 {
+    Fill fill = read_fill(node, context, element_scope);
+    // An output is poisoned instead, so that an element that no kernel writes is found.
     if (argument.base.role == Role::output)
-        node.fail(
-            "an output has no fill, as the kernels must write all of it; use 'role: inout' if they read "
-            "it or write only a part");
-    argument.fill = read_fill(node, context, element_scope);
+        return;
+    argument.fill = std::move(fill);
     if (argument.is_input())
         context.require_fixed(argument.fill->operands, "an input's fill");
     else if (argument.fill->kind != Fill::Kind::constant)
@@ -205,7 +206,8 @@ ArgumentTable read_arguments(const Yaml& root, Context& context, const Named<Arr
     if (section == nullptr)
         return table;
 
-    for (const auto& [key, node] : section->map("arguments")) {
+    for (const auto& [key, written] : section->map("arguments")) {
+        const Yaml node = respelt_argument(written);
         if (!is_identifier(key.scalar))
             key.fail(fmt::format("'{}' cannot name an argument: use letters, digits and _", key.scalar));
         const std::string what = fmt::format("the argument '{}'", key.scalar);

@@ -1,6 +1,7 @@
 #include "campaign/by_value.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -20,12 +21,38 @@ constexpr std::uint64_t max_by_value_bytes = 1 << 16;
     std::ranges::copy(type_names(), std::back_inserter(known));
     std::string advice = did_you_mean(name, known);
     if (name.starts_with("image"))
-        advice = "; an image has the type of its pixels, and 'space: image'";
+        advice =
+            "; an image is {type: image2d, element: float4, shape: [height, width]}, or image1d or image3d";
     else if (contains(name, "*"))
         advice = "; a buffer has the type of its elements, and a 'shape'";
     else if (name == "single")
         advice = "; did you mean 'float'?";
     fail_at(where, fmt::format("unknown type '{}'{}", name, advice));
+}
+
+/// A ulong that is too large for an expression. It is kept as text.
+std::optional<std::uint64_t> large_ulong(std::string_view text)
+{
+    const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+    text.remove_prefix(is_hex ? 2 : 0);
+    std::uint64_t number = 0;
+    const auto [end, error] =
+        std::from_chars(text.data(), text.data() + text.size(), number, is_hex ? 16 : 10);
+    const bool is_large = error == std::errc{} && end == text.data() + text.size() && number > INT64_MAX;
+    return is_large ? std::optional(number) : std::nullopt;
+}
+
+ExpressionList read_value_numbers(Yaml node, const TypeExpression& type, Context& context)
+{
+    const auto quote_if_large = [](Yaml& item) {
+        if (const auto number = large_ulong(item.scalar))
+            item.scalar = fmt::format("'{}'", *number);
+    };
+    if (type.fixed && type.fixed->scalar == Scalar::u64) {
+        quote_if_large(node);
+        std::ranges::for_each(node.items, quote_if_large);
+    }
+    return context.expressions(node, "a value");
 }
 
 struct Encoded {
@@ -135,11 +162,16 @@ Bytes encode_elements(DataType type, std::uint64_t count, const ExpressionList& 
     Array array = Array::zeros(type, {count});
     for (std::size_t i = 0; i < wanted; ++i) {
         const auto& [number, origin] = given[i % given.size()];
+        const std::size_t place = i / type.lanes * type.stored_lanes() + i % type.lanes;
+        if (const auto large = number.is_text() ? large_ulong(number.as_text()) : std::nullopt;
+            large && type.scalar == Scalar::u64) {
+            array.as<std::uint64_t>()[place] = *large;
+            continue;
+        }
         const double real = number_from(number, *origin, "a value");
         if (!holds_number(type.scalar, number))
             fail_at(origin->location(), fmt::format("{} does not fit the type {}", number.to_string(),
                                                     DataType{type.scalar}.name()));
-        const std::size_t place = i / type.lanes * type.stored_lanes() + i % type.lanes;
         // A double would lose the last digits of a long.
         if (number.is_int() && size_bytes(type.scalar) == 8 && !is_float(type.scalar))
             array.as<std::int64_t>()[place] = number.as_int();
@@ -194,7 +226,7 @@ ByValue read_by_value(const Yaml& node, Context& context, bool is_field)
     node.allow_keys(what, is_field ? std::vector<std::string>{"type", "value", "shape"}
                                    : std::vector<std::string>{"type", "value"});
     value.type = read_type(type, context);
-    value.numbers = context.expressions(node.require(what, "value"), "a value");
+    value.numbers = read_value_numbers(node.require(what, "value"), value.type, context);
     if (const Yaml* shape = node.find("shape"))
         value.shape = context.expressions(*shape, "a field's shape");
     return value;

@@ -149,6 +149,13 @@ Formula parse_formula(const Yaml& node, std::size_t offset, std::size_t length)
     const std::string_view text = trim(part);
     if (text.empty())
         node.fail("an expression is missing here");
+    // YAML has its own words for these.
+    if (const std::string word = to_lower(text);
+        word == ".nan" || word == ".inf" || word == "+.inf" || word == "-.inf")
+        return Formula::constant(word == ".nan"    ? std::nan("")
+                                 : word == "-.inf" ? -HUGE_VAL
+                                                   : HUGE_VAL,
+                                 node.location());
     return Formula::parse(text, node.locate(text.data() - node.scalar.data(), text.size()));
 }
 

@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "campaign/by_value.hpp"
 #include "campaign/source.hpp"
+#include "campaign/spelling.hpp"
+#include "expr/ieee_arithmetic.hpp"
 #include "os/system.hpp"
 
 namespace hone::detail {
@@ -50,6 +52,48 @@ Fill fill_from_expression(const Yaml& node, Context& context, const Scope& scope
               .location = node.location()};
     context.require_fixed(fill.operands, what);
     return fill;
+}
+
+void refuse_bare_file(const Yaml& node)
+{
+    for (const char* extension : {".npy", ".bin", ".raw", ".dat"})
+        if (node.scalar.ends_with(extension))
+            node.fail(fmt::format("a file is written as {{file: {}}}", node.scalar));
+}
+
+/// A word, a constant, or an expression of elements.
+Fill fill_from_scalar(const Yaml& node, Context& context, const Scope& element_scope)
+{
+    using Kind = Fill::Kind;
+    const std::string& word = node.scalar;
+    refuse_bare_file(node);
+    if (is_identifier(word) && context.scope.find(word) == nullptr && word != "i" && word != "nan" &&
+        word != "inf") {
+        if (word == "zeros" || word == "ones")
+            return {
+                .operands = {{Expression(Value(word == "ones" ? 1 : 0), node.location())}, node.location()},
+                .location = node.location()};
+        const auto kind = static_cast<Kind>(node.choice("fill", fill_words()));
+        if (kind == Kind::constant || kind >= Kind::expression)
+            node.fail(fmt::format("this fill needs a value: {{{}: ...}}", word));
+        return fill_with_defaults(kind, node.location());
+    }
+    for (const std::string& name : parse_formula(node).names())
+        if (context.scope.find(name) == nullptr && element_scope.find(name) != nullptr)
+            return fill_from_expression(node, context, element_scope, "a fill");
+    return {.operands = context.expressions(node, "a constant fill"), .location = node.location()};
+}
+
+ExpressionList read_fill_pair(const YamlEntry& entry, Context& context)
+{
+    const std::size_t first = context.mark();
+    ExpressionList pair = context.expressions(respelt_pair(entry), "a fill");
+    // One expression may give both ends, and one that reads the device has no value yet.
+    if (entry.key.scalar == "integers" && entry.value.is_scalar() && pair.items.size() == 1 &&
+        pair.items[0].is_constant() && !context.read_device_since(first) &&
+        pair.items[0].evaluate().is_number())
+        pair.items.insert(pair.items.begin(), Expression(Value(0), pair.location));
+    return pair;
 }
 
 /// The two numbers of a fill that takes two, once they are known to suit it.
@@ -159,6 +203,7 @@ void Fill::check(const Layout& layout, const Named<Array>& inputs) const
             fail_at(location, "identity needs a shape of two or more dimensions");
     } else if (kind == Kind::expression) {
         const Expression& expression = operands.items[0];
+        const IeeeArithmetic ieee;
         with_unpadded(inputs, arrays(), [&](const Named<Array>& read) {
             for (const std::uint64_t index : {std::uint64_t{0}, layout.scalar_count() - 1})
                 (void)number_from(expression.evaluate({{"i", index}}, read), expression, "an element");
@@ -206,40 +251,44 @@ std::string Fill::canonical() const
 Fill read_fill(const Yaml& node, Context& context, const Scope& element_scope)
 {
     using Kind = Fill::Kind;
-    const auto kind_of = [](const Yaml& word) {
-        return static_cast<Kind>(word.choice("fill", fill_words()));
-    };
-    if (node.is_scalar() && is_identifier(node.scalar) && context.scope.find(node.scalar) == nullptr &&
-        node.scalar != "i") {
-        const Kind kind = kind_of(node);
-        if (kind == Kind::constant || kind >= Kind::expression)
-            node.fail(fmt::format("this fill needs a value: {{{}: ...}}", node.scalar));
-        return fill_with_defaults(kind, node.location());
-    }
     if (node.is_scalar())
-        return {.operands = context.expressions(node, "a constant fill"), .location = node.location()};
-
+        return fill_from_scalar(node, context, element_scope);
     if (node.map("fill").size() != 1)
         node.fail("a fill has one key, as in {uniform: [-1, 1]}");
     const auto& [key, value] = node.entries[0];
-    const Kind kind = kind_of(key);
+    const auto kind = static_cast<Kind>(key.choice("fill", fill_words()));
     if (kind == Kind::file)
         return fill_from_file(value, context);
     if (kind == Kind::expression)
         return fill_from_expression(value, context, element_scope, "a fill");
     if (kind == Kind::identity && (value.is_list() || value.is_scalar()) && !value.flag("identity"))
         value.fail("leave identity out, or make it true");
-    if (kind == Kind::identity || (kind != Kind::constant && value.kind == Yaml::Kind::nothing))
+    if (kind == Kind::identity)
         return fill_with_defaults(kind, key.location());
-    return {.kind = kind, .operands = context.expressions(value, "a fill"), .location = key.location()};
+    return {.kind = kind,
+            .operands = kind == Kind::constant ? context.expressions(value, "a fill")
+                                               : read_fill_pair(node.entries[0], context),
+            .location = key.location()};
 }
 
 Fill read_expected(const Yaml& node, Context& context, const Scope& element_scope)
 {
+    refuse_bare_file(node);
     if (!node.is_map())
         return fill_from_expression(node, context, element_scope, "an expected value");
-    node.allow_keys("an expected value", {"file"});
-    return fill_from_file(node.require("an expected value", "file"), context);
+    node.allow_keys("an expected value",
+                    {"expression", "constant", "file", "rtol", "atol", "max_ulp", "norm_rtol"});
+    const YamlEntry* form = node.one_of({"expression", "constant", "file"});
+    if (form == nullptr)
+        node.fail("an expected value needs 'expression', 'constant' or 'file'");
+    if (form->key.scalar == "file")
+        return fill_from_file(form->value, context);
+    if (form->key.scalar == "expression" || !form->value.is_list())
+        return fill_from_expression(form->value, context, element_scope, "an expected value");
+    Fill lanes{.operands = context.expressions(form->value, "an expected value"),
+               .location = node.location()};
+    context.require_fixed(lanes.operands, "an expected value");
+    return lanes;
 }
 
 Fill default_fill(Scalar scalar)

@@ -118,29 +118,44 @@ std::string shortened_log(std::string_view log)
                      shortened_log(log));
 }
 
-void build_host_program(const HostFunction& function, const std::string& source, const std::string& program)
+CommandResult compile_host_program(const HostFunction& function, bool is_cpp, std::string_view text,
+                                   const std::string& program)
 {
-    const char* variable = function.is_cpp ? "CXX" : "CC";
+    const std::string source = program + (is_cpp ? ".cpp" : ".c");
+    write_file(source, text);
+    const char* variable = is_cpp ? "CXX" : "CC";
     Command command;
     std::vector<std::string>& words = command.arguments;
     words = split(environment_variable(variable).value_or(""), ' ');
     std::erase(words, "");
     if (words.empty())
-        words = {function.is_cpp ? "c++" : "cc"};
+        words = {is_cpp ? "c++" : "cc"};
     // Without contraction, the answer is the same with and without fused multiply-add.
     words.insert(words.end(), {"-O2", "-ffp-contract=off", "-o", program, source});
     words.insert(words.end(), function.options.begin(), function.options.end());
     words.emplace_back("-lm");
 
     constexpr double limit_seconds = 300;
-    CommandResult built;
     try {
-        built = run_command(command, limit_seconds);
+        return run_command(command, limit_seconds);
     } catch (const MachineError& error) {
         fail_in_host(function, fmt::format("needs a compiler; install one, or set {}", variable),
                      error.what());
     }
-    if (built.timed_out || !built.exit.is_success())
+}
+
+void build_host_program(const HostFunction& function, std::string_view text, const std::string& program)
+{
+    const auto is_built = [](const CommandResult& result) {
+        return !result.timed_out && result.exit.is_success();
+    };
+    const CommandResult built = compile_host_program(function, function.is_cpp, text, program);
+    if (is_built(built))
+        return;
+    // C cannot check a struct's size, and would hide that mistake.
+    const bool tries_c =
+        function.may_be_c && !built.timed_out && !contains(built.err, "struct's size differs");
+    if (!tries_c || !is_built(compile_host_program(function, false, text, program)))
         fail_in_host(function, "does not compile, or does not take what 'args' lists", built.err);
 }
 
@@ -152,9 +167,7 @@ void call_host_function(const HostFunction& function, std::vector<HostArgument>&
     const auto file = [&](std::string_view stem, std::size_t number) {
         return (folder.path() / fmt::format("{}{}", stem, number)).string();
     };
-    const std::string source = file("program", 0) + (function.is_cpp ? ".cpp" : ".c");
-    write_file(source, host_program(function, arguments));
-    build_host_program(function, source, file("program", 0));
+    build_host_program(function, host_program(function, arguments), file("program", 0));
 
     Command command{.arguments = {file("program", 0)}};
     for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -14,6 +14,7 @@ struct HostFunction {
     Source source;
     std::string name;
     bool is_cpp = false;
+    bool may_be_c = false;  ///< nothing names its language, so C is tried if C++ fails
     std::vector<std::string> options;
     double timeout_seconds = 300;
     Location location;

@@ -55,7 +55,7 @@ void read_geometry(const Yaml& node, Context& context, KernelDefinition& kernel)
         node.fail("a kernel needs 'global' or 'groups'");
     kernel.size = context.expressions(size->value, size->key.scalar);
     kernel.size_counts_groups = size->key.scalar == "groups";
-    if (const Yaml* local = node.find("local"))
+    if (const Yaml* local = node.find("local"); local != nullptr && local->kind != Yaml::Kind::nothing)
         kernel.local = context.expressions(*local, "local");
     else if (kernel.size_counts_groups)
         size->key.fail("'groups' needs 'local', the size of each");

@@ -21,6 +21,7 @@ sources = files(
   'sections.cpp',
   'signature.cpp',
   'source.cpp',
+  'spelling.cpp',
   'starter.cpp',
   'variables.cpp',
   'yaml.cpp',

@@ -22,6 +22,33 @@ void refuse_unobserved(const std::string& name, const Yaml& node)
         node.fail(fmt::format("'{}' needs a reference; add 'verify'", name));
 }
 
+/// In an expression, `GB/s` is a division.
+void refuse_unspellable(const Yaml& node, const Named<Expression>& earlier)
+{
+    for (const auto& [name, expression] : earlier)
+        if (!is_identifier(name) && contains(node.scalar, name))
+            node.fail(
+                fmt::format("an expression cannot name the metric '{0}'; give it a name of letters, digits "
+                            "and _ first, and use that: {{rate: \"{1}\", {0}: rate}}",
+                            name, expression.text()));
+}
+
+Expression read_metric(const Yaml& node, Context& context, const Scope& scope,
+                       const Named<Expression>& earlier)
+{
+    (void)node.text("a metric");
+    try {
+        const Formula formula = parse_formula(node);
+        for (const std::string& read : formula.names())
+            if (scope.find(read) == nullptr)
+                refuse_unobserved(read, node);
+        return context.bind(formula, "a metric", &scope);
+    } catch (const InputError&) {
+        refuse_unspellable(node, earlier);
+        throw;
+    }
+}
+
 Objective read_objective(const Yaml& node, const std::vector<std::string>& known)
 {
     if (!node.is_map() || node.entries.empty())
@@ -102,12 +129,7 @@ Scoring read_scoring(const Yaml& root, Context& context, const std::vector<std::
             if (trim(name).empty() || std::ranges::count(known, name) > 0 ||
                 std::ranges::count(context.parameters, name, &Parameter::name) > 0)
                 key.fail(fmt::format("'{}' cannot name a metric: results have a value of that name", name));
-            (void)node.text("a metric");
-            const Formula formula = parse_formula(node);
-            for (const std::string& read : formula.names())
-                if (scope.find(read) == nullptr)
-                    refuse_unobserved(read, node);
-            scoring.metrics.set(name, context.bind(formula, "a metric", &scope));
+            scoring.metrics.set(name, read_metric(node, context, scope, scoring.metrics));
             if (is_identifier(name))
                 scope.set_slot(name);
             known.push_back(name);

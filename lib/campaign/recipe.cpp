@@ -61,6 +61,24 @@ Fill fill_from_array(Array array)
     return {.kind = Fill::Kind::file, .data = std::make_shared<const Array>(std::move(array))};
 }
 
+/// Integers are computed in 64 bits. Unsigned ones wrap as a kernel's do, but signed overflow is undefined
+/// there.
+Array computed_expected(const Fill& fill, Array array, Scalar output)
+{
+    if (fill.kind == Fill::Kind::file || is_float(output) || array.type.scalar == output)
+        return array;
+    if (!holds_number(output, -1))
+        return array.converted(output);
+    const auto [low, high] = std::ranges::minmax(array.as<std::int64_t>());
+    for (const std::int64_t end : {low, high})
+        if (!holds_number(output, end))
+            fail_at(fill.location,
+                    fmt::format("the expected value {} does not fit the output's type, {}; only "
+                                "unsigned types wrap",
+                                end, DataType{output}.name()));
+    return array;
+}
+
 }  // namespace
 
 RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides& overrides)
@@ -324,7 +342,9 @@ Workload Recipe::workload(std::uint64_t seed) const
     if (setting_.overrides->reference)
         workload.expected = call_program_reference(workload.inputs);
     for (const auto& [name, fill] : verification.expected)
-        workload.expected.set(name, fill.make(expected_layout(name), Random(0), workload.inputs));
+        workload.expected.set(
+            name, computed_expected(fill, fill.make(expected_layout(name), Random(0), workload.inputs),
+                                    layouts_.at(name).type.scalar));
     if (verification.host) {
         std::vector<HostArgument> arguments = host_arguments(workload.inputs);
         call_host_function(*verification.host, arguments);

@@ -7,6 +7,8 @@
 
 #include "base/text.hpp"
 #include "campaign/sections.hpp"
+#include "campaign/signature.hpp"
+#include "campaign/spelling.hpp"
 
 namespace hone::detail {
 namespace {
@@ -45,7 +47,7 @@ void check_reference_arguments(const Yaml& where, const ArgumentTable& arguments
 /// Without this, the error would be that of an unknown name.
 void refuse_outputs_in(const Yaml& node, const ArgumentTable& arguments)
 {
-    if (!node.is_scalar())
+    if (!node.is_scalar() || node.scalar.ends_with(".npy"))
         return;
     for (const std::string& name : parse_formula(node).names())
         if (arguments.element_scope.find(name) == nullptr && std::ranges::count(arguments.names(), name) > 0)
@@ -59,7 +61,8 @@ Named<Fill> read_expected_values(const YamlEntry& entry, const ArgumentTable& ar
     std::vector<std::size_t> covered;
     for (const auto& [key, node] : entry.value.map("expected")) {
         require_output(key, arguments);
-        refuse_outputs_in(node, arguments);
+        const Yaml* expression = node.find("expression");
+        refuse_outputs_in(expression != nullptr ? *expression : node, arguments);
         covered.push_back(arguments.index_of(key));
         expected.set(key.scalar, read_expected(node, context, arguments.element_scope));
     }
@@ -81,6 +84,42 @@ std::vector<Pin> read_reference_configuration(const Yaml& node, Context& context
     return pins;
 }
 
+/// The one function that the code defines, apart from `main` and static helpers.
+std::string only_function(const Yaml& node, const std::vector<std::string>& tokens)
+{
+    std::vector<std::string> all, visible, head;
+    for (std::size_t at = 0; at < tokens.size();) {
+        if (tokens[at] == "__attribute__") {
+            (void)take_bracketed(tokens, ++at, "");
+            continue;
+        }
+        if (!contains("{;}", tokens[at])) {
+            head.push_back(tokens[at++]);
+            continue;
+        }
+        const auto has = [&](const char* word) { return std::ranges::count(head, word) > 0; };
+        if (has("namespace") && head.size() > 1 && tokens[at] == "{")
+            node.fail("host needs the function's name: {source: ..., name: space::function}");
+        const auto open = std::ranges::find(head, "(");
+        const bool is_body = tokens[at] == "{" && head != std::vector<std::string>{"extern"};
+        if (is_body && open != head.end() && open != head.begin() && *(open - 1) != "main" &&
+            std::find(head.begin(), open, "=") == open) {
+            all.push_back(*(open - 1));
+            if (!has("static"))
+                visible.push_back(all.back());
+        }
+        if (is_body)
+            (void)take_bracketed(tokens, at, "");
+        else
+            ++at;
+        head.clear();
+    }
+    if (all.size() != 1 && visible.size() != 1)
+        node.fail(fmt::format("host needs the function's name: {{source: ..., name: ...}}{}",
+                              all.empty() ? "" : "; the source has " + join(all, ", ")));
+    return all.size() == 1 ? all[0] : visible[0];
+}
+
 HostFunction read_host_function(const Yaml& node, Context& context)
 {
     node.allow_keys("host", {"source", "code", "name", "args", "language", "options", "timeout_seconds"});
@@ -90,19 +129,24 @@ HostFunction read_host_function(const Yaml& node, Context& context)
     request.include_folders = options.include_folders;
     request.has_system_headers = true;
 
-    const Yaml& name = node.require("host", "name");
+    const Yaml* name = node.find("name");
     HostFunction host{.source = expand_source(request, {}),
-                      .name = name.text("a function's name"),
                       .options = split(options.evaluate({}), ' '),
-                      .location = name.location()};
+                      .location = (name != nullptr ? *name : node).location()};
+    const std::vector<std::string> tokens = code_tokens(*host.source.text);
+    host.name = name != nullptr ? name->text("a function's name") : only_function(node, tokens);
     std::erase(host.options, "");
     if (!host.source.mentions.has(split(host.name, ':').back()))
-        name.fail(fmt::format("the source has no function '{}'", host.name));
+        fail_at(host.location, fmt::format("the source has no function '{}'", host.name));
 
-    // Code inside the campaign is C++, which reads most C as well.
-    host.is_cpp = request.is_inline || !request.parts.back().scalar.ends_with(".c");
-    if (const Yaml* language = node.find("language"))
+    if (const Yaml* language = node.find("language")) {
         host.is_cpp = language->choice("language", {"c", "c++"}) == 1;
+    } else if (request.is_inline) {
+        host.is_cpp = std::ranges::count(tokens, "restrict") == 0;
+        host.may_be_c = host.is_cpp;
+    } else {
+        host.is_cpp = !request.parts.back().scalar.ends_with(".c");
+    }
     host.timeout_seconds = read_seconds(node, "timeout_seconds").value_or(host.timeout_seconds);
     return host;
 }
@@ -122,8 +166,9 @@ void read_reference(const YamlEntry& entry, const ArgumentTable& arguments, Cont
             std::ranges::copy(kernel.arguments, std::back_inserter(passed));
         check_reference_arguments(key, arguments, context, passed);
     } else {
-        verification.host = read_host_function(node, context);
-        verification.host_arguments = arguments.read_args(node);
+        const Yaml host = respelt_host(node);
+        verification.host = read_host_function(host, context);
+        verification.host_arguments = arguments.read_args(host);
         check_reference_arguments(key, arguments, context, verification.host_arguments);
         for (const std::size_t index : verification.host_arguments)
             if (const Argument& base = arguments.all[index].base;
@@ -146,17 +191,62 @@ void read_reference_types(const Yaml& map, const ArgumentTable& arguments, Conte
     }
 }
 
+const std::vector<std::string>& verify_keys()
+{
+    static const std::vector<std::string> keys{"expected", "kernels", "configuration", "host",     "types",
+                                               "rtol",     "atol",    "max_ulp",       "norm_rtol"};
+    return keys;
+}
+
+/// The map of `y: {atol: ...}`, or null.
+const Yaml* limits_under_name(const Yaml& section, const std::string& output)
+{
+    return std::ranges::count(verify_keys(), output) == 0 ? section.find(output) : nullptr;
+}
+
+void check_verify_keys(const Yaml& section, const ArgumentTable& arguments)
+{
+    std::vector<std::string> keys = verify_keys();
+    for (const ArgumentDefinition& argument : arguments.all) {
+        if (!argument.is_output())
+            continue;
+        keys.push_back(argument.name());
+        if (const Yaml* own = limits_under_name(section, argument.name())) {
+            if (!own->is_map())
+                own->fail(fmt::format("an output's values go under 'expected': expected: {{{}: ...}}",
+                                      argument.name()));
+            own->allow_keys("an output's tolerances", {"rtol", "atol", "max_ulp", "norm_rtol"});
+        }
+    }
+    section.allow_keys("verify", keys);
+}
+
+/// An output's own limit, in any of its three places, or else the one for all. Null if there is none.
+const Yaml* find_limit(const Yaml& section, const std::string& output, std::string_view key)
+{
+    const auto inside = [](const Yaml* map, std::string_view name) {
+        return map != nullptr ? map->find(name) : nullptr;
+    };
+    const Yaml* general = section.find(key);
+    const Yaml* found = nullptr;
+    for (const Yaml* own : {inside(general, output), inside(limits_under_name(section, output), key),
+                            inside(inside(section.find("expected"), output), key)}) {
+        if (own != nullptr && found != nullptr)
+            own->fail(fmt::format("'{}' has its {} twice", output, key));
+        found = own != nullptr ? own : found;
+    }
+    return found == nullptr && general != nullptr && !general->is_map() ? general : found;
+}
+
 Named<Named<Expression>> read_limits(const Yaml& section, const ArgumentTable& arguments, Context& context)
 {
     Named<Named<Expression>> limits;
     for (const std::string_view key : {"rtol", "atol", "max_ulp", "norm_rtol"}) {
-        const Yaml* node = section.find(key);
-        if (node == nullptr)
-            continue;
-        for (const auto& [name, value] : node->entries)
-            require_output(name, arguments);
+        if (const Yaml* node = section.find(key))
+            for (const auto& [name, value] : node->entries)
+                require_output(name, arguments);
         for (const ArgumentDefinition& argument : arguments.all) {
-            const Yaml* given = node->is_map() ? node->find(argument.name()) : node;
+            const Yaml* given = find_limit(section, argument.name(), key);
             if (given == nullptr || !argument.is_output())
                 continue;
             const Named<Expression>* earlier = limits.find(argument.name());
@@ -197,8 +287,7 @@ Verification read_verification(const Yaml& root, const ArgumentTable& arguments,
     if (entry == nullptr)
         return verification;
     const Yaml& section = entry->value;
-    section.allow_keys("verify", {"expected", "kernels", "configuration", "host", "types", "rtol", "atol",
-                                  "max_ulp", "norm_rtol"});
+    check_verify_keys(section, arguments);
     if (std::ranges::none_of(arguments.all, &ArgumentDefinition::is_output))
         entry->key.fail("there is nothing to verify: no argument has 'role: output' or 'role: inout'");
     verification.limits = read_limits(section, arguments, context);

@@ -6,9 +6,12 @@
 #include <fmt/format.h>
 
 #include "expr/expression.hpp"
+#include "expr/ieee_arithmetic.hpp"
 
 namespace hone::detail {
 namespace {
+
+thread_local bool is_ieee_on = false;
 
 std::int64_t integer_power(std::int64_t base, std::int64_t exponent, const Node& at)
 {
@@ -35,6 +38,21 @@ std::int64_t shifted(Op op, std::int64_t bits, std::int64_t count, const Node& a
 
 }  // namespace
 
+IeeeArithmetic::IeeeArithmetic() : was_on_(is_ieee_on)
+{
+    is_ieee_on = true;
+}
+
+IeeeArithmetic::~IeeeArithmetic()
+{
+    is_ieee_on = was_on_;
+}
+
+bool IeeeArithmetic::is_on()
+{
+    return is_ieee_on;
+}
+
 void fail_overflow(const Node& at)
 {
     at.span.fail("integer overflow: the result does not fit in 64 bits");
@@ -57,7 +75,8 @@ Operand power_of(Operand base, Operand exponent, const Node& at)
     if (base.is_whole() && exponent.is_whole() && exponent.integer >= 0)
         return Operand::of_int(integer_power(base.integer, exponent.integer, at));
     const double result = std::pow(base.number(), exponent.number());
-    if (std::isfinite(result) || !std::isfinite(base.number()) || !std::isfinite(exponent.number()))
+    if (std::isfinite(result) || !std::isfinite(base.number()) || !std::isfinite(exponent.number()) ||
+        is_ieee_on)
         return Operand::of_real(result);
     if (base.number() == 0)
         fail_division(at);
@@ -92,8 +111,10 @@ Operand apply_unary(Op op, Operand operand, const Node& at)
 
 double divide_reals(Op op, double left, double right, const Node& at)
 {
-    if (right == 0)
+    if (right == 0 && !is_ieee_on)
         fail_division(at);
+    if (right == 0)
+        return op == Op::modulo ? std::fmod(left, right) : left / right;
     // fmod is exact, where flooring the rounded quotient would make 1 // 0.1 ten.
     const double truncated = std::fmod(left, right);
     const bool was_rounded_up = truncated != 0 && (truncated < 0) != (right < 0);
@@ -108,7 +129,7 @@ double divide_reals(Op op, double left, double right, const Node& at)
 double true_quotient(std::int64_t left, std::int64_t right, const Node& at)
 {
     if (right == 0)
-        fail_division(at);
+        return divide_reals(Op::floor_divide, static_cast<double>(left), 0, at);
     const auto dividend = static_cast<double>(left);
     const auto divisor = static_cast<double>(right);
     if (std::abs(dividend) < 0x1p53 && std::abs(divisor) < 0x1p53)

@@ -61,7 +61,7 @@ namespace hone::detail {
     case Op::multiply: return Operand::of_real(left.number() * right.number());
     case Op::divide:
         if (right.number() == 0)
-            fail_division(at);
+            return Operand::of_real(divide_reals(Op::floor_divide, left.number(), right.number(), at));
         return Operand::of_real(left.number() / right.number());
     default: return Operand::of_real(divide_reals(op, left.number(), right.number(), at));
     }

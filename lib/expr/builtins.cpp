@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "expr/arithmetic.hpp"
+#include "expr/ieee_arithmetic.hpp"
 #include "expr/machine.hpp"
 
 namespace hone::detail {
@@ -36,7 +37,7 @@ std::pair<Operand, Operand> two_numbers(Machine& machine, const Node& call)
 /// Python raises where C gives NaN or infinity for arguments that are neither.
 Operand checked_real(double result, std::initializer_list<double> arguments, const Node& call)
 {
-    if (std::isfinite(result))
+    if (std::isfinite(result) || IeeeArithmetic::is_on())
         return Operand::of_real(result);
     for (const double argument : arguments)
         if (std::isnan(argument) || (std::isinf(argument) && std::isinf(result)))
@@ -84,6 +85,8 @@ template <double (*function)(double)>
 Operand call_rounding(Machine& machine, const Node& call)
 {
     const Operand number = checked_number(machine.evaluate(call[0]), call);
+    if (!std::isfinite(number.number()) && IeeeArithmetic::is_on())
+        return number;
     return number.is_whole() ? Operand::of_int(number.integer) : as_integer(function(number.real), call);
 }
 

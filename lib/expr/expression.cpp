@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <future>
 #include <mutex>
 #include <thread>
 
 #include <fmt/format.h>
 
+#include "expr/ieee_arithmetic.hpp"
 #include "expr/inputs.hpp"
 #include "expr/machine.hpp"
 
@@ -125,6 +127,7 @@ private:
     /// Returns the steps taken.
     double fill(std::size_t first, std::size_t end)
     {
+        const IeeeArithmetic ieee;
         Machine machine;
         machine.registers = loaded_.registers;
         double steps = 0;
@@ -149,6 +152,8 @@ private:
     {
         if (!value.is_number())
             root_.span.fail(fmt::format("expected a number for each element, not {}", value.kind_name()));
+        if (!std::isfinite(value.number()) && !is_float(result_.type.scalar))
+            root_.span.fail(fmt::format("this gives {}, which no integer type holds", value.number()));
         with_scalar(result_.type.scalar, [&]<class T>(T) {
             result_.as<T>()[index] =
                 value.is_whole() ? convert_scalar<T>(value.integer) : convert_scalar<T>(value.real);

@@ -139,7 +139,7 @@ private:
         const auto [stop, error] =
             std::from_chars(digits.data(), digits.data() + digits.size(), number, base...);
         if (error == std::errc::result_out_of_range)
-            fail("this number does not fit in 64 bits");
+            fail("this number does not fit in 64 bits with a sign; expressions reach 2**63 - 1");
         if (error != std::errc() || stop != digits.data() + digits.size())
             fail(fmt::format("'{}' is not a number", taken().substr(0, 40)));
         return number;

@@ -295,6 +295,118 @@ TEST_CASE("the identity follows the content of every file")
     CHECK(after_editing("x.bin") == "inputs");
 }
 
+std::string plan_text(const Problem& problem)
+{
+    const Plan plan = problem.plan(problem.default_config());
+    std::string text = std::to_string(plan.launches.at(0).local.size());
+    for (const Argument& argument : plan.arguments) {
+        text += " " + argument.type.name() + std::to_string(static_cast<int>(argument.kind)) +
+                std::to_string(static_cast<int>(argument.role));
+        for (const std::uint64_t side : argument.shape)
+            text += "x" + std::to_string(side);
+        for (const std::byte byte : argument.value)
+            text += "," + std::to_string(static_cast<int>(byte));
+    }
+    return text;
+}
+
+TEST_CASE("other spellings give the same plan, workload and identity")
+{
+    struct Spelling {
+        std::string from, usual, other;
+    };
+    const std::string fill = "{uniform: [-1, 1]}";
+    const std::string count = "type: int, value: n";
+    const std::string answer = "2 * x[i] + 1";
+    const std::string reference = "expected:\n    y: " + answer;
+    const std::string record =
+        "type: struct, fields: {a: {type: char, value: 1}, b: {type: float, value: 2}}";
+    const std::string code = "code: 'void f(float* restrict y, float* x, int n) { y[1] = x[0]; }'";
+    const std::vector<Spelling> spellings{
+        {"role: output", "role: output", "role: output, fill: {constant: 0}"},
+        {fill, fill, "{uniform: {low: -1, high: 1}}"},
+        {fill, "{uniform: [2, 3]}", "{uniform: {max: 3, min: 2}}"},
+        {fill, "{normal: [2, 3]}", "{normal: {mean: 2, std: 3}}"},
+        {fill, "{normal: [0, 3]}", "{normal: {stddev: 3}}"},
+        {fill, "normal", "{normal: {}}"},
+        {fill, "{integers: [0, 7]}", "{integers: 7}"},
+        {fill, "{integers: [2, 7]}", "{integers: {min: 2, max: 7}}"},
+        {fill, "{linear: [2, 3]}", "{linear: {start: 2, step: 3}}"},
+        {fill, "{expression: i % 7}", "'i % 7'"},
+        {fill, "0", "zeros"},
+        {fill, "{constant: nan}", "{constant: .nan}"},
+        {fill, "{constant: inf}", ".inf"},
+        {fill, "{constant: -inf}", "-.inf"},
+        {"[n], fill: " + fill, "[n, n], fill: identity", "[n, n], fill: {identity: true}"},
+        {answer, "x[i]\n  rtol: 1", "{expression: 'x[i]', rtol: 1}\n  rtol: 2"},
+        {answer, "3", "{constant: 3}"},
+        {answer, "{file: y.npy}\n  atol: 1", "{file: y.npy, atol: 1}"},
+        {answer, "3\n  atol: {y: 1}", "3\n  y: {atol: 1}"},
+        {reference, "host: {source: f.c, name: f}", "host: {file: f.c, function: f}"},
+        {reference, "host: {source: f.c, name: f}", "host: f.c"},
+        {reference, "host: {name: f, language: c, " + code + "}", "host: {" + code + "}"},
+        {count, "type: float, shape: [2, 3], space: image", "type: image2d_t, shape: [2, 3]"},
+        {count, "type: int4, shape: [2, 3, 4], space: image",
+         "type: image3d, element: int4, shape: [2, 3, 4]"},
+        {count, "type: sampler, normalized: true", "type: sampler_t, normalized_coords: true"},
+        {count, record, "type: struct, fields: [{name: a, type: char, value: 1}, {type: float, value: 2}]"},
+        {count, record, "type: struct, fields: {a: char, b: float}, value: {b: 2, a: 1}"},
+        {count, record, "type: {a: char, b: float}, value: [1, 2]"},
+        {count, "type: int, shape: 4, space: local", "type: int, shape: 4, space: local, role: scratch"},
+        {"local: [block]", "", "local: null"},
+    };
+    const CampaignFolder folder;
+    folder.write("y.npy", format_npy(array_of(Scalar::f64, Numbers(100, 0.1))));
+    folder.write("f.c", "static float g(float x) { return -x; }\nint main(void) { return 0; }\n"
+                        "void f(float* y, float* x, int n) { if (n) { y[0] = g(x[0]); } }");
+    for (const Spelling& spelling : spellings) {
+        INFO(spelling.other);
+        const auto usual = folder.bind(sample_with(spelling.from, spelling.usual));
+        const auto other = folder.bind(sample_with(spelling.from, spelling.other));
+        CHECK(changed_parts(*usual, *other).empty());
+        CHECK(plan_text(*usual) == plan_text(*other));
+        const Workload wanted = usual->workload(1);
+        const Workload got = other->workload(1);
+        CHECK(got.inputs.at("x").bytes == wanted.inputs.at("x").bytes);
+        CHECK(got.expected.at("y").bytes == wanted.expected.at("y").bytes);
+    }
+}
+
+TEST_CASE("code in the campaign may be C that C++ refuses")
+{
+    const std::string text =
+        with_host("void f(float* y, void* x, int new) { float* z = x; while (new--) y[new] = z[new]; }",
+                  "timeout_seconds: 60");
+    const Workload workload = CampaignFolder().bind(text)->workload(1);
+    CHECK(workload.expected.at("y").bytes == workload.inputs.at("x").bytes);
+}
+
+TEST_CASE("a ulong value can have all 64 bits")
+{
+    const Plan plan =
+        CampaignFolder().plan(sample_with("int, value: n", "ulong, value: 18446744073709551615"));
+    CHECK(plan.arguments.at(2).value == Bytes(8, std::byte{255}));
+}
+
+TEST_CASE("elements follow a kernel's arithmetic")
+{
+    const CampaignFolder folder;
+    const auto first = [&](const std::string& type, const std::string& expression) {
+        const std::string text =
+            edited(sample_with("y: {type: float", "y: {type: " + type), "2 * x[i] + 1", expression);
+        return folder.bind(text)->workload(1).expected.at("y").get(0);
+    };
+    for (const char* expression : {"sqrt(i - 1)", "i / i", "1.0 % i", "(i - 1) ** 0.5", "floor(log(i - 1))"})
+        CHECK(std::isnan(first("float", expression)));
+    for (const char* expression : {"-1 / i", "-1.0 / i", "log(i)", "-exp(1000 + i)"})
+        CHECK(first("float", expression) == -HUGE_VAL);
+    CHECK(first("uchar", "300 + i") == 44);
+    CHECK(first("uint", "i - 1") == 4294967295.0);
+    CHECK_CONTAINS(error_of([&] { first("char", "100 + i"); }), "199 does not fit the output's type, char");
+    CHECK_CONTAINS(error_of([&] { first("int", "1 / i"); }), "no integer type holds");
+    CHECK_CONTAINS(folder.bind_error(sample_with("int, value: n", "float, value: 1.0 / 0")), "by zero");
+}
+
 TEST_CASE("each combination of a sweep is its own problem")
 {
     const CampaignFolder folder;
