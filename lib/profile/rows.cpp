@@ -30,7 +30,7 @@ std::string csv_line(const std::vector<std::string>& cells)
     return join(quoted, ",");
 }
 
-std::vector<std::string> csv_cells(std::string_view line)
+std::vector<std::string> csv_cells(std::string_view line, char separator)
 {
     std::vector<std::string> cells(1);
     bool is_quoted = false;
@@ -39,7 +39,7 @@ std::vector<std::string> csv_cells(std::string_view line)
             cells.back() += line[i++];
         else if (line[i] == '"')
             is_quoted = !is_quoted;
-        else if (line[i] == ',' && !is_quoted)
+        else if (line[i] == separator && !is_quoted)
             cells.emplace_back();
         else
             cells.back() += line[i];
@@ -62,9 +62,9 @@ std::vector<std::string> lines_of(std::string text)
 std::optional<ProfileRow> timed_row(const Named<std::string>& cells)
 {
     const auto cell = [&](const char* column) -> const std::string& {
-        if (!cells.contains(column))
+        if (!cells.contains(to_lower(column)))
             throw InputError(fmt::format("there is no column '{}'", column));
-        return cells.at(column);
+        return cells.at(to_lower(column));
     };
     const auto size = [&](const char* column, std::uint64_t least) {
         if (cell(column).find_first_of(",:") != std::string::npos)
@@ -89,7 +89,7 @@ std::optional<ProfileRow> timed_row(const Named<std::string>& cells)
         throw InputError("the Runtime must be positive");
     return ProfileRow{.provider = to_lower(cell("Provider")),
                       .problem = {kernel, size("M", 1), size("N", 1), size("K", 0), size("batch_count", 1),
-                                  cells.contains("Alpha") ? real("Alpha") : 1, real("Beta")},
+                                  cells.contains("alpha") ? real("Alpha") : 1, real("Beta")},
                       .runtime_ms = real("Runtime")};
 }
 
@@ -188,19 +188,25 @@ std::vector<ProfileRow> read_timed_rows(const std::filesystem::path& path)
     const std::vector<std::string> lines = lines_of(read_file(path));
     std::vector<ProfileRow> rows;
     std::vector<std::string> columns;
+    char separator = ',';
     for (std::size_t i = 0; i < lines.size(); ++i) {
         try {
-            const std::vector<std::string> cells = csv_cells(lines[i]);
-            if (columns.empty() && !trim(lines[i]).empty())
+            if (lines[i].find_first_not_of(",; \t\r") == std::string::npos)
+                continue;
+            // A spreadsheet may have saved it with another separator.
+            if (columns.empty() && !contains(lines[i], ","))
+                separator = contains(lines[i], ";") ? ';' : '\t';
+            const std::vector<std::string> cells = csv_cells(lines[i], separator);
+            if (columns.empty())
                 columns = cells;
-            if (trim(lines[i]).empty() || cells == columns)
+            if (cells == columns)
                 continue;
             if (cells.size() != columns.size())
                 throw InputError(
                     fmt::format("the row has {} cells, and the header {}", cells.size(), columns.size()));
             Named<std::string> named;
             for (std::size_t j = 0; j < cells.size(); ++j)
-                named.set(columns[j], cells[j]);
+                named.set(to_lower(columns[j]), cells[j]);
             if (auto row = timed_row(named))
                 rows.push_back(std::move(*row));
         } catch (const InputError& error) {

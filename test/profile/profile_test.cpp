@@ -206,6 +206,11 @@ TEST_CASE_FIXTURE(Profiling, "a threshold file's problems run again, against the
     CHECK(column("M") + column("N") + column("K") + column("Beta") + column("batch_count") == "98723");
     CHECK(against("1e-6", "") == 1);
     CHECK(against("1e-6", " --perf-margin 1e-12") == 0);
+
+    folder.write("sheet.csv", "provider;kernel;m;n;k;beta;batch_count;disposition;runtime\n;;;;;;;;\n"
+                              "hone;dgemm_tn;6;5;4;0;1;passed;1\n");
+    CHECK(run("--threshold @sheet.csv --dry-run --output @out.csv").exit.is_success());
+    CHECK(column("Kernel") + column("M") == "dgemm_tn6");
 }
 
 TEST_CASE_FIXTURE(Profiling, "OpenBLAS agrees on every layout, and skips a type that it lacks" *
