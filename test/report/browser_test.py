@@ -55,7 +55,9 @@ class ReportTest(unittest.TestCase):
         """No error, no request but the page's own, and nothing wider than the window."""
         self.assertEqual(self.complaints(), [])
         requests = [event for event in self.browser.events if event["method"] == "Network.requestWillBeSent"]
-        self.assertEqual([event["params"]["request"]["url"] for event in requests], [self.browser.evaluate("document.URL")])
+        self.assertEqual(
+            [event["params"]["request"]["url"] for event in requests], [self.browser.evaluate("document.URL")]
+        )
         self.assertFalse(self.browser.evaluate("document.documentElement.scrollWidth > innerWidth"))
         self.assertNotRegex(self.texts("main")[0], "NaN|undefined|Infinity|null")
 

@@ -12,10 +12,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import jsonschema  # type: ignore[import-untyped]
-import kernel_tuner  # type: ignore[import-untyped]
+import jsonschema
+import kernel_tuner
 import numpy
-from kernel_tuner.file_utils import output_file_schema  # type: ignore[import-untyped]
+from kernel_tuner.file_utils import output_file_schema
 
 T1_COUNTS = {"t1_hotspot.json": 82984, "t1_gemm.json": 116928, "t1_convolution.json": 4362}
 

@@ -69,7 +69,7 @@ def main() -> None:
 
     verified = sum(result["verified"] for result in tuning["results"])
     workers = {process for sample in samples for process in sample} - {hone.pid}
-    print(f"{verified} verified on {tuning['device']['name']} in {tuning['wall_ms'] / 1000:.0f} s, {len(workers)} workers in all")
+    print(f"{verified} verified on {tuning['device']['name']}, by {len(workers)} workers in all")
     print("the most that any one process held, in each fifth of the run:")
     for fifth in range(5):
         most: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))

@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from kernel_tuner.searchspace import Searchspace  # type: ignore[import-untyped]
+from kernel_tuner.searchspace import Searchspace
 
 FILES = ["t1_hotspot.json", "t1_gemm.json"]
 REQUIRED_SPEEDUP = 10

@@ -45,7 +45,9 @@ def config_of(values: dict[str, Any]) -> Config:
 def run_cold(command: list[str]) -> tuple[Any, float]:
     """Runs a command with empty caches and a new database. Gives the JSON that it prints last, and its time."""
     with tempfile.TemporaryDirectory() as folder:
-        places = {name: f"{folder}/{name}" for name in ("CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CACHE_HOME", "HONE_DB")}
+        places = {
+            name: f"{folder}/{name}" for name in ("CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CACHE_HOME", "HONE_DB")
+        }
         start = time.perf_counter()
         output = subprocess.run(command, env=os.environ | places, stdout=subprocess.PIPE, text=True, check=True).stdout
         return json.loads(output.splitlines()[-1]), time.perf_counter() - start
@@ -145,7 +147,7 @@ def measure_again(configs: set[Config], size: int, device_name: str) -> dict[Con
     buffers = [pyopencl.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in (a, b, a)]
     kernels = {}
     for config in configs:
-        defines = [f"-D{name}={value}" for name, value in zip(NAMES, config)]
+        defines = [f"-D{name}={value}" for name, value in zip(NAMES, config, strict=True)]
         kernels[config] = pyopencl.Kernel(pyopencl.Program(context, SOURCE.read_text()).build(defines), "tiled_gemm")
     samples: dict[Config, list[float]] = {config: [] for config in configs}
     for _ in range(101):
@@ -159,7 +161,10 @@ def measure_again(configs: set[Config], size: int, device_name: str) -> dict[Con
 
 
 def describe(name: str, run: Run) -> None:
-    print(f"{name}: {len(run.verified)} verified in {run.seconds:.1f} s, {run.rate:.2f} a second ({run.detail})", flush=True)
+    print(
+        f"{name}: {len(run.verified)} verified in {run.seconds:.1f} s, {run.rate:.2f} a second ({run.detail})",
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -187,7 +192,7 @@ def main() -> None:
 
     times = measure_again({run.winner for run in [*runs, peer]}, options.size, device_name)
     for name, run in [*(("Hone", run) for run in runs), ("Kernel Tuner", peer)]:
-        print(f"{name}'s winner {dict(zip(NAMES, run.winner))}: {times[run.winner]:.4f} ms")
+        print(f"{name}'s winner {dict(zip(NAMES, run.winner, strict=True))}: {times[run.winner]:.4f} ms")
     ratios = sorted(run.rate / peer.rate for run in runs)
     ours = [times[run.winner] for run in runs]
     print(f"throughput: {statistics.median(ratios):.2f} times Kernel Tuner's ({ratios[0]:.2f} to {ratios[-1]:.2f})")
