@@ -81,8 +81,7 @@ public:
             try {
                 const auto evaluator = fleet.open(models[model]);
                 for (std::size_t i = 0; i < problems[model].size() && !is_interrupted(); ++i)
-                    tunings.push_back(
-                        tune_one(problems[model][i], *evaluator, i + 1 == problems[model].size()));
+                    tunings.push_back(tune_one(problems[model][i], *evaluator, i, problems[model].size()));
             } catch (const MachineError& error) {
                 faults += (faults.empty() ? "" : "\n") + std::string(error.what());
             }
@@ -146,7 +145,8 @@ private:
                               state.is_racing});
     }
 
-    Tuning tune_one(const std::shared_ptr<const Problem>& problem, Evaluator& evaluator, bool is_last)
+    Tuning tune_one(const std::shared_ptr<const Problem>& problem, Evaluator& evaluator, std::size_t place,
+                    std::size_t count)
     {
         Tuning tuning = heading_of(*problem);
         tuning.device_count = evaluator.lanes();
@@ -164,7 +164,10 @@ private:
                            .workspace = options_.workspace,
                            .tries_default = assignment_.configs == nullptr && !options_.custom_strategy,
                            .confirms_winner = assignment_.configs == nullptr,
-                           .is_last = is_last,
+                           .may_ask_ahead = !options_.custom_strategy,
+                           // Later in a sweep, the reason would only be its own earlier sizes.
+                           .explains_miss = place == 0,
+                           .is_last = place + 1 == count,
                            .is_cancelled = options_.is_cancelled,
                            .on_notice = notify};
         if (options_.on_progress) {

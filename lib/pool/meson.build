@@ -18,10 +18,12 @@ configure_file(
 
 sources = files(
   'build_cache.cpp',
+  'build_order.cpp',
   'fleet.cpp',
   'floor.cpp',
   'lane.cpp',
   'pool.cpp',
+  'sizing.cpp',
   'supervisor.cpp',
   'time_limits.cpp',
   'worker_link.cpp',

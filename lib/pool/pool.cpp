@@ -6,10 +6,9 @@
 #include <thread>
 
 #include "base/stopwatch.hpp"
-#include "opencl/driver.hpp"
 #include "os/file_lock.hpp"
 #include "os/system.hpp"
-#include "pool/build_cache.hpp"
+#include "pool/build_order.hpp"
 #include "pool/lane.hpp"
 
 namespace hone::detail {
@@ -19,45 +18,6 @@ struct PendingJob {
     ReadyJob ready;
     std::vector<std::vector<std::shared_ptr<SharedBuild>>> builds;  ///< by candidate
 };
-
-struct BuildOrder {
-    std::string key;
-    std::shared_ptr<SharedBuild> build;
-    Plan plan;
-    std::size_t program = 0;
-    MeasureSettings settings;
-    std::shared_ptr<TimeLimits> limits;
-};
-
-bool wants_resources(const MeasureSettings& settings)
-{
-    return std::ranges::find(settings.observers, "resources") != settings.observers.end();
-}
-
-Reply compile(Supervisor& supervisor, const BuildOrder& order, const Device& device)
-{
-    const Stopwatch building;
-    const Limits limits = order.limits->current(order.settings);
-    Reply reply = supervisor.settle([&](WorkerLink& worker) {
-        return worker.call(
-            request::Compile{order.plan.programs[order.program], wants_resources(order.settings)}, limits);
-    });
-    if (reply.outcome.status == Status::crashed)
-        reply.outcome.status = Status::compile_error;
-    if (reply.is_ok() && driver_traits(device).compiles_at_launch) {
-        // Only a compiler that hangs is judged here; the measuring worker would hang just as long.
-        const Reply primed =
-            supervisor.worker().call(request::Prime{order.plan, order.program}, {limits.compile_seconds});
-        if (primed.outcome.status == Status::timeout && primed.blame == Blame::configuration)
-            reply.outcome = primed.outcome;
-    }
-    reply.outcome.spent.compile_ms = building.elapsed_ms();
-    if (reply.is_ok()) {
-        order.limits->saw_build(building.elapsed_ms());
-        supervisor.retire_if_bloated();
-    }
-    return reply;
-}
 
 /// A thread for each worker process, so that each can block on its own while the tuner's thread thinks.
 class Pool : public Evaluator {
@@ -375,27 +335,6 @@ private:
 std::unique_ptr<Evaluator> make_pool(PoolOptions options)
 {
     return std::make_unique<Pool>(std::move(options));
-}
-
-std::size_t compiler_count(const std::vector<Device>& devices, const Resources& resources)
-{
-    constexpr std::uint64_t host_bytes_each = 512 << 20;
-    const Device& device = devices.at(0);
-    // A CPU device stops the compilers while it measures. A GPU's measuring worker wants a core of its own.
-    std::uint64_t count =
-        resources.cores - (device.type == "cpu" ? 0 : std::min(resources.cores, devices.size()));
-    count = std::min(count, resources.memory_bytes / 2 / host_bytes_each);
-    if (const std::uint64_t context_bytes = driver_traits(device).context_bytes; context_bytes > 0)
-        count = std::min(count, devices.size() * (device.global_mem_size / 3 / context_bytes));
-    return std::max<std::uint64_t>(count, 1);
-}
-
-bool are_alike(const Device& left, const Device& right)
-{
-    const auto model = [](const Device& device) {
-        return std::tie(device.name, device.vendor, device.type, device.driver, device.compute_units);
-    };
-    return model(left) == model(right);
 }
 
 }  // namespace hone::detail

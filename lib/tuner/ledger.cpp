@@ -9,7 +9,8 @@ Ledger::Ledger(const Problem& problem, const TunerOptions& options) : problem_(p
     Store* store = options.store;
     if (store == nullptr)
         return;
-    if (const auto reason = options.fresh ? std::nullopt : store->explain_miss(problem.info()))
+    if (const auto reason =
+            options.fresh || !options.explains_miss ? std::nullopt : store->explain_miss(problem.info()))
         notice(*reason);
     run_ = store->begin_run(problem.info(), problem.space().parameters(), options.search.strategy,
                             options.search.seed);

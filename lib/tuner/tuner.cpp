@@ -25,7 +25,8 @@ public:
           bench_(std::make_shared<Bench>(
               [&problem, seed = options.search.seed] { return problem.workload(seed); }, options.measure)),
           budget_(evaluation_budget(options.search, problem.space())),
-          is_exhaustive_(covers_space(options.search, problem.space())), control_(options.control_period_ms)
+          is_exhaustive_(options.may_ask_ahead && covers_space(options.search, problem.space())),
+          control_(options.control_period_ms)
     {
     }
 

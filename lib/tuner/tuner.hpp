@@ -43,7 +43,10 @@ struct TunerOptions {
     std::filesystem::path workspace;  ///< if given, the arrays of incorrect results are saved under it
     bool tries_default =
         true;  ///< a live search measures the default configuration first, to report the gain
-    bool confirms_winner = true;         ///< a live search ends with a race and a check on fresh inputs
+    bool confirms_winner = true;  ///< a live search ends with a race and a check on fresh inputs
+    bool may_ask_ahead =
+        true;  ///< of a search that covers its space; a strategy that may stop early is not one
+    bool explains_miss = true;           ///< say why stored results of this name do not apply
     bool is_last = false;                ///< the evaluator will get no other search
     double control_period_ms = 3000;     ///< between measurements of the control configuration
     std::function<bool()> is_cancelled;  ///< asked many times a second
