@@ -6,7 +6,7 @@
 #include "api/conversions.hpp"
 #include "api/session.hpp"
 #include "base/text.hpp"
-#include "store/winner.hpp"
+#include "store/record.hpp"
 #include "tuner/final.hpp"
 #include "tuner/workspace.hpp"
 
@@ -26,18 +26,39 @@ bool differs_only_in_data(const ProblemInfo& left, const ProblemInfo& right)
            });
 }
 
-std::optional<Config> stored_best(const Problem& problem, const std::filesystem::path& database)
+/// The winners that apply to the problem as it is now, the most recently tuned last.
+std::vector<Winner> present_winners(const Problem& problem, const std::filesystem::path& path,
+                                    std::vector<std::string>& notices)
+{
+    std::vector<Winner> winners;
+    if (is_database(path)) {
+        const Store store(path, Store::Access::read);
+        for (const StoredProblem& stored : store.problems())
+            if (differs_only_in_data(problem.info(), stored.info))
+                if (auto winner = winner_of(restate(read_record(store, stored), problem)))
+                    winners.push_back(std::move(*winner));
+        return winners;
+    }
+    for (Winner& winner : read_winners(path)) {
+        if (!differs_only_in_data(problem.info(), winner.problem))
+            continue;
+        if (const auto reason = restate(winner, problem))
+            notices.push_back(*reason);
+        else
+            winners.push_back(std::move(winner));
+    }
+    return winners;
+}
+
+std::optional<Config> stored_best(const Problem& problem, const std::filesystem::path& database,
+                                  std::vector<std::string>& notices)
 {
     const auto path = database.empty() ? default_store_path() : database;
     if (!std::filesystem::exists(path))
         return std::nullopt;
     std::optional<Config> best;
-    for (const Winner& winner : read_winners(path)) {
-        const auto config = problem.space().find(winner.config);
-        if (!differs_only_in_data(problem.info(), winner.problem) || !config ||
-            !problem.space().is_valid(*config))
-            continue;
-        best = config;
+    for (const Winner& winner : present_winners(problem, path, notices)) {
+        best = problem.space().find(winner.config);
         if (winner.problem.identity == problem.info().identity)
             break;
     }
@@ -71,7 +92,8 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     const auto problem = file.bind(combinations[0], pool_options.devices[0], seed);
 
     Tuning tuning = heading_of(*problem);
-    const auto stored = options.config.empty() ? stored_best(*problem, options.database) : std::nullopt;
+    const auto stored =
+        options.config.empty() ? stored_best(*problem, options.database, tuning.notices) : std::nullopt;
     if (options.config.empty())
         tuning.notices.emplace_back(stored ? "running the best stored configuration"
                                            : "running the defaults: no winner is stored for this problem");

@@ -1,6 +1,9 @@
 #include "store/record.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
 
 #include "os/file.hpp"
 
@@ -54,7 +57,108 @@ Verdict sound_verdict(const Store& store, ProblemId problem, std::optional<RunId
     return verdict;
 }
 
+std::optional<Config> valid_config(const Problem& problem, const Configuration& values)
+{
+    const auto config = problem.space().find(values);
+    return config && problem.space().is_valid(*config) ? config : std::nullopt;
+}
+
+bool is_better(const Outcome& one, const Outcome& other)
+{
+    return !one.costs.empty() && (other.costs.empty() || one.costs[0] < other.costs[0]);
+}
+
+/// Empty if the winner is now forbidden, or if the new scores put another finalist before it.
+Verdict restated_verdict(const ProblemRecord& record, const Problem& problem)
+{
+    Verdict verdict;
+    Outcome old_winner;
+    for (Finalist finalist : record.verdict) {
+        Outcome old = finalist.outcome;
+        old.costs = costs_of(old, record.info.objectives);
+        const bool is_valid = rescore(problem, finalist.config, finalist.outcome);
+        if (verdict.empty()) {
+            if (!is_valid || finalist.outcome.costs.empty())
+                return {};
+            old_winner = std::move(old);
+        } else if (is_valid && is_better(finalist.outcome, verdict[0].outcome) &&
+                   !is_better(old, old_winner)) {
+            return {};
+        }
+        if (is_valid)
+            verdict.push_back(std::move(finalist));
+    }
+    return verdict;
+}
+
+/// A race says nothing about a leader that was forbidden, or scored lower, when it was run.
+bool has_leader_raced(const ProblemRecord& record)
+{
+    const auto leader = std::ranges::min_element(record.results, is_better, &StoredResult::outcome);
+    return std::ranges::any_of(record.results, [&](const StoredResult& result) {
+        return !is_better(leader->outcome, result.outcome) &&
+               std::ranges::count(record.verdict, result.config, &Finalist::config) > 0;
+    });
+}
+
+/// A winners file keeps six digits, and no observed values to compute a metric from.
+bool has_same_objectives(const Winner& winner, const ProblemInfo& present, const Metrics& metrics)
+{
+    return std::ranges::equal(winner.problem.objectives, present.objectives,
+                              [&](const Objective& old, const Objective& now) {
+                                  const double* before = winner.metrics.find(old.name);
+                                  const double* after = metrics.find(old.name);
+                                  return old.name == now.name && old.maximize == now.maximize &&
+                                         (before == nullptr || after == nullptr ||
+                                          std::abs(*after - *before) <= 1e-4 * std::abs(*before));
+                              });
+}
+
 }  // namespace
+
+bool rescore(const Problem& problem, const Configuration& config, Outcome& outcome)
+{
+    const auto valid = valid_config(problem, config);
+    if (!valid)
+        return false;
+    if (outcome.is_ok())
+        outcome.metrics = problem.metrics(*valid, outcome.time_ms, outcome.observed);
+    outcome.costs = costs_of(outcome, problem.info().objectives);
+    return true;
+}
+
+ProblemRecord restate(ProblemRecord record, const Problem& problem)
+{
+    ProblemRecord present{record.info, problem.space().parameters(), {}, restated_verdict(record, problem)};
+    present.info.metric_names = problem.info().metric_names;
+    present.info.objectives = problem.info().objectives;
+    for (StoredResult& result : record.results)
+        if (rescore(problem, result.config, result.outcome))
+            present.results.push_back(std::move(result));
+    if (!has_leader_raced(present))
+        present.verdict.clear();
+    return present;
+}
+
+std::optional<std::string> restate(Winner& winner, const Problem& problem)
+{
+    const auto lapsed = [&](std::string_view cause) {
+        return fmt::format("the winner {} no longer applies, since {}", to_string(winner.config), cause);
+    };
+    const auto config = valid_config(problem, winner.config);
+    if (!config)
+        return lapsed("the campaign now forbids it");
+    Metrics metrics = problem.metrics(*config, winner.time_ms, {});
+    if (!has_same_objectives(winner, problem.info(), metrics))
+        return lapsed("the objective has changed");
+    for (const std::string& name : problem.info().metric_names)
+        if (!metrics.contains(name) && winner.metrics.contains(name))
+            metrics.set(name, winner.metrics.at(name));
+    winner.metrics = std::move(metrics);
+    winner.problem.metric_names = problem.info().metric_names;
+    std::erase_if(winner.ties, [&](const Configuration& tie) { return !valid_config(problem, tie); });
+    return std::nullopt;
+}
 
 ProblemRecord read_record(const Store& store, const StoredProblem& problem, std::optional<RunId> as_of)
 {

@@ -19,6 +19,17 @@ struct ProblemRecord {
 [[nodiscard]] ProblemRecord read_record(const Store& store, const StoredProblem& problem,
                                         std::optional<RunId> as_of = {});
 
+/// Gives a stored outcome the problem's present metrics and costs. False if its configuration is not valid
+/// now.
+[[nodiscard]] bool rescore(const Problem& problem, const Configuration& config, Outcome& outcome);
+
+/// The results that are valid for `problem`, scored by its metrics and objectives, which may have changed
+/// since they were stored. The verdict stays only if it still holds.
+[[nodiscard]] ProblemRecord restate(ProblemRecord record, const Problem& problem);
+
+/// The same where only the winner is known. If it no longer applies, leaves it as it is and says why.
+[[nodiscard]] std::optional<std::string> restate(Winner& winner, const Problem& problem);
+
 /// The verdict's winner, else the result with the lowest costs. A configuration whose latest result is a
 /// failure never wins.
 [[nodiscard]] std::optional<Winner> winner_of(const ProblemRecord& record);

@@ -5,6 +5,7 @@
 #include "os/command.hpp"
 #include "store/record.hpp"
 #include "support/check.hpp"
+#include "support/hone_cli.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/stored_results.hpp"
 
@@ -128,6 +129,131 @@ kernels:
     CHECK(output("best fill.yaml --format defines") == "-Dblock=1\n");
     CHECK_CONTAINS(hone("best fill.yaml").err, "skipped the stale results of fill (n=64)");
     CHECK_CONTAINS(output("report fill.yaml -o fill.yaml", 2), "input");
+}
+
+/// Blocks 1, 2 and 3 took 3, 2 and 1 ms in the search. Then 2 beat 3 in the race.
+struct RacedFolder : ResultsFolder {
+    RacedFolder()
+    {
+        const auto problem =
+            CampaignFile::parse(edit(""), folder / "c.yaml").bind({}, example_problem().device, 9);
+        const StoredRun run = store.begin_run(problem->info(), problem->space().parameters(), "", 9);
+        for (const int block : {1, 2, 3})
+            store.add(run, {{"block", block}}, timed(4 - block), 0);
+        store.save_verdict(
+            run, {{{{"block", 2}}, timed(1.5), 1.4, 1.6}, {{{"block", 3}}, timed(1.6), 1.5, 1.7, true}});
+    }
+
+    std::string edit(const std::string& more, const std::string& blocks = "[1, 2, 3]")
+    {
+        const std::string text = "parameters: {block: " + blocks + R"(}
+arguments: {y: {type: int, shape: [6], role: output}}
+kernels: [{name: k, global: [6], local: [block], code: "kernel void k(global int* y) {}"}]
+)" + more;
+        folder.write("c.yaml", text);
+        return text;
+    }
+
+    [[nodiscard]] std::string best() const { return output("best c.yaml --format defines"); }
+};
+
+TEST_CASE_FIXTURE(RacedFolder, "the winner is the best result that the campaign file now allows")
+{
+    CHECK(best() == "-Dblock=2\n");
+    edit("constraints: [block != 2]");
+    CHECK(best() == "-Dblock=3\n");
+    CHECK_CONTAINS(output("export c.yaml --format c"), "#define HONE_C_BLOCK 3");
+    CHECK(!contains(output("export c.yaml --format kernel_tuner"), "\"2\":"));
+    edit("", "[1]");
+    CHECK(best() == "-Dblock=1\n");
+    edit("constraints: [block != 3]");
+    CHECK_CONTAINS(output("best c.yaml"), "time      1.5");
+    CHECK(!contains(output("best c.yaml"), "tie"));
+    edit("", "[6]");
+    CHECK_CONTAINS(output("best c.yaml", 1), "no good result");
+}
+
+TEST_CASE_FIXTURE(RacedFolder, "the winner follows the campaign file's present metrics and objective")
+{
+    edit("metrics: {rate: 3 / time}\nobjective: {maximize: rate}");
+    CHECK(best() == "-Dblock=2\n");
+    CHECK_CONTAINS(output("best c.yaml"), "rate      2");
+    edit("metrics: {area: block}\nobjective: {minimize: area}");
+    CHECK(best() == "-Dblock=1\n");
+    edit("metrics: {area: block}\nobjective: {maximize: area}");
+    CHECK(best() == "-Dblock=3\n");
+}
+
+TEST_CASE_FIXTURE(RacedFolder, "a winners file says that its winner no longer applies")
+{
+    CHECK(output("export -o winners.json").empty());
+    edit("constraints: [block != 2]");
+    CHECK_CONTAINS(output("best c.yaml --db winners.json", 2), "block=2 no longer applies");
+    edit("objective: {maximize: time}");
+    CHECK_CONTAINS(output("best c.yaml --db winners.json", 2), "the objective has changed");
+}
+
+TEST_CASE_FIXTURE(RacedFolder, "commands accept the common flags, and hide those without a meaning")
+{
+    folder.write("k.cl", "kernel void k(global float* y) {}");
+    for (const std::string command : {"check c.yaml", "replay hone.db", "best", "export", "export -o a.csv",
+                                      "report", "runs", "compare hone.db hone.db", "init k.cl -o new.yaml"}) {
+        const std::string text = output(command + " -q --json --db hone.db --device acme --seed 1 --jobs 1 "
+                                                  "--strategy pso --max-evals 2 --time-limit 9");
+        CHECK((text.starts_with('{') || text.starts_with('[')));
+    }
+    CHECK_CONTAINS(output("export --json"), "samples_ms");
+    CHECK_CONTAINS(output("report --json -o r.html"), "r.html");
+    CHECK_CONTAINS(output("export --json --format csv", 2), "name a file");
+    CHECK(hone("report -q --seed 1").err.empty());
+    CHECK_CONTAINS(hone("best --seed 1").err, "--seed has no effect on best");
+    CHECK(!contains(output("best --help"), "--seed"));
+    CHECK_CONTAINS(output("profile -q --help"), "-q");
+    CHECK_CONTAINS(output("import a.json --device cpu", 2), "takes no --device");
+    CHECK_CONTAINS(output("check c.yaml --strategy psoo", 2), "'pso'");
+    CHECK_CONTAINS(output("tune c.yaml --time-limit 0", 2), "--time-limit");
+    CHECK_CONTAINS(output("run c.yaml --output y=absent/y.npy", 2), "no folder absent");
+
+    add_run(store, example_problem(64), {timed(1), timed(2)});
+    add_run(store, example_problem(128), {timed(1)});
+    CHECK_CONTAINS(output("replay hone.db --set n=64 --json"), "\"block\":2");
+    CHECK_CONTAINS(output("replay hone.db --device other", 2), "no results for");
+}
+
+TEST_CASE_FIXTURE(RacedFolder, "a product replaces an earlier one, but no campaign or source")
+{
+    for (const char* name : {"k.cl", "k.txt", "k.h"})
+        folder.write(name, "kernel void k() {}");
+    folder.write("t1.json", R"({"ConfigurationSpace": {}})");
+    for (const std::string name : {"c.yaml", "k.cl", "k.txt", "k.h", "t1.json"}) {
+        const std::string before = read_file(folder / name);
+        CHECK_CONTAINS(output("report -o " + name, 2), "would be lost");
+        CHECK_CONTAINS(output("export --format csv -o " + name, 2), "would be lost");
+        CHECK(read_file(folder / name) == before);
+    }
+    for (const char* command : {"export -o a.h", "export -o a.json --format kernel-tuner", "report"})
+        for (int time = 0; time < 2; ++time)
+            CHECK(output(command).empty());
+    CHECK_CONTAINS(output("export --format json -o a.json.gz", 2), "gzip");
+    CHECK_CONTAINS(output("best a.json", 2), "hone import a.json");
+    CHECK_CONTAINS(output("report --db a.json", 2), "hone import a.json");
+}
+
+TEST_CASE("run takes the best result that is still allowed, and an index chooses stored results")
+{
+    const ScratchFolder folder;
+    const std::string text = R"(
+parameters: {unseen: [1, 2, 3]}
+arguments: {y: {type: int, shape: [4], role: output}}
+kernels: [{name: ones, global: [4], code: "kernel void ones(global int* y) { y[get_global_id(0)] = 1; }"}]
+metrics: {size: unseen}
+objective: {maximize: size}
+)";
+    const std::string campaign = folder.write("c.yaml", text);
+    REQUIRE(run_hone(folder, {"tune", campaign, "--device", "0"}).exit.code == 0);
+    CHECK(run_hone(folder, {"best", "--device", "0", "--format", "defines"}).out == "-Dunseen=3\n");
+    folder.write("c.yaml", text + "constraints: [unseen < 3]");
+    CHECK_CONTAINS(run_hone(folder, {"run", campaign, "--device", "0", "--jobs", "1"}).out, "unseen=2:");
 }
 
 TEST_CASE_FIXTURE(ResultsFolder,

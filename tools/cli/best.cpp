@@ -80,7 +80,7 @@ int show_best(const BestFlags& flags)
     else if (standings.front().winner)
         write_product("-", format_defines(standings.front().winner->config) + '\n', {});
     else
-        print_note(title_of(standings.front().problem) + " has no good result");
+        flags.selection.note(title_of(standings.front().problem) + " has no good result");
     const bool has_winner =
         std::ranges::any_of(standings, [](const Standing& standing) { return standing.winner.has_value(); });
     return has_winner ? exit_done : exit_failed;

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/terminal.hpp"
 #include "hone/error.hpp"
 
 namespace hone::cli {
@@ -31,7 +32,8 @@ void refuse_unknown_words(const CLI::App& app)
         for (const CLI::App* command : app.get_subcommands(any))
             known.push_back(command->get_name());
         for (const CLI::Option* option : app.get_options(any))
-            known.push_back(option->get_name());
+            if (!option->get_group().empty())
+                known.push_back(option->get_name());
         throw InputError(fmt::format("unknown {} '{}'{}", words[0].starts_with('-') ? "flag" : "word",
                                      words[0], detail::did_you_mean(words[0], known)));
     }
@@ -54,7 +56,8 @@ Subcommand Subcommand::add(const std::string& name, const std::string& help)
 
 void Subcommand::flag(const std::string& name, bool& target, const std::string& help)
 {
-    app_->add_flag_callback(name, [&target] { target = true; }, help);
+    // Scripts count on the short form in every command.
+    app_->add_flag_callback(name == "--quiet" ? "-q,--quiet" : name, [&target] { target = true; }, help);
 }
 
 void Subcommand::option(const std::string& name, const std::string& hint, std::string& target,
@@ -102,6 +105,24 @@ void Subcommand::option(const std::string& name, const std::string& hint, std::o
     app_->add_option_function<std::string>(name, read, help)->type_name(hint);
 }
 
+void Subcommand::time_limit(std::optional<double>& target, const std::string& help)
+{
+    const auto read = [&target](const std::string& text) {
+        target = read_number<double>(text);
+        if (!target || !std::isfinite(*target) || *target <= 0)
+            throw InputError(
+                fmt::format("--time-limit takes a number of seconds above zero, not '{}'", text));
+    };
+    app_->add_option_function<std::string>("--time-limit", read, help)->type_name("SECONDS");
+}
+
+void Subcommand::refuse(const std::string& name, const std::string& reason)
+{
+    const auto fail = [message = fmt::format("{} takes no {}: {}", app_->get_name(), name, reason)](
+                          const std::string&) { throw InputError(message); };
+    app_->add_option_function<std::string>(name, fail)->take_last()->group("");
+}
+
 void Subcommand::option_or(const std::string& name, const std::string& hint, std::string& target,
                            const std::string& bare, const std::string& help)
 {
@@ -117,13 +138,52 @@ void Subcommand::require(const std::string& name)
     app_->get_option(name)->required();
 }
 
+/// Where the values go that are checked and then ignored.
+struct Subcommand::UnusedFlags {
+    std::vector<std::string> names;
+    std::vector<std::string> texts;
+    std::optional<std::uint64_t> number;
+    std::optional<double> seconds;
+    bool quiet = false;
+};
+
+void Subcommand::add_unused_flags(UnusedFlags& unused)
+{
+    const auto lacks = [&](const std::string& name) {
+        const bool is_missing = app_->get_option_no_throw(name) == nullptr;
+        if (is_missing)
+            unused.names.push_back(name);
+        return is_missing;
+    };
+    for (const char* name : {"--db", "--set", "--device", "--strategy"})
+        if (lacks(name))
+            option(name, "", unused.texts, "");
+    if (lacks("--seed"))
+        option("--seed", "", unused.number, "");
+    if (lacks("--jobs"))
+        option("-j,--jobs", "", unused.number, "", 1);
+    if (lacks("--max-evals"))
+        option("--max-evals", "", unused.number, "", 1);
+    if (lacks("--time-limit"))
+        time_limit(unused.seconds, "");
+    if (lacks("--quiet"))
+        flag("--quiet", unused.quiet, "");
+    for (const std::string& name : unused.names)
+        app_->get_option(name)->group("");
+}
+
 void Subcommand::on_run(std::function<int()> action)
 {
-    app_->callback([app = app_, status = exit_status_, run = std::move(action)] {
+    const auto unused = std::make_shared<UnusedFlags>();
+    add_unused_flags(*unused);
+    app_->callback([app = app_, status = exit_status_, unused, run = std::move(action)] {
         const CLI::App* root = app;
         while (root->get_parent() != nullptr)
             root = root->get_parent();
         refuse_unknown_words(*root);
+        for (const std::string& name : unused->names)
+            if (app->count(name) > 0 && app->count("--quiet") == 0)
+                print_note(fmt::format("{} has no effect on {}", name, app->get_name()));
         *status = run();
     });
 }

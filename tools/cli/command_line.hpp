@@ -44,6 +44,12 @@ public:
     void option(const std::string& name, const std::string& hint, std::optional<double>& target,
                 const std::string& help);
 
+    /// `--time-limit SECONDS`, which must be above zero.
+    void time_limit(std::optional<double>& target, const std::string& help);
+
+    /// Makes it an error to give a common flag that the user would expect to change what this command writes.
+    void refuse(const std::string& name, const std::string& reason);
+
     /// A flag whose value may be left out, and is then `bare`.
     void option_or(const std::string& name, const std::string& hint, std::string& target,
                    const std::string& bare, const std::string& help);
@@ -51,9 +57,13 @@ public:
     void require(const std::string& name);
 
     /// What to do once the command is parsed. It returns the exit status, or throws a hone::Error.
+    /// Call it last: the common flags that the command lacks by then are accepted, with a note, and hidden.
     void on_run(std::function<int()> action);
 
 private:
+    struct UnusedFlags;
+    void add_unused_flags(UnusedFlags& unused);
+
     CLI::App* app_;
     int* exit_status_;
 };

@@ -7,8 +7,8 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/selection.hpp"
-#include "formats/stored.hpp"
 #include "formats/writers.hpp"
 
 namespace hone::cli {
@@ -21,6 +21,7 @@ struct ExportFlags {
     std::optional<std::string> format;
     std::string output = "-";
     std::string prefix;
+    bool json = false;
 };
 
 struct ExportFormat {
@@ -36,16 +37,17 @@ std::string header_text(const Selection& selection, const ExportFlags& flags)
         if (standing.winner)
             winners.push_back(std::move(*standing.winner));
         else
-            print_note(title_of(standing.problem) + " has no good result, and is left out");
+            flags.selection.note(title_of(standing.problem) + " has no good result, and is left out");
     }
     return format_c_header(winners, flags.prefix);
 }
 
-Recording only_recording(const Selection& selection)
+Recording only_recording(const Selection& selection, const ExportFlags& flags)
 {
     selection.require_one("this format");
-    Recording recording = recording_of(selection.store(), selection.problems().front());
-    std::ranges::for_each(recording.notices, print_note);
+    Recording recording = selection.recording();
+    for (const std::string& notice : recording.notices)
+        flags.selection.note(notice);
     return recording;
 }
 
@@ -69,12 +71,14 @@ const std::vector<ExportFormat>& export_formats()
          [](const Selection& selection, const ExportFlags&) { return format_json(selection.records()); }},
         {"kernel-tuner",
          {},
-         [](const Selection& selection, const ExportFlags&) {
-             return kernel_tuner_cache_text(only_recording(selection));
+         [](const Selection& selection, const ExportFlags& flags) {
+             return kernel_tuner_cache_text(only_recording(selection, flags));
          }},
         {"t4",
          {".t4.json"},
-         [](const Selection& selection, const ExportFlags&) { return t4_text(only_recording(selection)); }},
+         [](const Selection& selection, const ExportFlags& flags) {
+             return t4_text(only_recording(selection, flags));
+         }},
     };
     return formats;
 }
@@ -87,16 +91,25 @@ std::vector<std::string> export_format_names()
     return names;
 }
 
+/// What --format says, else the output's name, else --json. Empty if none tells.
+std::string wanted_format(const ExportFlags& flags)
+{
+    if (flags.format)
+        return flags.format == "c"              ? "header"
+               : flags.format == "kernel_tuner" ? "kernel-tuner"
+                                                : *flags.format;
+    for (const ExportFormat& format : export_formats())
+        for (const std::string& ending : format.endings)
+            if (to_lower(flags.output).ends_with(ending))
+                return format.name;
+    return flags.json ? "json" : flags.output == "-" ? "winners" : "";
+}
+
 const ExportFormat& chosen_format(const ExportFlags& flags)
 {
-    if (!flags.format && flags.output == "-")
-        return export_formats().front();
-    const auto ends_output = [&](const std::string& ending) {
-        return to_lower(flags.output).ends_with(ending);
-    };
-    for (const ExportFormat& format : export_formats())
-        if (flags.format ? format.name == *flags.format : std::ranges::any_of(format.endings, ends_output))
-            return format;
+    const auto format = std::ranges::find(export_formats(), wanted_format(flags), &ExportFormat::name);
+    if (format != export_formats().end())
+        return *format;
     const std::vector<std::string> names = export_format_names();
     if (flags.format)
         throw InputError(fmt::format("--format takes one of {}, not '{}'{}", join(names, ", "), *flags.format,
@@ -107,10 +120,16 @@ const ExportFormat& chosen_format(const ExportFlags& flags)
 
 int export_results(const ExportFlags& flags)
 {
+    if (flags.output != "-")
+        require_replaceable(flags.output);
     const ExportFormat& format = chosen_format(flags);
+    if (flags.json && (format.name == "header" || format.name == "csv" || format.name == "junit"))
+        require_file_for_json(flags.output);
     if (!flags.prefix.empty() && format.name != "header")
         throw InputError("--prefix is only for --format header");
     write_product(flags.output, format.write(Selection::of(flags.selection), flags), flags.selection);
+    if (flags.json && flags.output != "-")
+        print_written(flags.output, format.name);
     return exit_done;
 }
 
@@ -125,6 +144,8 @@ void add_export(Subcommand& hone)
                    join(export_format_names(), ", ") + "; by default the output's name tells, else winners");
     command.option("-o,--output", "FILE", flags->output, "Where to write; standard output by default");
     command.option("--prefix", "NAME", flags->prefix, "What the names in a C header begin with");
+    command.flag("--json", flags->json,
+                 "Make json the default format; with -o, print a document that names the file");
     command.on_run([flags] { return export_results(*flags); });
 }
 

@@ -99,7 +99,9 @@ void add_import(Subcommand& hone)
     command.option("--name", "NAME", flags->name,
                    "The campaign to store them under; the kernel's name by default");
     command.flag("--json", flags->json, "Print one JSON document");
-    command.flag("--quiet", flags->quiet, "Print only notices and errors");
+    command.flag("-q,--quiet", flags->quiet, "Print only notices and errors");
+    command.refuse("--set", "it stores each file whole, under the variables that the file names");
+    command.refuse("--device", "it stores each file whole, under the device that the file names");
     command.on_run([flags] { return import_files(*flags); });
 }
 

@@ -5,6 +5,8 @@
 
 #include "campaign/starter.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/terminal.hpp"
 #include "hone/error.hpp"
 #include "os/file.hpp"
 
@@ -16,11 +18,15 @@ struct InitOptions {
     std::string output;
     std::string kernel;
     bool force = false;
+    bool json = false;
+    bool quiet = false;
 };
 
 int run_init(const InitOptions& options)
 {
     namespace fs = std::filesystem;
+    if (options.json)
+        require_file_for_json(options.output);
     const fs::path output = options.output.empty() ? fs::path(options.source).replace_extension(".yaml")
                                                    : fs::path(options.output);
     const std::string campaign =
@@ -36,9 +42,10 @@ int run_init(const InitOptions& options)
     if (!options.force && fs::exists(fs::symlink_status(output, ignored)))
         throw InputError(fmt::format("{} exists; --force replaces it", output.string()));
     detail::write_file(output, campaign);
-    std::fputs(
-        fmt::format("Wrote {0}. Check its guesses, then run: hone tune {0}\n", output.string()).c_str(),
-        stdout);
+    if (options.json)
+        print_written(output.string(), "campaign");
+    else if (!options.quiet)
+        print(fmt::format("Wrote {0}. Check its guesses, then run: hone tune {0}\n", output.string()));
     return exit_done;
 }
 
@@ -50,10 +57,13 @@ void add_init(Subcommand& hone)
     Subcommand command = hone.add("init", "Write a starting campaign from a kernel's signature");
     command.option("source", "KERNEL.cl", options->source, "The file that holds the kernel");
     command.require("source");
-    command.option("--output", "FILE", options->output,
+    command.option("-o,--output", "FILE", options->output,
                    "Where to write, or - to print (default: KERNEL.yaml beside the kernel)");
     command.option("--kernel", "NAME", options->kernel, "Which kernel (default: the file's first)");
     command.flag("--force", options->force, "Replace the file if it exists");
+    command.flag("--json", options->json, "Print a document that names the file");
+    command.flag("-q,--quiet", options->quiet, "Print only errors");
+    command.refuse("--set", "edit the variables in the campaign that it writes");
     command.on_run([options] { return run_init(*options); });
 }
 

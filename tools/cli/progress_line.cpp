@@ -71,7 +71,7 @@ void ProgressLine::update(const Progress& progress)
 void ProgressLine::notice(const std::string& text)
 {
     erase();
-    print_status("note: " + text + "\n");
+    print_note(text);
 }
 
 void ProgressLine::finish()

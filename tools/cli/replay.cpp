@@ -10,6 +10,7 @@
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/replay_results.hpp"
+#include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "formats/recording_file.hpp"
 #include "os/system.hpp"
@@ -27,6 +28,8 @@ struct ReplayFlags {
     std::vector<std::string> minimize;
     std::vector<std::string> maximize;
     std::vector<std::string> marks;
+    std::vector<std::string> settings;
+    std::optional<std::string> device;
     detail::SearchSettings search;
     std::optional<std::uint64_t> seed;
     std::optional<std::uint64_t> repeats;
@@ -38,7 +41,7 @@ struct ReplayFlags {
     void note(const std::string& text) const
     {
         if (!quiet)
-            print_status("note: " + text + "\n");
+            print_note(text);
     }
 };
 
@@ -77,8 +80,6 @@ detail::SearchSettings search_of(const ReplayFlags& flags)
     detail::SearchSettings search = flags.search;
     search.options = parse_assignments(flags.options, "--option");
     search.seed = flags.seed.value_or(search.seed);
-    if (search.time_limit_seconds && *search.time_limit_seconds <= 0)
-        throw InputError(fmt::format("--time-limit must be above 0, not {}", *search.time_limit_seconds));
     if (flags.uses_others && flags.files.size() < 2)
         throw InputError("--others-as-priors needs at least two recordings");
     return search;
@@ -90,9 +91,26 @@ bool has_bound(const detail::SearchSettings& search)
            search.options.contains("max_fevals") || search.options.contains("fraction");
 }
 
+detail::Recording read_chosen(const std::string& path, const ReplayFlags& flags)
+{
+    if (flags.settings.empty() && !flags.device)
+        return detail::read_recording(path);
+    if (!detail::is_database(path)) {
+        flags.note(fmt::format("--set and --device choose within a database, and {} is none", path));
+        return detail::read_recording(path);
+    }
+    const Selection selection =
+        Selection::history_of({.db = path, .settings = flags.settings, .device = flags.device});
+    if (selection.problems().size() > 1)
+        flags.note(fmt::format("{}: of the {} problems that match, taking the last: {}", path,
+                               selection.problems().size(),
+                               detail::title_of(selection.problems().back().info)));
+    return selection.recording();
+}
+
 RecordingFile read_replayed(const std::string& path, const ReplayFlags& flags)
 {
-    RecordingFile file{path, detail::read_recording(path)};
+    RecordingFile file{path, read_chosen(path, flags)};
     for (const std::string& notice : file.recording.notices)
         flags.note(fmt::format("{}: {}", path, notice));
     std::vector<Objective>& objectives = file.recording.objectives;
@@ -253,12 +271,15 @@ void add_replay(Subcommand& hone)
     command.option("recordings", "FILE", flags->files,
                    "Kernel Tuner caches, T4 or CLBlast files, or databases");
     command.require("recordings");
+    command.option("--set", "NAME=VALUE", flags->settings,
+                   "Of a database, the problem with this value of a variable");
+    command.option("--device", "TEXT", flags->device, "Of a database, the problem on this device");
     command.option("--strategy", "NAME,...", flags->strategies,
                    "How to search (repeatable); by default auto");
     command.option("--option", "NAME=VALUE", flags->options, "An option of the strategies (repeatable)");
     command.option("--max-evals", "N", search.max_evals, "Stop at this many configurations", 1);
     command.option("--fraction", "SHARE", search.fraction, "Stop at this share of the space");
-    command.option("--time-limit", "SECONDS", search.time_limit_seconds, "Stop at this simulated time");
+    command.time_limit(search.time_limit_seconds, "Stop at this simulated time");
     command.option("--target", "VALUE", search.target, "Stop once the first objective is this good");
     command.option("--seed", "N", flags->seed, "Of the first run; by default 1");
     command.option("--repeats", "N", flags->repeats, "Runs, with seeds counting up; by default 1", 1);

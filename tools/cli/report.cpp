@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "report/export.hpp"
@@ -11,13 +12,18 @@ namespace {
 struct ReportFlags {
     SelectionFlags selection;
     std::string output = "hone-report.html";
+    bool json = false;
 };
 
 int write_report(const ReportFlags& flags)
 {
+    if (flags.json)
+        require_file_for_json(flags.output);
     write_product(flags.output, detail::format_html(Selection::of(flags.selection).records()),
                   flags.selection);
-    if (flags.output != "-")
+    if (flags.json)
+        print_written(flags.output, "html");
+    else if (flags.output != "-" && !flags.selection.quiet)
         print_status("Wrote " + flags.output + "\n");
     return exit_done;
 }
@@ -31,6 +37,7 @@ void add_report(Subcommand& hone)
     flags->selection.add_to(command);
     command.option("-o,--output", "FILE", flags->output,
                    "Where to write; hone-report.html by default, - for standard output");
+    command.flag("--json", flags->json, "Print a document that names the file");
     command.on_run([flags] { return write_report(*flags); });
 }
 

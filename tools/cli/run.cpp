@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
 #include "os/system.hpp"
@@ -46,13 +47,15 @@ int run_configuration(const RunFlags& flags)
                        .workspace = flags.workspace,
                        .config = parse_config(flags.configs),
                        .is_cancelled = detail::was_interrupted};
-    for (const auto& [name, path] : output_paths)
+    for (const auto& [name, path] : output_paths) {
+        require_folder_for(path);
         options.outputs.push_back(name);
+    }
 
     const Tuning tuning = run(flags.campaign.load(std::move(inputs)), options);
     if (!flags.campaign.quiet) {
         for (const std::string& notice : tuning.notices)
-            print_status("note: " + notice + "\n");
+            print_note(notice);
         print_status(tuning.printed);
     }
     if (flags.campaign.json)

@@ -11,8 +11,12 @@
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "cli/campaign_flags.hpp"
+#include "cli/output.hpp"
 #include "cli/terminal.hpp"
+#include "formats/recording_file.hpp"
+#include "formats/stored.hpp"
 #include "formats/t1.hpp"
+#include "hone/tune.hpp"
 #include "os/file.hpp"
 #include "store/encoding.hpp"
 
@@ -30,6 +34,18 @@ bool names_a_file(const std::optional<std::string>& word)
     return word && word->find_first_of("./") != std::string::npos && fs::is_regular_file(*word, ignored);
 }
 
+void refuse_foreign_results(const fs::path& path)
+{
+    try {
+        std::ignore = read_recordings(path);
+    } catch (const InputError&) {
+        // Whoever reads it as a campaign or a winners file says what is wrong with it.
+        return;
+    }
+    throw InputError(
+        fmt::format("{0} holds results that are not stored yet; first run: hone import {0}", path.string()));
+}
+
 /// Moves a database or winners file from the campaign's place to its own.
 fs::path take_results_path(SelectionFlags& flags)
 {
@@ -40,6 +56,8 @@ fs::path take_results_path(SelectionFlags& flags)
                 fmt::format("{} holds results, and so does --db; give one of them", *flags.campaign));
         flags.db = std::exchange(flags.campaign, std::nullopt);
     }
+    if (names_a_file(flags.campaign))
+        refuse_foreign_results(*flags.campaign);
     return flags.db ? fs::path(*flags.db) : default_store_path();
 }
 
@@ -57,11 +75,24 @@ bool has_variables(const ProblemInfo& info, const Variables& wanted)
     });
 }
 
+/// Longer numbers, such as 3090, are parts of names.
+bool is_device_index(const std::string& text)
+{
+    return !text.empty() && text.size() <= 2 && text.find_first_not_of("0123456789") == std::string::npos;
+}
+
 void keep_device(std::vector<StoredProblem>& problems, const std::string& text)
 {
     const std::string wanted = to_lower(text);
     if (wanted == "all")
         return;
+    if (std::ranges::all_of(split(text, ','), is_device_index)) {
+        const std::vector<Device> devices = select_devices(list_devices(), text);
+        std::erase_if(problems, [&](const StoredProblem& problem) {
+            return std::ranges::count(devices, problem.info.device.name, &Device::name) == 0;
+        });
+        return;
+    }
     const bool is_type = wanted == "gpu" || wanted == "cpu" || wanted == "accelerator";
     // A whole name must be able to choose "RTX 3090" beside "RTX 3090 Ti".
     const bool is_whole_name = std::ranges::any_of(
@@ -74,24 +105,35 @@ void keep_device(std::vector<StoredProblem>& problems, const std::string& text)
     });
 }
 
-/// A campaign's identity for each subject and seed. Binding builds the space, and old sources may be many.
-using PresentIdentities = std::map<std::pair<std::string, std::uint64_t>, Named<std::string>>;
+/// A campaign's problem for each subject and seed. Binding builds the space, and old sources may be many.
+using BoundProblems = std::map<std::pair<std::string, std::uint64_t>, std::shared_ptr<const Problem>>;
 
-/// Why stored results do not apply to the campaign as it is now; empty if they do.
-std::string staleness(const CampaignFile& campaign, const StoredProblem& problem, PresentIdentities& known)
+/// Why stored results do not apply to the campaign as it is now; empty if they do. Binds `present` if it is
+/// null.
+std::string staleness(const CampaignFile& campaign, const StoredProblem& problem,
+                      std::shared_ptr<const Problem>& present)
 {
     const ProblemInfo& stored = problem.info;
     if (stored.identity.contains("imported"))
         return "they were imported";
-    Named<std::string>& present = known[{subject_key(stored), problem.seed}];
     try {
-        if (present.empty())
-            present = campaign.bind(stored.variables, stored.device, problem.seed)->info().identity;
+        if (!present)
+            present = campaign.bind(stored.variables, stored.device, problem.seed);
     } catch (const InputError& error) {
         return error.what();
     }
-    const std::vector<std::string> parts = changed_parts(stored.identity, present);
+    const std::vector<std::string> parts = changed_parts(stored.identity, present->info().identity);
     return parts.empty() ? "" : "they were measured with different " + join(parts, ", ");
+}
+
+/// Why the winner of a winners file no longer applies; empty if it does.
+std::string restate_standing(Standing& standing, const Problem& present)
+{
+    if (!standing.winner)
+        return "";
+    const std::optional<std::string> reason = restate(*standing.winner, present);
+    standing.problem = standing.winner->problem;
+    return reason.value_or("");
 }
 
 [[noreturn]] void fail_to_match(const SelectionFlags& flags, const fs::path& path)
@@ -125,14 +167,25 @@ void SelectionFlags::add_to(Subcommand& command)
     command.option("campaign", "CAMPAIGN", campaign, "A campaign file or a stored name; all by default");
     command.option("--db", "FILE", db, "A database or winners file; $HONE_DB, else hone.db");
     command.option("--set", "NAME=VALUE", settings, "Only results with this value of a variable");
-    command.option("--device", "TEXT", device, "Only results of this device: part of its name, gpu or cpu");
+    command.option("--device", "TEXT", device,
+                   "Only results of this device: an index, part of its name, gpu or cpu");
+    command.flag("-q,--quiet", quiet, "Show no notes");
+}
+
+void SelectionFlags::note(const std::string& message) const
+{
+    if (!quiet)
+        print_note(message);
 }
 
 Selection::Selection(const fs::path& path, std::optional<RunId> as_of) : path_(path), as_of_(as_of)
 {
     std::error_code ignored;
     if (fs::is_regular_file(path, ignored) && !is_database(path) && fs::file_size(path) > 0) {
-        file_standings_ = parse_winners(read_file(path), path.string());
+        const std::string text = read_file(path);
+        if (!is_winners_text(text))
+            refuse_foreign_results(path);
+        file_standings_ = parse_winners(text, path.string());
         for (const Standing& standing : file_standings_)
             problems_.push_back(
                 {.id = std::ssize(problems_), .info = standing.problem, .seed = standing.seed});
@@ -180,10 +233,15 @@ void Selection::keep_current(const SelectionFlags& flags)
     const CampaignFile campaign = named_campaign(flags);
     if (!campaign.has_kernels())
         return;
-    PresentIdentities known;
+    BoundProblems known;
     std::map<std::string, std::string> stale;
     std::erase_if(problems_, [&](const StoredProblem& problem) {
-        const std::string reason = staleness(campaign, problem, known);
+        auto& present = known[{subject_key(problem.info), problem.seed}];
+        std::string reason = staleness(campaign, problem, present);
+        if (reason.empty() && store_)
+            present_[problem.id] = present;
+        else if (reason.empty())
+            reason = restate_standing(file_standings_[problem.id], *present);
         if (!reason.empty())
             stale[title_of(problem.info)] = reason;
         return !reason.empty();
@@ -191,7 +249,7 @@ void Selection::keep_current(const SelectionFlags& flags)
     for (const StoredProblem& problem : problems_)
         stale.erase(title_of(problem.info));
     for (const auto& [title, reason] : stale)
-        print_note(fmt::format("skipped the stale results of {}: {}", title, reason));
+        flags.note(fmt::format("skipped the stale results of {}: {}", title, reason));
     if (problems_.empty())
         throw InputError(fmt::format("no results in {} apply to {} as it is now; tune it again, or give the "
                                      "name '{}' to see the old ones",
@@ -202,7 +260,7 @@ void Selection::keep_current(const SelectionFlags& flags)
         return std::ranges::find(own, problem.info.variables) == own.end();
     };
     if (!std::ranges::all_of(problems_, is_other) && std::erase_if(problems_, is_other) > 0)
-        print_note(fmt::format("results for other variables are stored too; give --set, or the name '{}' in "
+        flags.note(fmt::format("results for other variables are stored too; give --set, or the name '{}' in "
                                "place of the file",
                                campaign.name()));
 }
@@ -224,9 +282,19 @@ std::vector<Standing> Selection::standings() const
 {
     std::vector<Standing> standings;
     standings.reserve(problems_.size());
-    for (const StoredProblem& problem : problems_)
-        standings.push_back(store_ ? Standing{problem.info, winner_of(*store_, problem, as_of_), problem.seed}
-                                   : file_standings_[problem.id]);
+    for (const StoredProblem& problem : problems_) {
+        if (present_.contains(problem.id)) {
+            const ProblemRecord record = record_of(problem);
+            std::optional<Winner> winner = winner_of(record);
+            if (winner)
+                winner->seed = problem.seed;
+            standings.push_back({record.info, std::move(winner), problem.seed});
+        } else {
+            standings.push_back(
+                store_ ? Standing{problem.info, winner_of(*store_, problem, as_of_), problem.seed}
+                       : file_standings_[problem.id]);
+        }
+    }
     return standings;
 }
 
@@ -242,8 +310,35 @@ std::vector<ProblemRecord> Selection::records() const
     std::vector<ProblemRecord> records;
     records.reserve(problems_.size());
     for (const StoredProblem& problem : problems_)
-        records.push_back(read_record(store(), problem, as_of_));
+        records.push_back(record_of(problem));
     return records;
+}
+
+ProblemRecord Selection::record_of(const StoredProblem& problem) const
+{
+    ProblemRecord record = read_record(store(), problem, as_of_);
+    const auto present = present_.find(problem.id);
+    if (present == present_.end())
+        return record;
+    return restate(std::move(record), *present->second);
+}
+
+Recording Selection::recording() const
+{
+    Recording recording = recording_of(store(), problems_.back());
+    const auto present = present_.find(problems_.back().id);
+    if (present == present_.end())
+        return recording;
+    const Problem& problem = *present->second;
+    recording.metric_names = problem.info().metric_names;
+    recording.objectives = problem.info().objectives;
+    for (RecordedResult& entry : std::exchange(recording.entries, {}))
+        if (rescore(problem, entry.config, entry.outcome))
+            recording.entries.push_back(std::move(entry));
+    if (recording.entries.empty())
+        throw InputError(
+            fmt::format("the campaign now forbids every result of {}", title_of(problem.info())));
+    return recording;
 }
 
 void Selection::require_one(std::string_view purpose) const
@@ -270,18 +365,11 @@ void write_product(const std::string& output, std::string_view text, const Selec
         return;
     }
     std::error_code ignored;
-    const bool is_side_file = output.ends_with("-wal") || output.ends_with("-shm");
-    if (is_database(output) || (is_side_file && is_database(output.substr(0, output.size() - 4))))
-        throw InputError(fmt::format("{} is a database, and would be lost; choose another output", output));
-    if (fs::equivalent(output, flags.db.value_or(""), ignored) ||
+    if ((!is_database(output) && fs::equivalent(output, flags.db.value_or(""), ignored)) ||
         fs::equivalent(output, flags.campaign.value_or(""), ignored))
         throw InputError(fmt::format("{} is this command's input; choose another output", output));
+    require_replaceable(output);
     write_file(output, text);
-}
-
-void print_note(const std::string& message)
-{
-    print_status("note: " + message + "\n");
 }
 
 }  // namespace hone::cli

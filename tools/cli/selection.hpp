@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/command_line.hpp"
+#include "problem/recording.hpp"
 #include "store/record.hpp"
 
 namespace hone::cli {
@@ -17,8 +20,10 @@ struct SelectionFlags {
     std::optional<std::string> campaign;  ///< a stored name, or a campaign file, database or winners file
     std::vector<std::string> settings;    ///< NAME=VALUE
     std::optional<std::string> device;
+    bool quiet = false;
 
     void add_to(Subcommand& command);
+    void note(const std::string& message) const;
 };
 
 /// The problems with results in a database or winners file, narrowed by the user's flags.
@@ -47,6 +52,8 @@ public:
     /// These throw InputError on a winners file, which holds no results.
     [[nodiscard]] const detail::Store& store() const;
     [[nodiscard]] std::vector<detail::ProblemRecord> records() const;
+    /// Of the last problem.
+    [[nodiscard]] detail::Recording recording() const;
 
     /// Throws InputError, listing them, if there are several problems. `purpose` is what takes only one.
     void require_one(std::string_view purpose) const;
@@ -56,19 +63,19 @@ public:
 
 private:
     void keep_current(const SelectionFlags& flags);
+    [[nodiscard]] detail::ProblemRecord record_of(const detail::StoredProblem& problem) const;
 
     std::filesystem::path path_;
     std::optional<detail::RunId> as_of_;
     std::optional<detail::Store> store_;
     std::vector<detail::Standing> file_standings_;  ///< of a winners file, where a problem's id is its index
     std::vector<detail::StoredProblem> problems_;
+    /// With a campaign file, each problem as that file now defines it.
+    std::map<detail::ProblemId, std::shared_ptr<const detail::Problem>> present_;
 };
 
-/// Writes a command's product to a file, or to standard output for "-". Never replaces a database, or a file
-/// that the flags name.
+/// Writes a command's product to a file, or to standard output for "-". Never replaces a database, source
+/// code, or a file that the flags name.
 void write_product(const std::string& output, std::string_view text, const SelectionFlags& flags);
-
-/// A line on standard error.
-void print_note(const std::string& message);
 
 }  // namespace hone::cli

@@ -8,6 +8,8 @@
 
 #include "base/table.hpp"
 #include "base/text.hpp"
+#include "report/analysis.hpp"
+#include "store/winner.hpp"
 
 namespace hone::cli {
 namespace {
@@ -127,7 +129,7 @@ std::string failure_lines(const Tuning& tuning)
         const std::string& message = results[0]->message;
         text += fmt::format("  {} {}, {}{}:\n{}", results.size(), to_string(status),
                             results.size() > 1 ? "such as " : "", spell_config(results[0]->config),
-                            indented(tuning.best ? gist_of(message) : message, 20));
+                            indented(tuning.best ? detail::headline_of(message) : message, 20));
     }
     return text.empty() ? text : "Failures:\n" + text;
 }
@@ -161,12 +163,17 @@ void print_json(const std::string& document)
     std::puts(document.c_str());
 }
 
+void print_note(const std::string& message)
+{
+    print_status("note: " + message + "\n");
+}
+
 std::string title_of(const Tuning& tuning)
 {
-    return fmt::format("{}{} on {}{}", tuning.campaign,
-                       tuning.variables.empty() ? "" : " (" + to_string(tuning.variables) + ")",
-                       tuning.device_count > 1 ? fmt::format("{} x ", tuning.device_count) : "",
-                       tuning.device.name);
+    detail::ProblemInfo info{.name = tuning.campaign, .variables = tuning.variables, .device = tuning.device};
+    if (tuning.device_count > 1)
+        info.device.name = fmt::format("{} x {}", tuning.device_count, tuning.device.name);
+    return detail::title_of(info);
 }
 
 std::string spell_count(const SpaceSize& space)
@@ -180,14 +187,6 @@ std::string spell_score(const Tuning& tuning, const Result& result)
     const double* value = objective == "time" ? nullptr : named_value(result, objective);
     return (value != nullptr ? fmt::format("{} {}, ", format_number(*value), objective) : "") +
            format_duration(result.time_ms);
-}
-
-std::string gist_of(const std::string& message)
-{
-    const auto lines = detail::split(message, '\n');
-    const auto telling =
-        std::ranges::find_if(lines, [](const std::string& line) { return detail::contains(line, "error"); });
-    return telling != lines.end() ? *telling : lines.front();
 }
 
 std::string summarize_tuning(const Tuning& tuning)

@@ -12,6 +12,9 @@ void print(std::string text);
 void print_status(std::string text);
 void print_json(const std::string& document);
 
+/// A line on standard error.
+void print_note(const std::string& message);
+
 /// "scale (n=1024) on NVIDIA H200".
 [[nodiscard]] std::string title_of(const Tuning& tuning);
 
@@ -26,8 +29,5 @@ void print_json(const std::string& document);
 
 /// The one result of `hone run`.
 [[nodiscard]] std::string summarize_run(const Tuning& tuning);
-
-/// The line of a failure's message that says most.
-[[nodiscard]] std::string gist_of(const std::string& message);
 
 }  // namespace hone::cli

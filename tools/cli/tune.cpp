@@ -91,8 +91,7 @@ void add_tune(Subcommand& hone)
                    "An option of the strategy (repeatable)");
     command.option("--max-evals", "N", options.max_evals,
                    "Stop at this many configurations, counting reused ones", 1);
-    command.option("--time-limit", "SECONDS", options.time_limit_seconds,
-                   "Stop searching each problem after this long");
+    command.time_limit(options.time_limit_seconds, "Stop searching each problem after this long");
     command.option("--seed", "N", options.seed, "For the search and for random inputs");
     command.option("--prior", "FILE", flags->priors,
                    "Results from another device or size to learn from (repeatable)");
