@@ -23,15 +23,17 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lhone'], requires: 'OpenCL',
 )
 
-cmake_dir = get_option('libdir') / 'cmake/Hone'
-include_from_libdir = run_command(
-  import('python').find_installation(), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-  get_option('prefix') / get_option('includedir'), get_option('prefix') / get_option('libdir'),
-  check: true,
-).stdout().strip()
+# Not under libdir: that can be lib64, where Debian's CMake does not look.
+cmake_dir = get_option('datadir') / 'cmake/Hone'
+cmake_values = {'VERSION': meson.project_version()}
+foreach place : ['libdir', 'includedir']
+  path = run_command(
+    import('python').find_installation(), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+    get_option('prefix') / get_option(place), get_option('prefix') / cmake_dir,
+    check: true,
+  ).stdout().strip()
+  cmake_values += {place.to_upper(): path}
+endforeach
 foreach name : ['HoneConfig.cmake', 'HoneConfigVersion.cmake']
-  configure_file(
-    input: name + '.in', output: name, install_dir: cmake_dir,
-    configuration: {'VERSION': meson.project_version(), 'INCLUDE_FROM_LIBDIR': include_from_libdir},
-  )
+  configure_file(input: name + '.in', output: name, install_dir: cmake_dir, configuration: cmake_values)
 endforeach
