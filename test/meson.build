@@ -18,7 +18,7 @@ test_env = environment({
 # The tests crash and hang kernels on purpose, so they see PoCL alone, whatever else the machine has.
 pocl_icd = '/etc/OpenCL/vendors/pocl.icd'
 if import('fs').exists(pocl_icd)
-  configure_file(input: pocl_icd, output: 'pocl.icd', copy: true)
+  configure_file(input: pocl_icd, output: 'pocl.icd', configuration: {'UNUSED': ''})
   test_env.set('OCL_ICD_VENDORS', meson.current_build_dir())
   test_env.set('OCL_ICD_FILENAMES', '')
 endif

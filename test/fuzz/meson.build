@@ -1,7 +1,7 @@
 fuzz_targets = ['campaign', 'expression', 'messages', 'npy']
 # Only the modules under test, since a sanitised build is slow.
 fuzzed = []
-foreach module : ['base', 'expr', 'os', 'space', 'problem', 'campaign', 'worker', 'opencl', 'verify', 'timing']
+foreach module : ['base', 'expr', 'os', 'space', 'problem', 'campaign', 'worker', 'opencl', 'verify', 'timing', 'routines']
   fuzzed += modules[module]
 endforeach
 fuzzed_dep = declare_dependency(link_with: fuzzed, include_directories: lib_includes, dependencies: lib_deps)
