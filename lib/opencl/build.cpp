@@ -12,12 +12,15 @@
 namespace hone::detail {
 namespace {
 
-/// Drivers disagree on quoting, and PoCL takes no string literal in -D at all.
-bool fits_option(std::string_view value)
+/// Drivers disagree on quoting, and PoCL takes no string literal in -D at all. A -D also reaches the driver's
+/// own headers, which a name such as `x` or `step` would break.
+bool fits_option(const std::string& name, std::string_view value)
 {
-    return !value.empty() && std::ranges::all_of(value, [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || contains("_.+-", std::string(1, static_cast<char>(letter)));
-    });
+    return std::islower(static_cast<unsigned char>(name[0])) == 0 && !value.empty() &&
+           std::ranges::all_of(value, [](unsigned char letter) {
+               return std::isalnum(letter) != 0 ||
+                      contains("_.+-", std::string(1, static_cast<char>(letter)));
+           });
 }
 
 /// The end of a long log is mostly echoes of its start.
@@ -60,10 +63,10 @@ Build build_program(const DeviceContext& device, const Program& program, const s
 {
     std::string flags, prologue;
     for (const auto& [name, value] : program.defines) {
-        if (fits_option(value))
+        if (fits_option(name, value))
             flags += fmt::format("-D{}={} ", name, value);
         else
-            prologue += fmt::format("#define {} {}\n", name, value);
+            prologue += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
     }
     flags += program.options + " " + options;
 

@@ -124,6 +124,15 @@ TEST_CASE_FIXTURE(OnDevice, "arguments that do not fit the kernel are explained"
     CHECK_CONTAINS(error_with({0, 1}), "no kernel 'fil'; did you mean 'fill'?");
 }
 
+TEST_CASE_FIXTURE(OnDevice, "a parameter may have a name that the driver's own headers use")
+{
+    const Build build =
+        build_program(device, {std::make_shared<std::string>(
+                                   "kernel void sum(global int* out) { int sized[x + step == 5 ? 1 : -1]; }"),
+                               {{"x", "2"}, {"step", "3"}}});
+    CHECK_MESSAGE(build.is_ok(), build.log);
+}
+
 TEST_CASE("a log that ignores #line is given the user's files and lines")
 {
     const char* source = "#line 1 \"a.cl\"\none\n#line 7 \"b.h\"\nseven\neight\n#line 3 \"a.cl\"\nthree\n";

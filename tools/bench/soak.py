@@ -68,6 +68,8 @@ def main() -> None:
         tuning = json.load(output)
 
     verified = sum(result["verified"] for result in tuning["results"])
+    if verified != options.count:
+        raise SystemExit(f"only {verified} results are verified")
     workers = {process for sample in samples for process in sample} - {hone.pid}
     print(f"{verified} verified on {tuning['device']['name']}, by {len(workers)} workers in all")
     print("the most that any one process held, in each fifth of the run:")
