@@ -1,6 +1,7 @@
 #include "profile/profiler.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -91,6 +92,12 @@ private:
     }
 };
 
+bool takes_its_factors(const BlasProblem& problem)
+{
+    return problem.kernel.precision != GemmPrecision::int8 ||
+           (problem.alpha == std::floor(problem.alpha) && problem.beta == std::floor(problem.beta));
+}
+
 /// The checked run and the timed ones. Returns the checked run's result.
 Array run_provider(Provider& provider, const ProblemData& data, const ProfileSettings& settings,
                    ProfileRow& row)
@@ -125,6 +132,8 @@ void profile_problem(const BlasProblem& problem, const Named<std::shared_ptr<Pro
         try {
             if (!provider->offers(problem.kernel.precision))
                 row.detail = "the provider or the device lacks this type";
+            else if (!takes_its_factors(problem))
+                row.detail = "this type takes only whole numbers for alpha and beta";
             else
                 d = run_provider(*provider, data ? *data : data.emplace(problem, device, settings), settings,
                                  row);

@@ -40,7 +40,8 @@ std::uint32_t narrow(std::uint64_t size)
 
 bool holds_whole_vectors(const GemmOperand& operand, std::uint64_t columns, std::uint64_t elements)
 {
-    return (operand.offset | operand.pitch | operand.stride | columns) % elements == 0;
+    return !operand.is_misaligned &&
+           (operand.offset | operand.pitch | operand.stride | columns) % elements == 0;
 }
 
 std::shared_ptr<const std::string> gemm_source(GemmMethod method)
@@ -193,9 +194,11 @@ private:
         // The portable kernel prefers not to transpose, and ldmatrix cannot transpose bytes.
         const bool best_along_k =
             tuning_.uses_tensor_cores() && (side.is_along_k || problem_.precision == GemmPrecision::int8);
+        // gemm_pack moves a complex element as one vector.
+        const bool can_pack =
+            !side.operand.is_real && (!side.operand.is_misaligned || types_.stored.lanes == 1);
         const bool is_packed = is_vector() ? wants_packing
-                                           : (wants_packing || tuning_.uses_tensor_cores()) &&
-                                                 !side.operand.is_real &&
+                                           : (wants_packing || tuning_.uses_tensor_cores()) && can_pack &&
                                                  (!is_aligned || side.is_along_k != best_along_k);
         define(name + "_PARTS", problem_.type_of(side.operand).lanes);
         define(name + "_PACKED", is_packed);

@@ -30,6 +30,7 @@ struct GemmOperand {
     std::uint64_t stride = 0;    ///< 0 if one matrix serves the whole batch
     bool is_transposed = false;  ///< what is stored is the transpose; only A and B can be
     bool is_real = false;        ///< A or B is real, and the product complex
+    bool is_misaligned = false;  ///< the buffer itself starts where no vector may
 
     bool operator==(const GemmOperand&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <mutex>
 
 #include "routines/parallel.hpp"
@@ -152,17 +153,24 @@ void finish_block(const GemmProblem& problem, const Array& c, const Block& block
 
 /// How large an array's finite values are, and how fine.
 struct Spread {
-    double largest = 0;
-    double fineness = 1;  ///< the least power of two that makes them all whole, if it is small
+    static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+    double lowest = infinity, highest = -infinity;
+    double largest = 0;   ///< in magnitude
+    double fineness = 1;  ///< the least power of two that makes them all whole; infinite past 2^60
 
     void add(double value)
     {
         if (!std::isfinite(value))
             return;
+        lowest = std::min(lowest, value);
+        highest = std::max(highest, value);
         largest = std::max(largest, std::abs(value));
-        while (fineness < 0x1p60 && value * fineness != std::floor(value * fineness))
-            fineness *= 2;
+        while (fineness < infinity && value * fineness != std::floor(value * fineness))
+            fineness = fineness < 0x1p60 ? 2 * fineness : infinity;
     }
+
+    [[nodiscard]] bool is_constant() const { return lowest == highest; }
 };
 
 Spread spread_of(const Array& array)
@@ -175,7 +183,8 @@ Spread spread_of(const Array& array)
         for (std::size_t i = task * scalars_in_task; i < std::min((task + 1) * scalars_in_task, count); ++i)
             part.add(array.get(i));
         const std::scoped_lock lock(mutex);
-        spread = {std::max(spread.largest, part.largest), std::max(spread.fineness, part.fineness)};
+        spread = {std::min(spread.lowest, part.lowest), std::max(spread.highest, part.highest),
+                  std::max(spread.largest, part.largest), std::max(spread.fineness, part.fineness)};
     });
     return spread;
 }
@@ -236,8 +245,11 @@ Tolerance gemm_tolerance(const GemmProblem& problem, const GemmInputs& inputs)
     // Rounding errors add up as a random walk does. Half-precision tensor cores truncate, which costs more.
     const bool is_half = problem.precision == GemmPrecision::f16;
     const double error = unit * (8 + 4 * std::sqrt(terms)) * (is_half ? 4 : 1);
+    // Equal terms round the same way each time, so each partial sum may add its whole error.
+    const double drift =
+        a.is_constant() && b.is_constant() ? unit * terms * terms / 2 * term * (is_half ? 4 : 1) : 0;
     return {.rtol = error + (is_half ? 0x1p-10 : 0),
-            .atol = error * (std::sqrt(terms) * term + addend) + (is_half ? 0x1p-24 : 0)};
+            .atol = error * (std::sqrt(terms) * term + addend) + drift + (is_half ? 0x1p-24 : 0)};
 }
 
 }  // namespace hone::detail

@@ -164,23 +164,18 @@ Rule make_rule(std::string text, std::vector<std::string> parameters, const Cond
 std::vector<GemmTuning> fallbacks(const GemmProblem& problem, const Device& device)
 {
     std::vector<GemmTuning> list;
-    if (device.type == "cpu") {
-        // Twelve sums fill the registers of AVX2 and NEON, and 24 those of AVX-512.
-        const bool is_wide = contains(device.name, "avx512") && problem.n > 2 * vector_elements(problem);
-        const std::uint64_t width = vector_elements(problem) * (is_wide ? 4 : 1);
-        const bool is_readable = !problem.a.is_transposed && problem.precision != GemmPrecision::f16 &&
-                                 problem.precision != GemmPrecision::int8;
-        list.push_back(
-            {vector, 128, 64, problem.types().sum.lanes == 1 ? 6U : 4U, width, 8, 2, 2, 0, !is_readable});
-    }
-    // Most NVIDIA chips have few double-precision units, which is where mma would take floats.
-    if (problem.precision != GemmPrecision::f32 || device.compute_capability == 90) {
-        list.push_back({wgmma, 128, 256, 64, 256, 8, 1, 4});
-        if (problem.types().stored.size_bytes() < 4)
-            list.push_back({mma, 128, 128, 64, 64, 8, 1, 3, 1});
-        list.push_back({mma, 64, 64, 32, 32, 8, 1, 3, 1});
-        list.push_back({mma, 32, 32, 16, 32, 8, 1, 3, 1});
-    }
+    // Twelve sums fill the registers of AVX2 and NEON, and 24 those of AVX-512.
+    const bool is_wide = contains(device.name, "avx512") && problem.n > 2 * vector_elements(problem);
+    const std::uint64_t width = vector_elements(problem) * (is_wide ? 4 : 1);
+    const bool is_readable = !problem.a.is_transposed && problem.precision != GemmPrecision::f16 &&
+                             problem.precision != GemmPrecision::int8;
+    list.push_back(
+        {vector, 128, 64, problem.types().sum.lanes == 1 ? 6U : 4U, width, 8, 2, 2, 0, !is_readable});
+    list.push_back({wgmma, 128, 256, 64, 256, 8, 1, 4});
+    if (problem.types().stored.size_bytes() < 4)
+        list.push_back({mma, 128, 128, 64, 64, 8, 1, 3, 1});
+    list.push_back({mma, 64, 64, 32, 32, 8, 1, 3, 1});
+    list.push_back({mma, 32, 32, 16, 32, 8, 1, 3, 1});
     list.push_back({tiled, 128, 128, 8, 8, 8, 8});
     list.push_back({tiled, 64, 64, 4, 4, 16, 8});
     list.push_back({tiled, 32, 32, 4, 4, 8, 8});
@@ -297,11 +292,23 @@ std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
     return rules;
 }
 
-GemmTuning default_gemm_tuning(const GemmProblem& problem, const Device& device)
+bool is_safe_guess(GemmMethod method, const GemmProblem& problem, const Device& device)
+{
+    // mma takes floats to the double-precision units, of which most chips have few, the H20 and H800
+    // included.
+    if (method == mma && problem.precision == GemmPrecision::f32)
+        return contains(device.name, "H100") || contains(device.name, "H200");  // and so GH200
+    return method != vector || device.type == "cpu";
+}
+
+GemmTuning default_gemm_tuning(const GemmProblem& problem, const Device& device,
+                               std::optional<GemmMethod> method)
 {
     std::optional<GemmTuning> chosen;
     for (const GemmTuning& tuning : fallbacks(problem, device)) {
-        if (gemm_obstacle(tuning, problem, device) || !is_promising(tuning, problem, device))
+        const bool is_wanted =
+            method ? tuning.method == *method : is_safe_guess(tuning.method, problem, device);
+        if (!is_wanted || gemm_obstacle(tuning, problem, device) || !is_promising(tuning, problem, device))
             continue;
         if (chosen && (chosen->method == vector || chosen->uses_tensor_cores() != tuning.uses_tensor_cores()))
             break;

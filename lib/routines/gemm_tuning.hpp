@@ -47,8 +47,12 @@ struct GemmTuning {
 [[nodiscard]] std::vector<Parameter> gemm_parameters(const GemmProblem& problem, const Device& device);
 [[nodiscard]] std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device);
 
-/// A configuration of that space for a device that was never tuned.
-[[nodiscard]] GemmTuning default_gemm_tuning(const GemmProblem& problem, const Device& device);
+/// Whether the method is worth taking on this device without having been timed there.
+[[nodiscard]] bool is_safe_guess(GemmMethod method, const GemmProblem& problem, const Device& device);
+
+/// A configuration of that space for a device that was never tuned; one of `method`, if that can run there.
+[[nodiscard]] GemmTuning default_gemm_tuning(const GemmProblem& problem, const Device& device,
+                                             std::optional<GemmMethod> method = {});
 
 /// The portable kernel with square tiles of this width, which may not fit a device.
 [[nodiscard]] GemmTuning square_gemm_tuning(std::uint64_t width);

@@ -47,21 +47,21 @@ public:
 
     std::shared_ptr<const Prepared> get(const ProductKey& key, cl_command_queue queue)
     {
-        const std::scoped_lock lock(mutex_);
-        const auto known = std::ranges::find(products_, key, &Product::first);
-        if (known != products_.end()) {
-            products_.splice(products_.begin(), products_, known);
-            return known->second;
-        }
-        auto entry = programs_.find({key.context, key.device});
-        if (entry == programs_.end())
-            entry = programs_
-                        .try_emplace({key.context, key.device}, context_of(cl::CommandQueue(queue, true)),
-                                     default_program_folder())
-                        .first;
-        products_.emplace_front(key, std::make_shared<const Prepared>(build(key, entry->second)));
-        forget_oldest(entry->second.device().info.global_mem_size / 16);
-        return products_.front().second;
+        std::unique_lock lock(mutex_);
+        if (auto known = find(key, queue))
+            return known;
+        const std::shared_ptr<ProgramCache> programs = programs_of(key, queue);
+        const std::shared_ptr<const Winners> winners = winners_of(key);
+
+        // A build takes seconds, which calls that have their kernels must not wait for.
+        lock.unlock();
+        auto prepared = std::make_shared<const Prepared>(build(key, *winners, *programs));
+        lock.lock();
+        if (auto known = find(key, queue))
+            return known;
+        products_.push_front({key, scratch_bytes(*prepared) > 0 ? queue : nullptr, prepared});
+        forget_oldest(programs->device().info.global_mem_size / 16);
+        return prepared;
     }
 
     void clear()
@@ -73,14 +73,46 @@ public:
     }
 
 private:
-    using Product = std::pair<ProductKey, std::shared_ptr<const Prepared>>;
+    using Winners = std::vector<Winner>;
 
-    /// The shipped ones come first, so that the user's own win a tie.
-    const std::vector<Winner>& winners_of(const std::filesystem::path& database)
+    struct Entry {
+        ProductKey key;
+        /// Null if it serves every queue. Calls that share scratch memory wait for each other, so across
+        /// queues one that waits for an event would hold up the rest.
+        cl_command_queue queue = nullptr;
+        std::shared_ptr<const Prepared>
+            prepared;  ///< holds the context, so its handle cannot come to mean another
+    };
+
+    std::shared_ptr<const Prepared> find(const ProductKey& key, cl_command_queue queue)
     {
+        const auto known = std::ranges::find_if(products_, [&](const Entry& entry) {
+            return (entry.queue == nullptr || entry.queue == queue) && entry.key == key;
+        });
+        if (known == products_.end())
+            return nullptr;
+        products_.splice(products_.begin(), products_, known);
+        return known->prepared;
+    }
+
+    std::shared_ptr<ProgramCache> programs_of(const ProductKey& key, cl_command_queue queue)
+    {
+        std::shared_ptr<ProgramCache>& programs = programs_[{key.context, key.device}];
+        if (programs == nullptr)
+            programs = std::make_shared<ProgramCache>(context_of(cl::CommandQueue(queue, true)),
+                                                      default_program_folder());
+        return programs;
+    }
+
+    /// The shipped ones come first, so that the user's own win a tie. A forced tile needs none.
+    std::shared_ptr<const Winners> winners_of(const ProductKey& key)
+    {
+        if (key.tile_width != 0)
+            return std::make_shared<const Winners>();
+        const std::filesystem::path& database = key.database;
         if (const auto known = winners_.find(database); known != winners_.end())
             return known->second;
-        std::vector<Winner> winners;
+        Winners winners;
         for (const Standing& standing :
              parse_winners(shipped_files().at("gemm_winners.json"), "gemm_winners.json"))
             if (standing.winner)
@@ -88,22 +120,27 @@ private:
         const std::filesystem::path path = database.empty() ? default_store_path() : database;
         if (std::error_code ignored; exists(path, ignored))
             std::ranges::move(read_winners(path), std::back_inserter(winners));
-        return winners_[database] = std::move(winners);
+        return winners_[database] = std::make_shared<const Winners>(std::move(winners));
     }
 
-    Prepared build(const ProductKey& key, ProgramCache& programs)
+    static Prepared build(const ProductKey& key, const Winners& winners, ProgramCache& programs)
     {
         const Device& device = programs.device().info;
         key.problem.check_device(device);
         if (key.tile_width == 0 && key.config.empty())
-            return build_first(gemm_choices(key.problem, device, winners_of(key.database)), key.problem,
-                               programs);
+            return build_first(gemm_choices(key.problem, device, winners), key.problem, programs);
 
         GemmTuning tuning = square_gemm_tuning(key.tile_width);
-        if (key.tile_width == 0)
-            tuning.set(gemm_choices(key.problem, device, winners_of(key.database)).front().config);
-        else
+        if (key.tile_width == 0) {
+            tuning.set(gemm_choices(key.problem, device, winners).front().config);
+            GemmTuning forced = tuning;
+            forced.set(key.config);
+            // One method's tiles and parts seldom suit another.
+            if (forced.method != tuning.method)
+                tuning = default_gemm_tuning(key.problem, device, forced.method);
+        } else {
             tuning.set({{"tile_m", key.tile_width}});
+        }
         tuning.set(key.config);
         if (const auto obstacle = gemm_obstacle(tuning, key.problem, device))
             throw InputError(
@@ -137,16 +174,16 @@ private:
         std::size_t kept = 1;
         for (auto product = std::next(products_.begin());
              product != products_.end() && kept < most_products_kept; ++product, ++kept)
-            if (bytes += scratch_bytes(*product->second); bytes > scratch_limit_bytes)
+            if (bytes += scratch_bytes(*product->prepared); bytes > scratch_limit_bytes)
                 break;
         products_.resize(kept);
     }
 
     std::mutex mutex_;
-    std::list<Product> products_;  ///< the most recently used first
+    std::list<Entry> products_;  ///< the most recently used first
     /// Each holds its context, so no handle in a key can come to mean another.
-    std::map<std::pair<cl_context, cl_device_id>, ProgramCache> programs_;
-    std::map<std::filesystem::path, std::vector<Winner>> winners_;
+    std::map<std::pair<cl_context, cl_device_id>, std::shared_ptr<ProgramCache>> programs_;
+    std::map<std::filesystem::path, std::shared_ptr<const Winners>> winners_;
 };
 
 /// Null for a product with no element.

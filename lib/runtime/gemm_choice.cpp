@@ -47,6 +47,8 @@ std::optional<GemmTuning> adapt(const Winner& winner, const GemmProblem& tuned, 
 {
     GemmTuning tuning;
     tuning.set(winner.config);
+    if (winner.problem.device.name != device.name && !is_safe_guess(tuning.method, problem, device))
+        return std::nullopt;
     const double useful_then = usefulness(tuning, tuned, device);
     if (!may_split(tuning, problem, device))
         tuning.split_k = 1;

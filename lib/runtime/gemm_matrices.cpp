@@ -77,6 +77,15 @@ std::uint64_t buffer_bytes(char name, cl_mem buffer, cl_context context)
     return size;
 }
 
+/// A driver aligns its own memory, but may use the application's (CL_MEM_USE_HOST_PTR) where it lies.
+bool has_misaligned_start(const Matrix& matrix)
+{
+    void* start = nullptr;
+    clGetMemObjectInfo(matrix.buffer, CL_MEM_HOST_PTR, sizeof start, static_cast<void*>(&start), nullptr);
+    const std::uint64_t widest_access = std::max<std::uint64_t>(4 * traits_of(matrix.type).bytes, 16);
+    return reinterpret_cast<std::uintptr_t>(start) % widest_access != 0;
+}
+
 /// Checks one matrix against its buffer. `order` is that of D.
 GemmOperand place(char name, const Matrix& matrix, Order order, cl_context context)
 {
@@ -107,7 +116,8 @@ GemmOperand place(char name, const Matrix& matrix, Order order, cl_context conte
     return {.offset = matrix.offset,
             .pitch = lines > 1 ? pitch : length,
             .stride = matrix.batch > 1 ? static_cast<std::uint64_t>(stride) : 0,
-            .is_transposed = matrix.order != order};
+            .is_transposed = matrix.order != order,
+            .is_misaligned = has_misaligned_start(matrix)};
 }
 
 }  // namespace
@@ -140,6 +150,9 @@ GemmCall read_gemm_call(cl_context context, const Matrix& a, const Matrix& b, co
         if (!call.is_empty() && problem.k > 0 && input->buffer == d.buffer &&
             input->offset * traits_of(input->type).bytes == d.offset * traits_of(d.type).bytes)
             throw InputError(fmt::format("D overlaps {}: a product cannot be computed in place", name));
+    if (!call.is_empty() && c.buffer == d.buffer && c.offset == d.offset && problem.c != problem.d)
+        throw InputError(
+            "C starts where D does, so it must have the same batch, stride and leading dimension");
     if (d.order == Order::column_major) {
         std::swap(problem.m, problem.n);
         std::swap(problem.a, problem.b);

@@ -156,6 +156,22 @@ TEST_CASE_FIXTURE(Profiling, "the distributions, alpha and beta make the operand
     CHECK(column("Error") == "0");
 }
 
+TEST_CASE_FIXTURE(Profiling, "right results pass on tiny inputs and on constant ones")
+{
+    for (const std::string flags : {"--kernels dgemm_nn --k 64 --dist uniform,min:0,max:1e-12",
+                                    "--kernels sgemm_nn --k 4096 --dist uniform,min:0.1,max:0.1"}) {
+        CHECK(run("--m 128 --n 128 --iterations 1 --output @out.csv " + flags).exit.is_success());
+        CHECK(column("Disposition") == "passed");
+    }
+}
+
+TEST_CASE_FIXTURE(Profiling, "integer kernels are not run with a fractional factor")
+{
+    CHECK(run("-q --kernels igemm_nn --beta 0.5 --output @out.csv").exit.is_success());
+    CHECK(column("Disposition") == "not_run");
+    CHECK_CONTAINS(column("Detail"), "only whole numbers");
+}
+
 TEST_CASE_FIXTURE(Profiling, "inputs follow the seed and not the order of the sweep")
 {
     const auto input = [&](const std::string& flags) {

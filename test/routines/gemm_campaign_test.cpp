@@ -147,6 +147,24 @@ TEST_CASE("a stored winner serves its own type on its own kind of device, unless
     CHECK(match_of("{m: 4096, n: 4096}", other) == Match::defaults);
 }
 
+TEST_CASE("floats go to the double-precision tensor cores only on chips where those are fast")
+{
+    Device device = made_up_device("gpu", 90);
+    device.name = "NVIDIA H200";
+    const auto stored = bind_gemm("variables: {m: 4096, n: 4096}", device);
+    const GemmProblem problem = gemm_problem_of(stored->info().variables);
+    const std::vector<Winner> winners{{stored->info(), default_gemm_tuning(problem, device).values()}};
+    for (const std::string name : {"H100 PCIe", "H200", "GH200 480GB", "H20", "H800"}) {
+        device.name = "NVIDIA " + name;
+        const std::vector<Choice> choices = gemm_choices(problem, device, winners);
+        const bool is_slow = name == "H20" || name == "H800";
+        CHECK(choices.size() == (is_slow ? 1 : 2));
+        for (const Choice& choice : choices)
+            CHECK(choice.config.at("method").to_string() == (is_slow ? "tiled" : "mma"));
+    }
+    CHECK(default_gemm_tuning(problem, device, GemmMethod::mma).uses_tensor_cores());
+}
+
 TEST_CASE("the shipped winners were verified, and today's kernels can run them")
 {
     const auto standings = parse_winners(shipped_files().at("gemm_winners.json"), "gemm_winners.json");

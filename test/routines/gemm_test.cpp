@@ -5,6 +5,7 @@
 #include "os/system.hpp"
 #include "routines/gemm_plan.hpp"
 #include "routines/gemm_trial.hpp"
+#include "runtime/gemm_matrices.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hone::detail {
@@ -187,6 +188,11 @@ TEST_CASE_FIXTURE(SmallProduct, "matrices that do not fit are refused")
     {
         a.view.buffer = d.view.buffer, refuses("D overlaps A");
     }
+    SUBCASE("a C that is only a part of D")
+    {
+        a.view.rows = d.view.rows = 2, options.c = d.view, options.beta = 1;
+        d.view.batch = 2, refuses("C starts where D does");
+    }
     SUBCASE("results that overlap")
     {
         d.view.batch = 2, d.view.batch_stride = 0, refuses("the matrices of D overlap");
@@ -276,6 +282,49 @@ TEST_CASE_FIXTURE(SmallProduct, "gemm waits for events and gives one, even with 
         CHECK(done.wait() == CL_SUCCESS);
     }
     CHECK(d.download(queue).bytes != d.host.bytes);
+}
+
+TEST_CASE_FIXTURE(SmallProduct, "a call that waits for an event does not hold up another queue")
+{
+    // Packing needs scratch memory.
+    options.config = {{"pack_a", 1}, {"pack_b", 1}};
+    const TrialMatrix other_d({nullptr, 4, 6}, 0, random);
+    const cl::CommandQueue other(gemm_device().context, gemm_device().device);
+    cl::UserEvent gate(gemm_device().context);
+    cl::Event done;
+    gemm(queue, a.view, b.view, d.view, {.config = options.config, .after = {&gate(), 1}});
+    gemm(other, a.view, b.view, other_d.view, {.config = options.config, .done = &done()});
+    other.flush();
+    const auto is_done = [&] { return done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE; };
+    for (int i = 0; i < 3000 && !is_done(); ++i)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    CHECK(is_done());
+    gate.setStatus(CL_COMPLETE);
+    CHECK(d.download(queue).bytes == other_d.download(other).bytes);
+}
+
+TEST_CASE("the application's own memory need not be aligned for vectors")
+{
+    alignas(64) std::array<float, 1 + 64> ones{}, sums{};
+    ones.fill(1);
+    const cl::Context& context = gemm_device().context;
+    const cl::Buffer a(context, CL_MEM_USE_HOST_PTR, 64 * sizeof(float), &ones[1]),
+        d(context, CL_MEM_USE_HOST_PTR, 64 * sizeof(float), &sums[1]);
+    const cl::CommandQueue queue(context, gemm_device().device);
+    gemm(queue, {a(), 8, 8}, {a(), 8, 8}, {d(), 8, 8}, {.tile_width = 8});
+    std::vector<float> got(64);
+    queue.enqueueReadBuffer(d, CL_TRUE, 0, 256, got.data());
+    CHECK(got == std::vector<float>(64, 8));
+
+    const GemmProblem problem = read_gemm_call(context(), {a(), 8, 8}, {a(), 8, 8}, {d(), 8, 8}, {}).problem;
+    const Plan plan = gemm_plan(problem, square_gemm_tuning(8));
+    for (const char* name : {"A_ALIGNED", "B_ALIGNED", "D_ALIGNED"})
+        CHECK(plan.programs[0].defines.at(name) == "0");
+}
+
+TEST_CASE("a method may be forced without its other parameters")
+{
+    GemmTrial{.m = 20, .n = 70, .k = 9, .options = {.config = {{"method", "tiled"}}}}.check();
 }
 
 TEST_CASE("threads may share a size, and the cache may be cleared between calls")

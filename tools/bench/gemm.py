@@ -7,6 +7,7 @@ With --tune, it first tunes each problem into the database; without, it uses tha
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -83,6 +84,8 @@ def measure(hone: list[str], problem: Problem, peers: list[str], rounds: int) ->
     }
     cells = "  ".join(f"{name} {speed:7.0f}" for name, speed in speeds.items())
     print(f"{problem!s:34}{cells} GFLOP/s on {rows[0]['Device']}", flush=True)
+    for kernels in {row["Detail"] for row in rows if row["Provider"] == "openblas"}:
+        print(f"    openblas ran as: {kernels}", flush=True)
     return speeds
 
 
@@ -93,7 +96,13 @@ def main() -> int:
     parser.add_argument("--campaign", type=Path, default=Path("configs/gemm.yaml"))
     parser.add_argument("--tune", type=float, metavar="SECONDS", help="how long to search a problem, after set-up")
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--openblas-core", metavar="TYPE", help="force OpenBLAS's kernels, such as SkylakeX")
     arguments = parser.parse_args()
+    # Left in the environment, these could hold OpenBLAS to slower kernels than it would choose.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    if arguments.openblas_core:
+        os.environ["OPENBLAS_CORETYPE"] = arguments.openblas_core
     device, targets = ["--device", arguments.device], TARGETS[arguments.device]
 
     if arguments.tune:

@@ -56,8 +56,7 @@ Subcommand Subcommand::add(const std::string& name, const std::string& help)
 
 void Subcommand::flag(const std::string& name, bool& target, const std::string& help)
 {
-    // Scripts count on the short form in every command.
-    app_->add_flag_callback(name == "--quiet" ? "-q,--quiet" : name, [&target] { target = true; }, help);
+    app_->add_flag_callback(name, [&target] { target = true; }, help);
 }
 
 void Subcommand::option(const std::string& name, const std::string& hint, std::string& target,
@@ -167,7 +166,7 @@ void Subcommand::add_unused_flags(UnusedFlags& unused)
     if (lacks("--time-limit"))
         time_limit(unused.seconds, "");
     if (lacks("--quiet"))
-        flag("--quiet", unused.quiet, "");
+        flag("-q,--quiet", unused.quiet, "");
     for (const std::string& name : unused.names)
         app_->get_option(name)->group("");
 }

@@ -289,7 +289,7 @@ void add_profile(Subcommand& hone)
                    "The least share of the earlier speed; 0.97 by default");
     command.option("--device", "DEVICE", flags->device, "An index, gpu, cpu or part of a name");
     command.option("--db", "FILE", flags->database, "Tuned results; by default $HONE_DB, else hone.db");
-    command.flag("--quiet", flags->quiet, "Show only what goes wrong");
+    command.flag("-q,--quiet", flags->quiet, "Show only what goes wrong");
     command.flag("--json", flags->json, "Print the recorded rows as one JSON list");
     command.on_run([flags] { return profile_gemm(*flags); });
 }
