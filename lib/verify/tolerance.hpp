@@ -14,6 +14,8 @@ struct Tolerance {
     std::optional<double> atol;
     std::optional<double> max_ulp;
     std::optional<double> norm_rtol;  ///< bounds ‖got - reference‖ / ‖reference‖
+    /// Each two scalars, of the output and of its reference, stand for their sum, as (hi, lo) does.
+    bool is_pair = false;
 };
 
 }  // namespace hone::detail

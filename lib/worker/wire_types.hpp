@@ -76,7 +76,7 @@ inline auto fields(Tag, Plan& x)
 }
 inline auto fields(Tag, Tolerance& x)
 {
-    return std::tie(x.rtol, x.atol, x.max_ulp, x.norm_rtol);
+    return std::tie(x.rtol, x.atol, x.max_ulp, x.norm_rtol, x.is_pair);
 }
 inline auto fields(Tag, Workload& x)
 {
