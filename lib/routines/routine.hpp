@@ -36,6 +36,10 @@ public:
     /// never run: a change in their plans is what makes stored results stale.
     [[nodiscard]] virtual std::vector<Configuration> probes() const = 0;
 
+    /// Whether a winner at other variables is a better guess than the defaults, if it is in this space. It
+    /// may throw InputError on variables that are not this routine's.
+    [[nodiscard]] virtual bool can_learn_from(const Variables& /*tuned*/) const { return false; }
+
     /// Uniform in [-1, 1), or over all values of a byte, unless a routine needs something else.
     [[nodiscard]] virtual Array make_input(const Argument& argument, Random random) const;
 

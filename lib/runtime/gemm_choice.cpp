@@ -6,6 +6,7 @@
 #include "routines/gemm_routine.hpp"
 #include "routines/gemm_tuning.hpp"
 #include "runtime/lookup.hpp"
+#include "runtime/routine_winners.hpp"
 
 namespace hone::detail {
 namespace {
@@ -32,13 +33,6 @@ double usefulness(const GemmTuning& tuning, const GemmProblem& problem, const De
         sheets * real(divide_up(problem.m, tuning.tile_m) * divide_up(problem.n, tuning.tile_n));
     return sheets * real(problem.m * problem.n) / real(tuning.tile_m * tuning.tile_n) /
            std::max(groups, real(device.compute_units));
-}
-
-/// A winner says little about another kind of processor, whose registers and caches differ.
-bool is_kin(const Device& ours, const Device& theirs)
-{
-    return ours.name == theirs.name ||
-           (ours.compute_capability > 0 && ours.compute_capability == theirs.compute_capability);
 }
 
 /// The winner's configuration, if it suits this problem. Throws InputError if it is not one of this routine.

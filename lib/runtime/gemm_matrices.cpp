@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/caller_memory.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -64,30 +66,8 @@ void check_shapes(const Matrix& a, const Matrix& b, const Matrix& c, const Matri
         throw InputError("C and D must both be row-major, or both column-major");
 }
 
-std::uint64_t buffer_bytes(char name, cl_mem buffer, cl_context context)
-{
-    std::size_t size = 0;
-    cl_context owner = nullptr;
-    if (buffer == nullptr ||
-        clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr) != CL_SUCCESS)
-        throw InputError(fmt::format("{} has no buffer", name));
-    clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), static_cast<void*>(&owner), nullptr);
-    if (owner != context)
-        throw InputError(fmt::format("the buffer of {} belongs to another context than the queue", name));
-    return size;
-}
-
-/// A driver aligns its own memory, but may use the application's (CL_MEM_USE_HOST_PTR) where it lies.
-bool has_misaligned_start(const Matrix& matrix)
-{
-    void* start = nullptr;
-    clGetMemObjectInfo(matrix.buffer, CL_MEM_HOST_PTR, sizeof start, static_cast<void*>(&start), nullptr);
-    const std::uint64_t widest_access = std::max<std::uint64_t>(4 * traits_of(matrix.type).bytes, 16);
-    return reinterpret_cast<std::uintptr_t>(start) % widest_access != 0;
-}
-
 /// Checks one matrix against its buffer. `order` is that of D.
-GemmOperand place(char name, const Matrix& matrix, Order order, cl_context context)
+GemmOperand place(char name, const Matrix& matrix, Order order, cl_context context, Access access)
 {
     const bool is_row_major = matrix.order == Order::row_major;
     const std::uint64_t lines = is_row_major ? matrix.rows : matrix.columns,
@@ -105,7 +85,8 @@ GemmOperand place(char name, const Matrix& matrix, Order order, cl_context conte
     const double stride = matrix.batch_stride ? real(*matrix.batch_stride) : real(lines) * real(pitch);
     const double needed =
         (real(matrix.offset) + real(matrix.batch - 1) * stride + extent) * real(traits_of(matrix.type).bytes);
-    if (const std::uint64_t size = buffer_bytes(name, matrix.buffer, context); needed > real(size))
+    if (const std::uint64_t size = usable_bytes(context, {&name, 1}, matrix.buffer, access);
+        needed > real(size))
         throw InputError(
             fmt::format("{} needs a buffer of {:.0f} bytes, but has one of {}", name, needed, size));
     const bool is_interleaved =
@@ -113,11 +94,12 @@ GemmOperand place(char name, const Matrix& matrix, Order order, cl_context conte
     if (name == 'D' && matrix.batch > 1 && stride < extent && !is_interleaved)
         throw InputError(fmt::format(
             "the matrices of D overlap: their stride is {:.0f}, and each spans {:.0f}", stride, extent));
+    const std::uint64_t widest_access = std::max<std::uint64_t>(4 * traits_of(matrix.type).bytes, 16);
     return {.offset = matrix.offset,
             .pitch = lines > 1 ? pitch : length,
             .stride = matrix.batch > 1 ? static_cast<std::uint64_t>(stride) : 0,
             .is_transposed = matrix.order != order,
-            .is_misaligned = has_misaligned_start(matrix)};
+            .is_misaligned = !starts_aligned(matrix.buffer, widest_access)};
 }
 
 }  // namespace
@@ -138,10 +120,11 @@ GemmCall read_gemm_call(cl_context context, const Matrix& a, const Matrix& b, co
                   .buffers = {a.buffer, b.buffer, c.buffer, d.buffer}};
     GemmProblem& problem = call.problem;
     problem.check();
-    problem.a = place('A', a, d.order, context);
-    problem.b = place('B', b, d.order, context);
-    problem.d = place('D', d, d.order, context);
-    problem.c = &c == &d ? problem.d : place('C', c, d.order, context);
+    problem.a = place('A', a, d.order, context, Access::read);
+    problem.b = place('B', b, d.order, context, Access::read);
+    problem.d =
+        place('D', d, d.order, context, &c == &d && options.beta != 0.0 ? Access::read_write : Access::write);
+    problem.c = &c == &d ? problem.d : place('C', c, d.order, context, Access::read);
     problem.a.is_real = is_real_part_of(a.type, d.type);
     problem.b.is_real = is_real_part_of(b.type, d.type);
 

@@ -1,10 +1,14 @@
 shipped_files = custom_target(
-  input: files('../../configs/gemm_winners.json'),
+  input: files(
+    '../../configs/gemm_winners.json',
+  ),
   output: 'shipped_files.cpp',
   command: [embed, '--function', 'hone::detail::shipped_files', '--output', '@OUTPUT@', '@INPUT@'],
 )
 
 sources = [shipped_files] + files(
+  'call_cache.cpp',
+  'caller_memory.cpp',
   'gemm.cpp',
   'gemm_choice.cpp',
   'gemm_matrices.cpp',
@@ -12,4 +16,6 @@ sources = [shipped_files] + files(
   'lookup.cpp',
   'prepare.cpp',
   'program_cache.cpp',
+  'routine_call.cpp',
+  'routine_winners.cpp',
 )

@@ -27,6 +27,22 @@ std::shared_ptr<Launcher> make_launcher(Plan plan, ProgramCache& programs)
     return std::make_shared<Launcher>(programs.device(), std::move(plan), built);
 }
 
+Prepared prepare_first(std::vector<Choice> choices, const std::function<Plan(const Configuration&)>& plan_of,
+                       ProgramCache& programs)
+{
+    std::vector<std::string> skipped;
+    for (std::size_t i = 0;; ++i) {
+        try {
+            choices.at(i).skipped = skipped;
+            return {choices[i], make_launcher(plan_of(choices[i].config), programs)};
+        } catch (const Error& error) {
+            if (i + 1 == choices.size())
+                throw;
+            skipped.push_back(fmt::format("{}: {}", to_string(choices[i].config), error.what()));
+        }
+    }
+}
+
 Prepared prepare(const Problem& problem, std::span<const Winner> winners, ProgramCache& programs)
 {
     std::vector<std::string> skipped;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -18,6 +19,12 @@ struct Prepared {
     Choice choice;
     std::shared_ptr<Launcher> launcher;
 };
+
+/// Takes the first choice whose plan builds and fits the device. Throws as `make_launcher` does if the last
+/// one fails too.
+[[nodiscard]] Prepared prepare_first(std::vector<Choice> choices,
+                                     const std::function<Plan(const Configuration&)>& plan_of,
+                                     ProgramCache& programs);
 
 /// Takes the first of `rank_winners` that is valid, builds and fits the device, or else the default
 /// configuration. Throws as `make_launcher` does if that fails too.

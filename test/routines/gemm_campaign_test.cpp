@@ -4,6 +4,7 @@
 #include "routines/gemm_trial.hpp"
 #include "routines/gemm_tuning.hpp"
 #include "runtime/gemm_choice.hpp"
+#include "runtime/routine_winners.hpp"
 #include "support/hone_cli.hpp"
 #include "verify/compare.hpp"
 

@@ -337,7 +337,7 @@ TEST_CASE("threads may share a size, and the cache may be cleared between calls"
         const std::jthread other(work, 100);
         work(200);
     }
-    clear_gemm_cache();
+    clear_routine_cache();
     GemmTrial{40, 70, 30}.check();
 }
 

@@ -17,6 +17,7 @@
 
 #include "hone/choice.hpp"
 #include "hone/export.hpp"
+#include "hone/routine_cache.hpp"
 
 namespace hone {
 
@@ -79,9 +80,5 @@ inline void gemm(const cl::CommandQueue& queue, const Matrix& a, const Matrix& b
 /// Builds what `gemm` would run, enqueues nothing, and tells which configuration that is and why.
 HONE_API Choice prepare_gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
                              const GemmOptions& options = {});
-
-/// Drops the kernels, scratch memory and stored results that `gemm` keeps, and with them its hold on
-/// contexts.
-HONE_API void clear_gemm_cache();
 
 }  // namespace hone

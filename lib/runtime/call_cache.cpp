@@ -1,0 +1,96 @@
+#include "runtime/call_cache.hpp"
+
+#include <algorithm>
+
+#include "hone/routine_cache.hpp"
+#include "opencl/devices.hpp"
+#include "runtime/routine_winners.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::size_t most_calls_kept = 64;
+
+std::uint64_t scratch_bytes(const Prepared& prepared)
+{
+    std::uint64_t bytes = 0;
+    for (const Argument& argument : prepared.launcher->plan().arguments)
+        bytes += argument.role == Role::scratch ? argument.size_bytes() : 0;
+    return bytes;
+}
+
+}  // namespace
+
+CallCache& CallCache::instance()
+{
+    static auto* const cache = new CallCache;
+    return *cache;
+}
+
+std::shared_ptr<const Prepared> CallCache::find(cl_command_queue queue, QueuePlace place,
+                                                const KeyTest& is_key)
+{
+    const std::scoped_lock lock(mutex_);
+    const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
+        return entry.place == place && (entry.queue == nullptr || entry.queue == queue) && is_key(entry.key);
+    });
+    if (known == entries_.end())
+        return nullptr;
+    entries_.splice(entries_.begin(), entries_, known);
+    return known->prepared;
+}
+
+std::shared_ptr<const Prepared> CallCache::keep(Entry entry, const KeyTest& is_key, const Device& device)
+{
+    const std::scoped_lock lock(mutex_);
+    if (auto known = find(entry.queue, entry.place, is_key))
+        return known;
+    if (scratch_bytes(*entry.prepared) == 0)
+        entry.queue = nullptr;
+
+    std::uint64_t bytes = 0;
+    std::size_t kept = 0;
+    for (const Entry& older : entries_) {
+        bytes += scratch_bytes(*older.prepared);
+        if (kept + 1 == most_calls_kept || bytes > device.global_mem_size / 16)
+            break;
+        ++kept;
+    }
+    entries_.resize(kept);
+    return entries_.emplace_front(std::move(entry)).prepared;
+}
+
+std::shared_ptr<ProgramCache> CallCache::programs_of(cl_command_queue queue, QueuePlace place)
+{
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<ProgramCache>& programs = programs_[{place.context, place.device}];
+    if (programs == nullptr)
+        programs = std::make_shared<ProgramCache>(context_of(cl::CommandQueue(queue, true)),
+                                                  default_program_folder());
+    return programs;
+}
+
+std::shared_ptr<const std::vector<Winner>> CallCache::winners(const std::string& routine,
+                                                              const std::filesystem::path& database)
+{
+    const std::scoped_lock lock(mutex_);
+    auto& winners = winners_[{routine, database}];
+    if (winners == nullptr)
+        winners = std::make_shared<const std::vector<Winner>>(routine_winners(routine, database));
+    return winners;
+}
+
+void CallCache::clear()
+{
+    const std::scoped_lock lock(mutex_);
+    entries_.clear();
+    programs_.clear();
+    winners_.clear();
+}
+
+}  // namespace hone::detail
+
+void hone::clear_routine_cache()
+{
+    detail::CallCache::instance().clear();
+}

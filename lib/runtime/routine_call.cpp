@@ -1,0 +1,133 @@
+#include "runtime/routine_call.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "opencl/devices.hpp"
+#include "runtime/call_cache.hpp"
+#include "runtime/lookup.hpp"
+#include "runtime/routine_winners.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::size_t most_routine_guesses = 4;
+
+/// A routine's space, for judging single configurations: listing it would cost more than a build.
+class RoutineBounds {
+public:
+    explicit RoutineBounds(const Routine& routine)
+        : parameters_(routine.parameters()), rules_(routine.rules())
+    {
+    }
+
+    void check_names(const Configuration& values) const
+    {
+        std::vector<std::string> names;
+        std::ranges::transform(parameters_, std::back_inserter(names), &Parameter::name);
+        for (const auto& [name, value] : values)
+            if (std::ranges::find(names, name) == names.end())
+                throw InputError(
+                    fmt::format("there is no parameter '{}'; there are {}", name, join(names, ", ")));
+    }
+
+    /// Why `values`, which name every parameter, are not in the space.
+    [[nodiscard]] std::optional<std::string> obstacle(const Configuration& values) const
+    {
+        for (const auto& [name, offered] : parameters_)
+            if (std::ranges::find(offered, values.at(name)) == offered.end())
+                return fmt::format("{} is not among the values of '{}' here: {}", values.at(name).to_string(),
+                                   name, Value(offered).to_string());
+        for (const Rule& rule : rules_) {
+            Configuration read;
+            for (const std::string& name : rule.parameters)
+                read.set(name, values.at(name));
+            if (!rule.holds(read))
+                return fmt::format("it breaks the constraint '{}'", rule.text);
+        }
+        return std::nullopt;
+    }
+
+private:
+    std::vector<Parameter> parameters_;
+    std::vector<Rule> rules_;
+};
+
+/// `values`, with those of `changes` that it has a name for.
+Configuration overlaid(Configuration values, const Configuration& changes)
+{
+    for (const auto& [name, value] : changes)
+        if (values.contains(name))
+            values.set(name, value);
+    return values;
+}
+
+Prepared build_routine(const RoutineCall& call, std::span<const Winner> winners, ProgramCache& programs)
+{
+    const RoutineKind& kind = routine_kinds().at(call.routine);
+    ProblemInfo info{.name = call.routine, .variables = kind.defaults, .device = programs.device().info};
+    for (const auto& [name, value] : call.variables)
+        info.variables.set(name, value);
+    const std::unique_ptr<const Routine> routine = kind.make(info.variables, info.device);
+    if (std::ranges::any_of(winners,
+                            [&](const Winner& winner) { return is_kin(info.device, winner.problem.device); }))
+        info.identity = identity_of(*routine);
+    return prepare_first(
+        routine_choices(*routine, info, winners, call.config),
+        [&](const Configuration& values) { return routine->plan(values); }, programs);
+}
+
+}  // namespace
+
+std::vector<Choice> routine_choices(const Routine& routine, const ProblemInfo& info,
+                                    std::span<const Winner> winners, const Configuration& forced)
+{
+    const RoutineBounds bounds(routine);
+    bounds.check_names(forced);
+    const Configuration defaults = routine.defaults();
+    const auto is_relevant = [&](const ProblemInfo& tuned) {
+        try {
+            return is_kin(info.device, tuned.device) &&
+                   (tuned.variables == info.variables || routine.can_learn_from(tuned.variables));
+        } catch (const InputError&) {
+            return false;  // a user's own campaign of the same name
+        }
+    };
+
+    std::vector<Choice> choices;
+    for (const auto& [winner, match] : rank_winners(info, winners)) {
+        const ProblemInfo& tuned = winner->problem;
+        const Configuration values = overlaid(overlaid(defaults, winner->config), forced);
+        if (choices.size() < most_routine_guesses && is_relevant(tuned) &&
+            std::ranges::find(choices, values, &Choice::config) == choices.end() && !bounds.obstacle(values))
+            choices.push_back({match, values, tuned.variables, tuned.device.name});
+    }
+    const Configuration last = overlaid(defaults, forced);
+    const std::optional<std::string> obstacle = forced.empty() ? std::nullopt : bounds.obstacle(last);
+    if (!obstacle)
+        choices.push_back({.config = last});
+    else if (choices.empty())
+        throw InputError(
+            fmt::format("the forced configuration cannot run on {}: {}", info.device.name, *obstacle));
+    return choices;
+}
+
+Prepared prepare_routine(cl_command_queue queue, const RoutineCall& call)
+{
+    if (queue == nullptr)
+        throw InputError("there is no command queue");
+    ProgramCache programs(context_of(cl::CommandQueue(queue, true)), default_program_folder());
+    return build_routine(call, routine_winners(call.routine, call.database), programs);
+}
+
+std::shared_ptr<const Prepared> cached_routine(cl_command_queue queue, const RoutineCall& call)
+{
+    CallCache& cache = CallCache::instance();
+    return cache.get(queue, call, [&](ProgramCache& programs) {
+        return build_routine(call, *cache.winners(call.routine, call.database), programs);
+    });
+}
+
+}  // namespace hone::detail

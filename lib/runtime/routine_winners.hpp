@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "store/winner.hpp"
+
+namespace hone::detail {
+
+/// The winners files of configs/, embedded at build time.
+[[nodiscard]] const Named<std::string_view>& shipped_files();
+
+/// The shipped winners of a routine, then those of the database, so that the user's own win a tie. An empty
+/// path stands for the default database, and one that does not exist holds none.
+[[nodiscard]] std::vector<Winner> routine_winners(const std::string& routine,
+                                                  const std::filesystem::path& database);
+
+/// A winner says little about another kind of processor, whose registers and caches differ.
+[[nodiscard]] bool is_kin(const Device& ours, const Device& theirs);
+
+}  // namespace hone::detail
