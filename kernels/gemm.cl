@@ -12,6 +12,7 @@
 // A_PACKED, B_PACKED       the operand is first copied to the form that the kernel reads best
 // BYTES                    of an element of A and B
 // IS_SPLIT                 work-groups sum parts of k, and gemm_sum adds those
+// STRETCH                  unless 0, sums are put aside and start anew after this much of k, to bound their error
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -19,8 +19,8 @@ typedef struct {
     bool along_k, aligned;
 } Operand;
 
-// Run number `index` of the slice at `k0`. It is zero past k, and a repeat of the edge past the outer side.
-INLINE Run fetch_run(Operand x, int index, int k0, int k_end)
+// Run number `index` of the slice at `k0`. It is zero past `depth`, and a repeat of the edge past the outer side.
+INLINE Run fetch_run(Operand x, uint index, int k0, bool is_whole, int depth)
 {
     const int k = x.along_k ? index % (TILE_K / 4) * 4 : index / (x.side / 4);
     const int outer = x.origin + (x.along_k ? index / (TILE_K / 4) : index % (x.side / 4) * 4);
@@ -30,12 +30,12 @@ INLINE Run fetch_run(Operand x, int index, int k0, int k_end)
 
     Elements fetched = {(Run)(0)};
     if (x.aligned) {
-        if (k0 + k < k_end)
+        if (is_whole || k < depth)
             fetched.run = read_operand_run(line + (x.along_k ? k : min(outer, last & ~3)) * PARTS, true);
         return fetched.run;
     }
     UNROLLED for (int i = 0; i < 4; ++i)
-        if (k0 + k + (x.along_k ? i : 0) < k_end)
+        if (is_whole || k + (x.along_k ? i : 0) < depth)
             fetched.at[i] =
                 READ_ELEMENT(line + (long)(x.along_k ? k + i : min(outer + i, last)) * x.parts, x.parts);
     return fetched.run;
@@ -46,11 +46,11 @@ INLINE bool is_in_slice(Operand x, int index)
     return SLICE_RUNS(x.side) % ITEMS == 0 || index < SLICE_RUNS(x.side);
 }
 
-INLINE void fetch(Run* next, Operand x, int k0, int k_end)
+INLINE void fetch(Run* next, Operand x, int k0, bool is_whole, int depth)
 {
     UNROLLED for (int i = 0; i < LOADS(x.side); ++i) {
         const uint index = (uint)get_local_id(0) % ITEMS + i * ITEMS;
-        next[i] = is_in_slice(x, index) ? fetch_run(x, index, k0, k_end) : (Run)(0);
+        next[i] = is_in_slice(x, index) ? fetch_run(x, index, k0, is_whole, depth) : (Run)(0);
     }
 }
 
@@ -107,14 +107,28 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
         UNROLLED for (int j = 0; j < PART_N / 4; ++j)
             sum[i][j] = (Run)(0);
 
-    fetch(next_a, left, share.k_begin, share.k_end);
-    fetch(next_b, right, share.k_begin, share.k_end);
-    for (int k0 = share.k_begin, side = 0; k0 < share.k_end; k0 += TILE_K, side ^= 1) {
+#if STRETCH
+    // `volatile` keeps these out of the registers.
+    volatile Run aside[PART_M][PART_N / 4];
+    UNROLLED for (int i = 0; i < PART_M; ++i)
+        UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+            aside[i][j] = (Run)(0);
+#endif
+
+    // The last slice is the only one that can be short. It is taken first, so that the loop's loads need no guards.
+    const int slices = (share.k_end - share.k_begin + TILE_K - 1) / TILE_K;
+    const int k_last = share.k_begin + max(slices - 1, 0) * TILE_K;
+    fetch(next_a, left, k_last, false, share.k_end - k_last);
+    fetch(next_b, right, k_last, false, share.k_end - k_last);
+    for (int slice = 0; slice < slices; ++slice) {
+        const int side = slice & 1;
         publish(slice_a[side], left, next_a);
         publish(slice_b[side], right, next_b);
         barrier(CLK_LOCAL_MEM_FENCE);
-        fetch(next_a, left, k0 + TILE_K, share.k_end);
-        fetch(next_b, right, k0 + TILE_K, share.k_end);
+        if (slice + 1 < slices) {
+            fetch(next_a, left, share.k_begin + slice * TILE_K, true, TILE_K);
+            fetch(next_b, right, share.k_begin + slice * TILE_K, true, TILE_K);
+        }
 
         #pragma unroll UNROLL
         for (int k = 0; k < TILE_K; ++k) {
@@ -127,7 +141,22 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
                 }
             }
         }
+#if STRETCH
+        if ((slice + 1) % (STRETCH / TILE_K) == 0 || slice + 1 == slices) {
+            UNROLLED for (int i = 0; i < PART_M; ++i) {
+                UNROLLED for (int j = 0; j < PART_N / 4; ++j) {
+                    aside[i][j] += sum[i][j];
+                    sum[i][j] = (Run)(0);
+                }
+            }
+        }
+#endif
     }
+#if STRETCH
+    UNROLLED for (int i = 0; i < PART_M; ++i)
+        UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+            sum[i][j] = aside[i][j];
+#endif
 
     const Output out = output_of(g, share, alpha, beta, c, d);
     UNROLLED for (int i = 0; i < PART_M; ++i)

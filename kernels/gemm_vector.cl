@@ -52,8 +52,8 @@ kernel void gemm_pack_b(Packing p, global const STORED* restrict original, globa
     pack_panel(p, original, (global Element*)copy, PART_N, B_PARTS, B_ALONG_K);
 }
 
-INLINE void multiply_block(Run* block, Geometry g, Share share, int row, global const LEFT* a,
-                           global const Run* panel)
+INLINE void multiply_block(Run* block, bool adds, Geometry g, long k_begin, long k_end, int row,
+                           global const LEFT* a, global const Run* panel)
 {
     Run sum[PART_M][RUNS];
     global const LEFT* lines[PART_M];
@@ -64,7 +64,7 @@ INLINE void multiply_block(Run* block, Geometry g, Share share, int row, global 
             sum[i][j] = (Run)(0);
     }
     #pragma unroll UNROLL
-    for (long k = share.k_begin; k < share.k_end; ++k) {
+    for (long k = k_begin; k < k_end; ++k) {
         Run right[RUNS];
         UNROLLED for (int j = 0; j < RUNS; ++j)
             right[j] = panel[k * RUNS + j];
@@ -80,7 +80,7 @@ INLINE void multiply_block(Run* block, Geometry g, Share share, int row, global 
     }
     UNROLLED for (int i = 0; i < PART_M; ++i)
         UNROLLED for (int j = 0; j < RUNS; ++j)
-            block[i * RUNS + j] = sum[i][j];
+            block[i * RUNS + j] = adds ? block[i * RUNS + j] + sum[i][j] : sum[i][j];
 }
 
 kernel void gemm(Geometry g, Element alpha, Element beta, global const LEFT* restrict a,
@@ -93,8 +93,13 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const LEFT* res
     for (int column = share.column; column < min(share.column + TILE_N, g.n); column += PART_N) {
         for (int row = share.row; row < min(share.row + TILE_M, g.m); row += PART_M) {
             Run block[PART_M * RUNS];
-            multiply_block(block, g, share, row, a,
-                           (global const Run*)(b + column / PART_N * g.b.pitch * PARTS));
+            global const Run* panel = (global const Run*)(b + column / PART_N * g.b.pitch * PARTS);
+            long k = share.k_begin;
+            do {
+                const long k_end = STRETCH ? min(k + STRETCH, (long)share.k_end) : share.k_end;
+                multiply_block(block, k > share.k_begin, g, k, k_end, row, a, panel);
+                k = k_end;
+            } while (k < share.k_end);
             #pragma unroll 1
             for (int i = 0; i < PART_M * RUNS; ++i)
                 store_run(out, row + i / RUNS, column + i % RUNS * RUN, block[i]);

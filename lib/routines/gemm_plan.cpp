@@ -103,6 +103,14 @@ private:
         return tuning_.uses_tensor_cores() ? 128 / types_.stored.size_bytes() : tuning_.tile_k;
     }
 
+    /// A float that adds n terms in a row is off by about 2e-8 sqrt(n) of the sum. Wider sums are accurate
+    /// enough, and rounding to half costs far more.
+    [[nodiscard]] std::uint64_t stretch(std::uint64_t depth) const
+    {
+        const std::uint64_t length = round_up((is_vector() ? 512 : 1024) / types_.sum.lanes, slice_depth());
+        return types_.result.scalar == Scalar::f32 && depth > length ? length : 0;
+    }
+
     void define(const std::string& name, const Value& value)
     {
         plan_.programs[0].defines.set(name, define_text(value));
@@ -258,6 +266,8 @@ private:
             round_up(std::max<std::uint64_t>(divide_up(k, tuning_.split_k), 1), slice_depth());
         const std::uint64_t splits = std::max<std::uint64_t>(divide_up(k, depth), 1);
         define("IS_SPLIT", splits > 1);
+        if (!tuning_.uses_tensor_cores())
+            define("STRETCH", stretch(depth));
         define("D_ALIGNED", !is_vector() && holds_whole_vectors(c, n, 4) && holds_whole_vectors(d, n, 4));
 
         Geometry geometry{a.placement, b.placement, placement_of(c), placement_of(d), narrow(m),

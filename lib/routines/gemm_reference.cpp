@@ -248,8 +248,11 @@ Tolerance gemm_tolerance(const GemmProblem& problem, const GemmInputs& inputs)
     // Equal terms round the same way each time, so each partial sum may add its whole error.
     const double drift =
         a.is_constant() && b.is_constant() ? unit * terms * terms / 2 * term * (is_half ? 4 : 1) : 0;
+    // A device may flush any product or sum below the least normal number to zero.
+    const double underflow =
+        (terms + 2) * std::max(alpha.largest, 1.0) * (type.scalar == Scalar::f64 ? 0x1p-1022 : 0x1p-126);
     return {.rtol = error + (is_half ? 0x1p-10 : 0),
-            .atol = error * (std::sqrt(terms) * term + addend) + drift + (is_half ? 0x1p-24 : 0)};
+            .atol = error * (std::sqrt(terms) * term + addend) + drift + underflow + (is_half ? 0x1p-24 : 0)};
 }
 
 }  // namespace hone::detail

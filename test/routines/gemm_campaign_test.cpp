@@ -77,6 +77,25 @@ TEST_CASE("the tolerance catches inputs rounded to ten bits, and is zero where s
     CHECK(gemm_tolerance(sizes, {coarse, b, c}).atol > 0.0);
 }
 
+TEST_CASE("the tolerance allows for products that underflow")
+{
+    GemmProblem problem{.k = 64};
+    problem.make_dense();
+    const Array tiny = array_of({Scalar::f32}, {64}, std::vector(64, 2.5e-23));
+    float sum = 0;
+    for (std::size_t i = 0; i < 64; ++i)
+        sum += static_cast<float>(tiny.get(i)) * static_cast<float>(tiny.get(i));
+    const Array expected = gemm_reference(problem, {tiny, tiny, tiny});
+    const Acceptance acceptance =
+        make_acceptance(gemm_tolerance(problem, {tiny, tiny, tiny}), Scalar::f32, expected);
+    const auto mismatch = [&](double got) {
+        return compare({Scalar::f32, array_of({Scalar::f32}, {1}, {got}).bytes}, expected, acceptance)
+            .mismatch;
+    };
+    CHECK(mismatch(sum) == "");
+    CHECK(mismatch(1e-30) != "");
+}
+
 TEST_CASE("the default configuration is in the space on every kind of device")
 {
     for (const Device& device : {made_up_device("cpu", 0), made_up_device("gpu", 0, 64),

@@ -84,6 +84,15 @@ TEST_CASE("a real operand meets a complex one, with complex factors")
     trial.check();
 }
 
+TEST_CASE("single precision keeps its bound over a long k that is not split")
+{
+    for (const char* method : {"tiled", "vector"})
+        if (method == std::string_view("tiled") || gemm_device().info.type != "gpu")
+            GemmTrial{
+                .m = 9, .n = 10, .k = 30001, .options = {.config = {{"method", method}, {"split_k", 1}}}}
+                .check();
+}
+
 TEST_CASE("random configurations are right on random shapes")
 {
     for (std::uint64_t seed = 0; seed < 6; ++seed)
@@ -101,6 +110,7 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
         trial.options.config = i % 3 == 0 ? tiled : i % 3 == 1 ? Configuration{} : vector;
         trial.check();
     }
+    GemmTrial{.m = 3, .n = 2, .k = 1035, .options = {.tile_width = 4}}.check();
     GemmTrial{.m = 20, .n = 12, .k = 12, .layout = 1, .options = {.tile_width = 16}}.check();
 }
 
