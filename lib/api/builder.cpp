@@ -92,6 +92,16 @@ void add_kernel_node(Yaml& parent, const KernelSpec& spec, std::string_view kind
     make.add_if_given(kernel, "when", spec.when);
     for (const auto& [macro, value] : spec.defines)
         make.add(make.section(kernel, "defines"), macro, value);
+    if (spec.is_virtual)
+        make.add(kernel, "virtual", Value(true));
+    const auto& [groups, sides, items] = spec.limits;
+    Yaml limits = make.map();
+    make.add_if_given(limits, "max_groups", std::vector<Expr>(groups.begin(), groups.end()));
+    make.add_if_given(limits, "max_work_item_sizes", std::vector<Expr>(sides.begin(), sides.end()));
+    if (items)
+        make.add(limits, "max_work_group_size", Expr(*items));
+    if (!limits.entries.empty())
+        make.add(kernel, "limits", limits);
     make.append(parent, "kernels", std::move(kernel));
 }
 

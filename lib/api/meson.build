@@ -12,4 +12,5 @@ sources = files(
   'tune.cpp',
   'tuned_kernel.cpp',
   'tuning_json.cpp',
+  'virtual_size.cpp',
 )

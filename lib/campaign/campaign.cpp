@@ -104,10 +104,10 @@ struct CampaignFile::State {
         Context& context = reading.context;
         context.folder = folder;
         context.has_device = device != nullptr;
-        context.scope.set_device(device != nullptr ? *device : Device{});
+        context.device = device != nullptr ? *device : Device{};
+        context.scope.set_device(context.device);
         reading.variables = variables.define(given, context);
-        reading.routine =
-            read_routine(root, reading.variables, context, device != nullptr ? *device : Device{});
+        reading.routine = read_routine(root, reading.variables, context, context.device);
         reading.space = read_space(root, context);
         return reading;
     }
@@ -322,7 +322,10 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     if (const auto& pins = reading.recipe.verification.configuration; pins && seed)
         setting.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
     Recipe recipe(std::move(reading.recipe), std::move(setting));
-    (void)recipe.plan(space.values(start));
+    try {
+        (void)recipe.plan(space.values(start));
+    } catch (const CannotFold&) {  // NOLINT(bugprone-empty-catch): it rules out this configuration alone
+    }
     reading.scoring.check(space.values(start));
 
     ProblemInfo info = info_of(reading, device, identity(recipe, reading.variables));

@@ -37,6 +37,7 @@ public:
     std::filesystem::path folder;
     std::vector<Parameter> parameters;
     bool has_device = false;
+    Device device;  ///< blank without one
 
     /// Fails unless `key` is a name that expressions can use and that is still free.
     void check_new_name(const Yaml& key, std::string_view what) const;

@@ -49,6 +49,8 @@ KernelTexts describe_kernels(const std::vector<KernelDefinition>& kernels, const
         texts.geometry += fmt::format(
             "{} {} local {} when {}\n", kernel.size_counts_groups ? "groups" : "global",
             kernel.size.canonical(), kernel.local.canonical(), kernel.when ? kernel.when->canonical() : "");
+        if (kernel.virtual_size)
+            texts.geometry += kernel.virtual_size->canonical() + "\n";
     }
     texts.arguments += sorted_lines({definitions.begin(), definitions.end()});
     return texts;

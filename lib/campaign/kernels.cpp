@@ -86,7 +86,7 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
                              SourceCache& sources, bool is_reference)
 {
     node.allow_keys("a kernel", {"source", "code", "name", "args", "global", "groups", "local", "options",
-                                 "defines", "when"});
+                                 "defines", "when", "virtual", "limits"});
     KernelDefinition kernel{.options = read_options(node, context)};
     kernel.source = read_source(node, kernel.options, context, sources, is_reference);
     const Yaml& name = node.require("a kernel", "name");
@@ -110,11 +110,16 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
         kernel.when = context.expression(*when, "when");
     }
     check_kernel_name(name, kernel, context);
+    kernel.virtual_size = read_virtual(node, kernel, context);
+    kernel.code = kernel.virtual_size ? kernel.source->text : ordinary_source(kernel, name.location());
 
     if (is_reference) {
         for (const ExpressionList& list : {kernel.size, kernel.local, kernel.options.expressions()})
             context.require_fixed(list, "a reference");
         context.require_fixed(kernel.when.value_or(Expression()), "a reference");
+        if (kernel.virtual_size)
+            for (const auto& [key, list] : kernel.virtual_size->limits)
+                context.require_fixed(list, "a reference");
     }
     return kernel;
 }
@@ -122,8 +127,8 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
 std::size_t add_program(Plan& plan, Program program)
 {
     const auto same = std::ranges::find_if(plan.programs, [&](const Program& other) {
-        return other.source == program.source && other.options == program.options &&
-               other.defines == program.defines;
+        return (other.source == program.source || *other.source == *program.source) &&
+               other.options == program.options && other.defines == program.defines;
     });
     if (same != plan.programs.end())
         return same - plan.programs.begin();
@@ -135,7 +140,7 @@ std::size_t add_program(Plan& plan, Program program)
 
 Program KernelDefinition::program(const Configuration& values, const std::vector<Parameter>& parameters) const
 {
-    Program result{.source = source->text, .options = options.evaluate(values)};
+    Program result{.source = code, .options = options.evaluate(values)};
 
     // An option or the text of one define can bring another into view.
     Mentions indirect;
@@ -171,28 +176,41 @@ Program KernelDefinition::program(const Configuration& values, const std::vector
     return result;
 }
 
-Launch KernelDefinition::launch(const Configuration& values) const
+std::pair<Shape, Shape> KernelDefinition::logical_sizes(const Configuration& values) const
 {
     const std::string_view what = size_counts_groups ? "groups" : "global";
-    Launch result{.kernel = name, .global = size.sizes(values, what, true), .origin = origin};
-    if (result.global.size() > 3)
-        fail_at(size.location, "a launch has 1, 2 or 3 dimensions");
+    Shape items = size.sizes(values, what, true);
+    if (items.size() > 3 && !virtual_size)
+        fail_at(size.location, "a launch has 1, 2 or 3 dimensions; 'virtual: true' allows more");
     if (local.items.empty())
-        return result;
+        return {items, {}};
 
-    result.local = local.sizes(values, "local");
-    if (result.local.size() != result.global.size())
+    const Shape group = local.sizes(values, "local");
+    if (group.size() != items.size())
         fail_at(local.location, fmt::format("local must have as many dimensions as {}: {}, not {}", what,
-                                            result.global.size(), result.local.size()));
+                                            items.size(), group.size()));
+    for (std::size_t axis = 0; size_counts_groups && axis < items.size(); ++axis)
+        if (__builtin_mul_overflow(items[axis], group[axis], &items[axis]))
+            fail_at(size.location, "this launch has more than 2^64 work-items");
+    return {items, group};
+}
+
+Launch KernelDefinition::launch(const Configuration& values, Program& built) const
+{
+    if (virtual_size) {
+        const Folding folding = virtual_size->folding(*this, values);
+        built.source = std::make_shared<const std::string>(virtual_functions(folding) + *built.source);
+        return {
+            .kernel = name, .global = folding.real_global(), .local = folding.real_local, .origin = origin};
+    }
+    auto [items, group] = logical_sizes(values);
     std::uint64_t total = 1;
-    for (std::size_t axis = 0; axis < result.global.size(); ++axis) {
-        std::uint64_t& items = result.global[axis];
-        const std::uint64_t group = result.local[axis];
-        const std::uint64_t groups = size_counts_groups ? items : (items + group - 1) / group;
-        if (__builtin_mul_overflow(groups, group, &items) || __builtin_mul_overflow(total, items, &total))
+    for (std::size_t axis = 0; axis < group.size(); ++axis) {
+        items[axis] = groups_covering(items[axis], group[axis]) * group[axis];
+        if (__builtin_mul_overflow(total, items[axis], &total))
             fail_at(size.location, "this launch has more than 2^64 work-items");
     }
-    return result;
+    return {.kernel = name, .global = std::move(items), .local = std::move(group), .origin = origin};
 }
 
 std::vector<KernelDefinition> read_kernels(const Yaml& list, const ArgumentTable& arguments, Context& context,
@@ -215,8 +233,9 @@ Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable
     for (const KernelDefinition& kernel : kernels) {
         if (kernel.when && !kernel.when->evaluate(values).as_bool())
             continue;
-        Launch& launch = plan.launches.emplace_back(kernel.launch(values));
-        launch.program = add_program(plan, kernel.program(values, parameters));
+        Program program = kernel.program(values, parameters);
+        Launch& launch = plan.launches.emplace_back(kernel.launch(values, program));
+        launch.program = add_program(plan, std::move(program));
         launch.arguments = kernel.arguments;
         for (const std::size_t index : kernel.arguments)
             is_passed[index] = true;

@@ -4,11 +4,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "campaign/arguments.hpp"
 #include "campaign/options.hpp"
 #include "campaign/source.hpp"
+#include "campaign/virtual_kernel.hpp"
 #include "problem/plan.hpp"
 
 namespace hone::detail {
@@ -16,12 +18,14 @@ namespace hone::detail {
 /// An entry of `kernels`.
 struct KernelDefinition {
     std::shared_ptr<const Source> source;
+    std::shared_ptr<const std::string> code;  ///< what is built, after a virtual kernel's functions
     std::string name;
     std::vector<std::size_t> arguments;  ///< indices into the table of arguments
     Location origin;
     ExpressionList size;
     bool size_counts_groups = false;
     ExpressionList local;
+    std::optional<VirtualKernel> virtual_size;
     BuildOptions options;
     /// The parameters, unless it is a reference, and then its own `defines`.
     Named<Expression> defines;
@@ -29,8 +33,10 @@ struct KernelDefinition {
 
     [[nodiscard]] Program program(const Configuration& values,
                                   const std::vector<Parameter>& parameters) const;
-    /// Its `program` and `arguments` are left for the plan to set.
-    [[nodiscard]] Launch launch(const Configuration& values) const;
+    /// The work-items, not rounded up, and the work-group or nothing.
+    [[nodiscard]] std::pair<Shape, Shape> logical_sizes(const Configuration& values) const;
+    /// Its `program` and `arguments` are left for the plan to set. A virtual kernel adds to `built`.
+    [[nodiscard]] Launch launch(const Configuration& values, Program& built) const;
 };
 
 /// Sources by what they were read from, so that kernels of one file share its text.

@@ -24,6 +24,7 @@ sources = files(
   'spelling.cpp',
   'starter.cpp',
   'variables.cpp',
+  'virtual_kernel.cpp',
   'yaml.cpp',
   'yaml_parser.cpp',
 )

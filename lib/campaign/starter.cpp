@@ -8,6 +8,7 @@
 #include "campaign/campaign.hpp"
 #include "campaign/outline.hpp"
 #include "campaign/source.hpp"
+#include "campaign/virtual_kernel.hpp"
 #include "expr/expression.hpp"
 
 namespace hone::detail {
@@ -55,20 +56,22 @@ std::string yaml_text(const std::string& text)
 
 class StarterWriter {
 public:
-    StarterWriter(Outline outline, KernelSignature kernel)
-        : outline_(std::move(outline)), kernel_(std::move(kernel))
+    StarterWriter(Outline outline, KernelSignature kernel, bool is_virtual)
+        : outline_(std::move(outline)), kernel_(std::move(kernel)), is_virtual_(is_virtual)
     {
         if (std::ranges::count(outline_.open_macros, size_, &OpenMacro::name) > 0)
             size_ = "problem_size";
         const Lines& body = kernel_.body;
         for (std::size_t i = 0; i + 2 < body.size(); ++i)
-            if (body[i].starts_with("get_") && body[i].ends_with("_id") && contains("12", body[i + 2]))
-                dimensions_ = std::max<std::size_t>(dimensions_, body[i + 2] == "1" ? 2 : 3);
+            if (body[i].starts_with(is_virtual_ ? "virtual_" : "get_") && body[i].ends_with("_id") &&
+                body[i + 2].size() == 1 && contains(is_virtual_ ? "1234567" : "12", body[i + 2]))
+                dimensions_ = std::max<std::size_t>(dimensions_, body[i + 2][0] - '0' + 1);
         const auto sizes =
             std::ranges::count_if(kernel_.arguments, [&](auto& each) { return is_size(each); });
         sides_ = std::max<std::size_t>(dimensions_, sizes > 1 ? 2 : 1);
         for (const OpenMacro& macro : outline_.open_macros)
-            add_macro(macro);
+            if (!is_virtual_name(macro.name))
+                add_macro(macro);
         choose_local_size();
     }
 
@@ -88,7 +91,11 @@ public:
             global[0] += " / " + share_;
         const bool has_constant =
             std::ranges::count(kernel_.arguments, "constant", &DeclaredArgument::space) > 0;
-        const int size = sides_ == 3 ? 64 : sides_ == 2 ? 512 : has_constant ? 4096 : 1048576;
+        const int size = sides_ > 3     ? 8
+                         : sides_ == 3  ? 64
+                         : sides_ == 2  ? 512
+                         : has_constant ? 4096
+                                        : 1048576;
 
         return fmt::format(
             R"(# A first guess from the signature of {kernel}. Check the sizes, roles and values below.
@@ -110,7 +117,7 @@ kernels:
     args: [{names}]
     global: [{global}]  # work-items, rounded up to a multiple of local
     local: [{local}]
-{defines}
+{virtual}{defines}
 # Without a reference, a wrong configuration can win. The simplest is a configuration that you trust:
 # verify:
 #   configuration: default  # or  expected: {{{output}: "an expression in i and the inputs"}}
@@ -120,6 +127,7 @@ kernels:
             fmt::arg("arguments", join(arguments, "")), fmt::arg("source", yaml_text(source)),
             fmt::arg("names", join(names, ", ")), fmt::arg("global", join(global, ", ")),
             fmt::arg("local", join(local_, ", ")), fmt::arg("output", output),
+            fmt::arg("virtual", is_virtual_ ? "    virtual: true\n" : ""),
             fmt::arg("defines", defines_.empty() ? "" : "    defines: {" + join(defines_, ", ") + "}\n"));
     }
 
@@ -132,7 +140,10 @@ private:
 
     [[nodiscard]] std::string group_sizes() const
     {
-        return dimensions_ == 1 ? "[32, 64, 128, 256]" : dimensions_ == 2 ? "[4, 8, 16]" : "[2, 4]";
+        return dimensions_ == 1   ? "[32, 64, 128, 256]"
+               : dimensions_ == 2 ? "[4, 8, 16]"
+               : dimensions_ == 3 ? "[2, 4]"
+                                  : "[1, 2]";
     }
 
     void add_macro(const OpenMacro& macro)
@@ -215,7 +226,7 @@ private:
             local_ = Lines(dimensions_, local_[0]);
         while (local_.size() < dimensions_) {
             local_.push_back(dimensions_ == 1 ? "local_size"
-                                              : fmt::format("local_size_{}", "xyz"[local_.size()]));
+                                              : fmt::format("local_size_{}", "xyzwvuts"[local_.size()]));
             // It must not become a macro that replaces one of the kernel's own names.
             if (outline_.mentions.has(local_.back()))
                 local_.back() = "tuned_" + local_.back();
@@ -336,6 +347,7 @@ private:
 
     Outline outline_;
     KernelSignature kernel_;
+    bool is_virtual_;
     std::string size_ = "n";
     std::size_t dimensions_ = 1;  ///< of the launch
     std::size_t sides_ = 1;       ///< of the buffers
@@ -353,7 +365,8 @@ std::string starter_campaign(const StarterRequest& request)
     const Yaml file{.kind = Yaml::Kind::scalar,
                     .scalar = request.source.string(),
                     .document = std::make_shared<const YamlText>("", "")};
-    Outline outline = outline_of(*expand_source({.parts = {file}, .has_system_headers = true}, {}).text);
+    const Source source = expand_source({.parts = {file}, .has_system_headers = true}, {});
+    Outline outline = outline_of(*source.text);
 
     Lines names;
     for (const KernelSignature& kernel : outline.kernels)
@@ -367,6 +380,8 @@ std::string starter_campaign(const StarterRequest& request)
 
     KernelSignature kernel = outline.kernels[chosen - names.begin()];
     names.erase(chosen);
+    const bool is_virtual =
+        needs_virtual_functions(source) && std::ranges::any_of(kernel.body, is_virtual_name);
     const auto real = [](const std::filesystem::path& folder) {
         std::error_code ignored;
         return std::filesystem::weakly_canonical(folder.empty() ? "." : folder, ignored);
@@ -376,7 +391,7 @@ std::string starter_campaign(const StarterRequest& request)
     return (names.empty()
                 ? ""
                 : fmt::format("# The source's other kernels (--kernel): {}.\n", join(names, ", "))) +
-           StarterWriter(std::move(outline), std::move(kernel))
+           StarterWriter(std::move(outline), std::move(kernel), is_virtual)
                .write(path.lexically_normal().generic_string());
 }
 

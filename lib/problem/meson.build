@@ -1,7 +1,10 @@
 sources = files(
   'evaluator.cpp',
+  'folding.cpp',
+  'local_size.cpp',
   'outcome.cpp',
   'pareto.cpp',
   'plan.cpp',
   'settings.cpp',
+  'virtual_functions.cpp',
 )

@@ -4,6 +4,7 @@
 #include <limits>
 #include <unordered_set>
 
+#include "problem/folding.hpp"
 #include "problem/pareto.hpp"
 #include "tuner/control.hpp"
 #include "tuner/diagnosis.hpp"
@@ -129,6 +130,9 @@ private:
             job.keep_arrays = arrays_to_keep(options_.workspace);
         try {
             job.candidates.push_back({config, problem_.plan(config)});
+        } catch (const CannotFold& error) {
+            finish(config, failure(Status::over_limits, error.what()));
+            return;
         } catch (const InputError& error) {
             finish(config, failure(Status::launch_error, error.what()));
             return;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the examples of README.md, the tutorial and the GEMM pages: docs_test.py HONE LIBHONE [PAGE...]
+"""Runs the examples of README.md, the tutorial and the pages that main names: docs_test.py HONE LIBHONE [PAGE...]
 
 Each fenced block of sh, yaml, c or cpp must have one of these comments on the line before it:
 
@@ -87,7 +87,8 @@ def check_page(page: Path, hone: Path, library: Path) -> bool:
 
 def main() -> int:
     hone, library, *pages = (Path(word).resolve() for word in sys.argv[1:])
-    pages = pages or [*ROOT.glob("README.md"), *(ROOT / f"docs/{name}.md" for name in ("tutorial", "gemm", "profiler"))]
+    names = ["tutorial", "gemm", "profiler", "virtual-sizes"]
+    pages = pages or [*ROOT.glob("README.md"), *(ROOT / f"docs/{name}.md" for name in names)]
     results = [check_page(page, hone, library) for page in pages]
     return 0 if all(results) else 1
 

@@ -10,6 +10,7 @@
 
 #include "hone/campaign.hpp"
 #include "hone/export.hpp"
+#include "hone/launch_limits.hpp"
 #include "hone/value.hpp"
 
 namespace hone {
@@ -52,10 +53,12 @@ struct KernelSpec {
     std::vector<std::string> args{};  ///< by default every argument, in the order added
     std::vector<Expr> global{};       ///< work-items, or else
     std::vector<Expr> groups{};       ///< work-groups
-    std::vector<Expr> local{};        ///< by default the driver chooses
+    std::vector<Expr> local{};        ///< by default the driver chooses, or Hone if it is virtual
     std::string options{};
     Named<Expr> defines{};
-    std::string when{};  ///< it runs only in configurations where this holds
+    std::string when{};       ///< it runs only in configurations where this holds
+    bool is_virtual = false;  ///< its sizes have any rank, and it reads its ids from virtual_global_id
+    LaunchLimits limits{};    ///< for a virtual kernel, in place of the device's
 };
 
 struct ToleranceSpec {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything but hone/opencl.hpp and hone/gemm.hpp, which alone need OpenCL's headers.
+// Everything that needs none of OpenCL's headers.
 
 #include "hone/builder.hpp"
 #include "hone/campaign.hpp"

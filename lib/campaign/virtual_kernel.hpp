@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "campaign/context.hpp"
+#include "campaign/source.hpp"
+#include "problem/folding.hpp"
+
+namespace hone::detail {
+
+struct KernelDefinition;
+
+/// What `virtual: true` and `limits` add to a kernel.
+struct VirtualKernel {
+    Device device;
+    Named<ExpressionList> limits;
+    ExpressionList required_local;  ///< from reqd_work_group_size, if there is no `local`
+
+    /// Throws CannotFold only if another configuration might fold.
+    [[nodiscard]] Folding folding(const KernelDefinition& kernel, const Configuration& values) const;
+    [[nodiscard]] std::string canonical() const;
+};
+
+/// Nothing for an ordinary kernel. `kernel` is the rest of `node`, already read.
+[[nodiscard]] std::optional<VirtualKernel> read_virtual(const Yaml& node, const KernelDefinition& kernel,
+                                                        Context& context);
+
+/// For an ordinary kernel, its source such that it builds even if other kernels in it are virtual.
+[[nodiscard]] std::shared_ptr<const std::string> ordinary_source(const KernelDefinition& kernel,
+                                                                 const Location& where);
+
+/// Whether virtual sizes give kernels a function or a macro of this name.
+[[nodiscard]] bool is_virtual_name(std::string_view name);
+
+/// Whether a source uses those names, and neither defines one nor tests for one.
+[[nodiscard]] bool needs_virtual_functions(const Source& source);
+
+}  // namespace hone::detail
