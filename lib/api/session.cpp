@@ -1,6 +1,7 @@
 #include "api/session.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -26,15 +27,21 @@ SearchSettings search_settings(const CampaignFile& file, const TuneOptions& opti
     for (const auto& [name, value] : options.strategy_options)
         search.options.set(name, value);
     search.seed = options.seed.value_or(search.seed);
-    if (options.max_evals) {
+    if (options.max_evals || options.fraction) {
         search.max_evals = options.max_evals;
-        search.fraction.reset();
+        search.fraction = options.fraction;
     }
+    if (options.target)
+        search.target = options.target;
     if (options.time_limit_seconds)
         search.time_limit_seconds = options.time_limit_seconds;
     if (search.max_evals == 0U || options.jobs == 0U || !(search.time_limit_seconds.value_or(1) > 0))
         throw InputError(
             "the number of evaluations, the number of jobs and the time limit must be above zero");
+    if (const double share = search.fraction.value_or(1); std::isnan(share) || share <= 0 || share > 1)
+        throw InputError(fmt::format("the fraction must be above 0 and at most 1, not {}", share));
+    if (!std::isfinite(search.target.value_or(0)))
+        throw InputError("the target must be a finite number");
     return search;
 }
 

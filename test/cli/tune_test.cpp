@@ -206,6 +206,17 @@ TEST_CASE_FIXTURE(Affine, "Oclgrind finds what the comparison cannot, at a small
     CHECK_CONTAINS(tune({"--sanitize"}, 1)["sanitized"]["message"].dump(), "data race");
 }
 
+TEST_CASE_FIXTURE(Affine, "--fraction and --target replace the campaign's bounds")
+{
+    parameters = "{block: [4], score: range(200)}";
+    rest += "metrics: {gain: score}\nobjective: {maximize: gain}\nmeasure: {iterations: 1}\n"
+            "search: {strategy: brute_force, max_evals: 2, target: 1000}\n";
+    CHECK(tune({"--fraction=0.021"})["evaluated"] == 5);
+    const auto reached = tune({"--fraction=1", "--target=9", "--jobs=1"});
+    CHECK(reached["best"]["config"]["score"] >= 9);
+    CHECK(reached["results"].size() < 200);
+}
+
 TEST_CASE_FIXTURE(Affine, "bad input exits 2 with its cause, and prints no JSON")
 {
     const auto refusal = [&](const std::string& command, const std::string& flag) {
@@ -216,6 +227,8 @@ TEST_CASE_FIXTURE(Affine, "bad input exits 2 with its cause, and prints no JSON"
     };
     CHECK_CONTAINS(refusal("tune", "--max-eval=3"), "did you mean '--max-evals'");
     CHECK_CONTAINS(refusal("tune", "--max-evals=0"), "at least 1");
+    CHECK_CONTAINS(refusal("tune", "--fraction=1.5"), "above 0 and at most 1");
+    CHECK_CONTAINS(refusal("tune", "--target=low"), "takes a number");
     CHECK_CONTAINS(refusal("tune", "--time-limit=-1"), "above zero");
     CHECK_CONTAINS(refusal("tune", "--strategy=brute"), "brute_force");
     CHECK_CONTAINS(refusal("tune", "--device=abacus"), "no device matches 'abacus'");

@@ -108,6 +108,7 @@ def check_completion(prefix: Path) -> None:
         'fpath=("$0/share/zsh/site-functions"); autoload _hone; words=("$@"); CURRENT=$#; _hone',
     }
     cases = {"tu": "tune", "tune --max-e": "--max-evals", "export x --ou": "--output", "tune tu": ""}
+    cases |= {"tune --fra": "--fraction", "tune --ta": "--target"}
     for shell, script in scripts.items():
         for typed, offer in cases.items() if shutil.which(shell) else ():
             offered = run(shell, "-c", script, prefix, prefix / "bin/hone", *typed.split()).strip()

@@ -40,8 +40,10 @@ struct TuneOptions {
     Named<Value> strategy_options{};
     StrategyFactory custom_strategy{};
     std::optional<std::uint64_t> seed{};
-    std::optional<std::uint64_t> max_evals{};
+    std::optional<std::uint64_t> max_evals{};  ///< either of these two replaces both of the campaign's
+    std::optional<double> fraction{};          ///< of the space, rounded up
     std::optional<double> time_limit_seconds{};
+    std::optional<double> target{};               ///< stop once the first objective is this good
     std::vector<std::filesystem::path> priors{};  ///< results from other devices or sizes
 
     std::optional<std::uint64_t> jobs{};  ///< compile workers; by default from cores and memory
