@@ -58,6 +58,13 @@ public:
             add(map, key, content);
     }
 
+    template <class Number>
+    void add_if_given(Yaml& map, const std::string& key, const std::optional<Number>& number) const
+    {
+        if (number)
+            add(map, key, Value(*number));
+    }
+
     /// The node under `key`, which is made if there is none.
     Yaml& section(Yaml& map, const std::string& key, Yaml::Kind kind = Yaml::Kind::map) const
     {
@@ -98,11 +105,29 @@ void add_kernel_node(Yaml& parent, const KernelSpec& spec, std::string_view kind
     Yaml limits = make.map();
     make.add_if_given(limits, "max_groups", std::vector<Expr>(groups.begin(), groups.end()));
     make.add_if_given(limits, "max_work_item_sizes", std::vector<Expr>(sides.begin(), sides.end()));
-    if (items)
-        make.add(limits, "max_work_group_size", Expr(*items));
+    make.add_if_given(limits, "max_work_group_size", items);
     if (!limits.entries.empty())
         make.add(kernel, "limits", limits);
     make.append(parent, "kernels", std::move(kernel));
+}
+
+Yaml field_node(const NodeMaker& make, const FieldSpec& spec)
+{
+    Yaml node = make.map();
+    make.add(node, "type", spec.type);
+    make.add_if_given(node, "shape", spec.shape);
+    if (spec.type != "struct") {
+        if (!spec.fields.empty())
+            node.fail(fmt::format("the field '{}' has fields, so its type must be struct", spec.name));
+        make.add(node, "value", spec.value);
+        return node;
+    }
+    make.add(node, "packed", Value(spec.packed));
+    Yaml& fields = make.section(node, "fields");
+    for (const FieldSpec& field : spec.fields)
+        make.add(fields, field.name.empty() ? std::to_string(fields.entries.size()) : field.name,
+                 field_node(make, field));
+    return node;
 }
 
 void add_objective_node(Yaml& root, const std::string& direction, const std::string& name)
@@ -201,6 +226,8 @@ CampaignBuilder& CampaignBuilder::buffer(const std::string& name, const BufferSp
     else
         make.add(make.section(buffer, "fill"), kind,
                  operands.size() == 1 ? make.of(operands[0]) : make.of(operands));
+    if (spec.normalized)
+        make.add(buffer, "normalized", Value(true));
     make.add(make.section(edit().root, "arguments"), name, buffer);
     if (spec.role == ArgumentRole::output || spec.role == ArgumentRole::inout)
         edit().outputs.push_back(name);
@@ -214,6 +241,28 @@ CampaignBuilder& CampaignBuilder::scalar(const std::string& name, const std::str
     make.add(scalar, "type", type);
     make.add(scalar, "value", value);
     make.add(make.section(edit().root, "arguments"), name, scalar);
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::structure(const std::string& name, const StructSpec& spec)
+{
+    const NodeMaker make("struct", name);
+    const Yaml node =
+        detail::field_node(make, {.type = "struct", .fields = spec.fields, .packed = spec.packed});
+    make.add(make.section(edit().root, "arguments"), name, node);
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::sampler(const std::string& name, const SamplerSpec& spec)
+{
+    const std::array<std::string, 5> modes{"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"};
+    const NodeMaker make("sampler", name);
+    Yaml node = make.map();
+    make.add(node, "type", std::string("sampler"));
+    make.add(node, "filter", std::string(spec.filter == SamplerFilter::linear ? "linear" : "nearest"));
+    make.add(node, "addressing", modes.at(static_cast<std::size_t>(spec.addressing)));
+    make.add(node, "normalized", Value(spec.normalized));
+    make.add(make.section(edit().root, "arguments"), name, node);
     return *this;
 }
 
@@ -268,6 +317,29 @@ CampaignBuilder& CampaignBuilder::minimize(const std::string& name)
 CampaignBuilder& CampaignBuilder::maximize(const std::string& name)
 {
     detail::add_objective_node(edit().root, "maximize", name);
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::measure(const MeasureSpec& spec)
+{
+    const NodeMaker make("measure");
+    Yaml node = make.map();
+    make.add_if_given(node, "iterations", spec.iterations);
+    make.add_if_given(node, "warmup", spec.warmup);
+    make.add(node, "cold_cache", Value(spec.cold_cache));
+    make.add(node, "cooldown_seconds", Value(spec.cooldown_seconds));
+    make.add_if_given(node, "observers", spec.observers);
+    make.add(edit().root, "measure", node);
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::timeouts(const TimeoutSpec& spec)
+{
+    const NodeMaker make("timeouts");
+    Yaml node = make.map();
+    make.add_if_given(node, "compile_seconds", spec.compile_seconds);
+    make.add_if_given(node, "run_seconds", spec.run_seconds);
+    make.add(edit().root, "timeouts", node);
     return *this;
 }
 

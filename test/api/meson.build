@@ -1,4 +1,5 @@
 sources = files(
+  'builder_test.cpp',
   'library_test.cpp',
   'tuned_kernel_test.cpp',
 )

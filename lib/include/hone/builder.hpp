@@ -44,6 +44,32 @@ struct BufferSpec {
     ArgumentRole role = ArgumentRole::input;  ///< local memory is always scratch
     MemorySpace space = MemorySpace::global;
     FillSpec fill{};
+    bool normalized = false;  ///< kernels see an image's 8- or 16-bit integers as floats
+};
+
+/// A number, a vector, an array of either, or with the type "struct", a struct within a struct.
+struct FieldSpec {
+    std::string name{};
+    std::string type = "float";
+    Expr value = 0;  ///< one number for all, or a list: "[1, 2]"
+    std::vector<Expr> shape{};
+    std::vector<FieldSpec> fields{};  ///< these two are for a struct
+    bool packed = false;
+};
+
+struct StructSpec {
+    std::vector<FieldSpec> fields{};
+    bool packed = false;  ///< by default they are aligned as in OpenCL C
+};
+
+enum class SamplerFilter : std::uint8_t { nearest, linear };
+
+enum class SamplerAddressing : std::uint8_t { none, clamp_to_edge, clamp, repeat, mirrored_repeat };
+
+struct SamplerSpec {
+    SamplerFilter filter = SamplerFilter::nearest;
+    SamplerAddressing addressing = SamplerAddressing::clamp_to_edge;
+    bool normalized = false;  ///< coordinates run from 0 to 1, as those that repeat must
 };
 
 struct KernelSpec {
@@ -69,6 +95,20 @@ struct ToleranceSpec {
     std::optional<double> norm_rtol{};
 };
 
+struct MeasureSpec {
+    std::optional<int> iterations{};  ///< a fixed number of samples; this and `warmup` adapt by default
+    std::optional<int> warmup{};
+    bool cold_cache = false;
+    double cooldown_seconds = 0;
+    std::vector<std::string> observers{};  ///< Hone's own, by name
+};
+
+/// By default each adapts to the times seen.
+struct TimeoutSpec {
+    std::optional<double> compile_seconds{};
+    std::optional<double> run_seconds{};
+};
+
 /// Makes a Campaign without a file. Each function stands for the part of a campaign file with its name.
 class HONE_API CampaignBuilder {
 public:
@@ -87,6 +127,9 @@ public:
     CampaignBuilder& buffer(const std::string& name, const BufferSpec& spec);
     /// An argument that is passed by value. A vector's lanes make a list: "[width, height]".
     CampaignBuilder& scalar(const std::string& name, const std::string& type, const Expr& value);
+    /// A struct that is passed by value.
+    CampaignBuilder& structure(const std::string& name, const StructSpec& spec);
+    CampaignBuilder& sampler(const std::string& name, const SamplerSpec& spec = {});
     CampaignBuilder& kernel(const KernelSpec& spec);
 
     /// The reference is one of these three kinds, or the arrays or function of CampaignOptions.
@@ -99,6 +142,9 @@ public:
     /// Without either, the objective is the least time. Several ask for the Pareto front.
     CampaignBuilder& minimize(const std::string& name);
     CampaignBuilder& maximize(const std::string& name);
+
+    CampaignBuilder& measure(const MeasureSpec& spec);
+    CampaignBuilder& timeouts(const TimeoutSpec& spec);
 
     /// Throws InputError, naming the part that is wrong. Files are found from the working folder.
     [[nodiscard]] Campaign build(CampaignOptions options = {}) const;
