@@ -1,6 +1,10 @@
 kernel_files = custom_target(
   input: files(
     'compare.cl',
+    'expdist.cl',
+    'expdist_math.cl',
+    'expdist_points.cl',
+    'expdist_terms.cl',
     'gemm.cl',
     'gemm_mma.cl',
     'gemm_pack.cl',

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "base/hash.hpp"
+#include "routines/expdist_routine.hpp"
 #include "routines/gemm_routine.hpp"
 #include "routines/parallel.hpp"
 
@@ -14,6 +15,7 @@ namespace hone::detail {
 const Named<RoutineKind>& routine_kinds()
 {
     static const Named<RoutineKind> kinds{
+        {"expdist", expdist_kind()},
         {"gemm", gemm_kind()},
     };
     return kinds;

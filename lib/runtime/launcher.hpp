@@ -25,6 +25,12 @@ public:
 
     [[nodiscard]] const Plan& plan() const { return executable_.plan(); }
 
+    /// The built program of one of the plan's launches.
+    [[nodiscard]] cl::Program program(std::size_t launch) const
+    {
+        return executable_.kernel(launch).getInfo<CL_KERNEL_PROGRAM>();
+    }
+
     /// Enqueues the plan's kernels in order, once `after` have finished. `done`, unless null, receives an
     /// event for the last, which the caller must release.
     ///

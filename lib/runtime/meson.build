@@ -9,6 +9,8 @@ shipped_files = custom_target(
 sources = [shipped_files] + files(
   'call_cache.cpp',
   'caller_memory.cpp',
+  'expdist.cpp',
+  'expdist_workbench.cpp',
   'gemm.cpp',
   'gemm_choice.cpp',
   'gemm_matrices.cpp',

@@ -1,4 +1,5 @@
 benchmarks = [
+  executable('expdist', 'expdist.cpp', dependencies: internal_dep, build_by_default: false),
   executable('launch-cost', 'launch_cost.cpp', dependencies: internal_dep, build_by_default: false),
   executable('loop-cost', 'loop_cost.cpp', dependencies: internal_dep, build_by_default: false),
 ]

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "hone/choice.hpp"
+#include "hone/export.hpp"
+#include "hone/gemm.hpp"
+
+namespace hone {
+
+/// Points with a Gaussian uncertainty each, in memory that it does not keep alive.
+struct PointCloud {
+    /// A buffer of ExpDistOptions::type, or doubles on the host, which each call copies to the device.
+    using Values = std::variant<cl_mem, std::span<const double>>;
+
+    std::uint64_t count = 0;
+    Values coordinates{};  ///< planar: every x, then every y, then every z
+    Values scales{};       ///< variances: one a point in 2D, and (lateral, axial) in 3D
+    /// For B in 3D: `scales` holds a row-major 3 x 3 matrix a point, which need not be symmetric.
+    bool has_covariances = false;
+};
+
+/// p -> R p + t. In 2D, only the first two rows and columns may mix.
+struct RigidTransform {
+    std::array<double, 9> rotation{1, 0, 0, 0, 1, 0, 0, 0, 1};  ///< row-major
+    std::array<double, 3> translation{};
+
+    /// Anticlockwise about the z axis, and then along x and y.
+    [[nodiscard]] static RigidTransform planar(double angle_radians, double x, double y)
+    {
+        const double cosine = std::cos(angle_radians), sine = std::sin(angle_radians);
+        return {{cosine, -sine, 0, sine, cosine, 0, 0, 0, 1}, {x, y, 0}};
+    }
+};
+
+struct ExpDistOptions {
+    int dim = 2;  ///< or 3
+    bool normalised = false;
+    ElementType type = ElementType::float64;  ///< or float32
+    /// The most partial sums that the tiled kernel may write. Past it, the column kernel takes over.
+    std::uint64_t capacity = 1'000'000;
+
+    /// A database or a winners file. By default $HONE_DB, else hone.db.
+    std::filesystem::path database{};
+    Configuration config{};  ///< values in place of those that would be chosen
+};
+
+/// The overlap of two point clouds, summed over every pair of points. It builds its kernels at the first
+/// call, and keeps them and its buffers for clouds of any size. One thread at a time may use it.
+///
+/// A call follows what is already in the queue, and waits for its result. It throws InputError on memory that
+/// does not match its cloud, and on a variance that is not positive. A coordinate that is not finite gives
+/// NaN.
+class HONE_API ExpDist {
+public:
+    /// Throws InputError on bad options.
+    explicit ExpDist(cl_command_queue queue, const ExpDistOptions& options = {});
+    explicit ExpDist(const cl::CommandQueue& queue, const ExpDistOptions& options = {})
+        : ExpDist(queue(), options)
+    {
+    }
+    ExpDist(ExpDist&& other) noexcept;
+    ExpDist& operator=(ExpDist&& other) noexcept;
+    ~ExpDist();
+
+    [[nodiscard]] double cost(const PointCloud& a, const PointCloud& b);
+
+    /// With B's scales rotated by this row-major matrix, and its coordinates as they are.
+    [[nodiscard]] double cost(const PointCloud& a, const PointCloud& b,
+                              const std::array<double, 9>& rotation);
+
+    /// The cost for each transform of B, which moves its coordinates and rotates its scales.
+    [[nodiscard]] std::vector<double> costs(const PointCloud& a, const PointCloud& b,
+                                            std::span<const RigidTransform> transforms);
+
+    /// These describe the last call whose clouds both had points.
+    [[nodiscard]] const Choice& choice() const;
+    [[nodiscard]] bool used_column_kernel() const;
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace hone

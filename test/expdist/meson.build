@@ -1,0 +1,6 @@
+sources = files(
+  'expdist_campaign_test.cpp',
+  'expdist_object_test.cpp',
+  'expdist_value_test.cpp',
+)
+programs = [hone_cli, hone_worker]
