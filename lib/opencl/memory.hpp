@@ -13,6 +13,13 @@ namespace hone::detail {
 [[nodiscard]] cl::Buffer make_buffer(const DeviceContext& device, std::uint64_t size_bytes,
                                      std::string_view name);
 
+/// Whether it is scratch memory whose `value` is all of its content, which kernels only read.
+[[nodiscard]] inline bool is_table(const Argument& argument)
+{
+    return argument.role == Role::scratch && argument.has_memory() &&
+           argument.value.size() > argument.type.size_bytes();
+}
+
 /// The device memory of one argument: an image, or a buffer with a guard zone on each side.
 /// Writes are enqueued, and what they read must live until the queue is finished.
 class ArgumentMemory {

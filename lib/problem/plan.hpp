@@ -44,7 +44,7 @@ struct Argument {
     DataType type;
     Shape shape;
     Role role = Role::input;
-    /// A value's bytes. For a scratch buffer, one element that fills it before each run, or nothing.
+    /// A value's bytes. For scratch memory: nothing, one element that fills it before each run, or a table.
     Bytes value;
     bool is_struct = false;      ///< a value whose `type` means nothing
     bool is_normalized = false;  ///< an image of 8- or 16-bit integers that kernels read as floats

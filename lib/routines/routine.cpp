@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "routines/expdist_routine.hpp"
+#include "routines/fft_routine.hpp"
 #include "routines/gemm_routine.hpp"
 #include "routines/parallel.hpp"
 
@@ -16,6 +17,7 @@ const Named<RoutineKind>& routine_kinds()
 {
     static const Named<RoutineKind> kinds{
         {"expdist", expdist_kind()},
+        {"fft", fft_kind()},
         {"gemm", gemm_kind()},
     };
     return kinds;

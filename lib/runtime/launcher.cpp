@@ -10,13 +10,13 @@
 namespace hone::detail {
 namespace {
 
-cl::Buffer buffer_of_fill(const DeviceContext& device, const Argument& image)
+cl::Buffer buffer_of_value(const DeviceContext& device, const Argument& argument)
 {
-    Bytes content = repeated(image.value, image.size_bytes());
+    Bytes content = repeated(argument.value, argument.size_bytes());
     cl_int code = CL_SUCCESS;
     cl::Buffer buffer(device.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, content.size(), content.data(),
                       &code);
-    check(code, fmt::format("allocating '{}'", image.name));
+    check(code, fmt::format("allocating '{}'", argument.name));
     return buffer;
 }
 
@@ -35,9 +35,13 @@ Launcher::Launcher(const DeviceContext& device, Plan plan, std::span<const cl::P
         const Argument& argument = executable_.plan().arguments[index];
         if (!argument.has_memory() || argument.role != Role::scratch)
             continue;
+        if (is_table(argument)) {
+            executable_.bind(index, tables_.emplace_back(buffer_of_value(device, argument))());
+            continue;
+        }
         Scratch& scratch = scratch_.emplace_back(Scratch{{device, {}, argument, false}});
         if (scratch.memory.is_image() && !argument.value.empty())
-            scratch.content = buffer_of_fill(device, argument);
+            scratch.content = buffer_of_value(device, argument);
         executable_.bind(index, scratch.memory.handle());
     }
 }

@@ -51,6 +51,7 @@ private:
     std::mutex mutex_;
     Executable executable_;
     std::vector<Scratch> scratch_;
+    std::vector<cl::Buffer> tables_;       ///< never written, so launches need not take turns
     std::vector<std::uint64_t> bound_in_;  ///< by argument: the last call that passed it, or 0
     std::uint64_t calls_ = 0;
     std::vector<cl_event> waits_;  ///< kept, so that a launch allocates nothing

@@ -11,6 +11,7 @@ sources = [shipped_files] + files(
   'caller_memory.cpp',
   'expdist.cpp',
   'expdist_workbench.cpp',
+  'fft.cpp',
   'gemm.cpp',
   'gemm_choice.cpp',
   'gemm_matrices.cpp',

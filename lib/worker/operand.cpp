@@ -68,6 +68,8 @@ void DeviceOperand::reset(Poison poison)
     memory_.restore_guards();
     if (input_ != nullptr) {
         restore_input();
+    } else if (is_table(argument())) {
+        memory_.write(argument().value);
     } else if (!argument().value.empty()) {
         memory_.fill(argument().value);
     } else {
@@ -81,7 +83,7 @@ void DeviceOperand::rewind()
 {
     if (argument().role == Role::inout)
         restore_input();
-    else if (argument().role == Role::scratch)
+    else if (argument().role == Role::scratch && !is_table(argument()))
         memory_.fill(argument().value.empty() ? poison_scalar(argument().type.scalar, Poison::nan)
                                               : argument().value);
 }

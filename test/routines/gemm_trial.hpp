@@ -15,15 +15,16 @@ namespace hone::detail {
 /// The strongest device, or the one in $HONE_DEVICE, so that these tests also run on a GPU.
 inline const DeviceContext& gemm_device()
 {
-    static const DeviceContext device = [] {
+    // Never destroyed: Oclgrind writes to freed memory if it is called while the process exits.
+    static const auto* const device = [] {
         // Saving a binary would double the time of each build.
         setenv("HONE_PROGRAM_CACHE", "off", 1);
         std::vector<Device> devices;
         for (const cl::Device& found : all_devices())
             devices.push_back(describe_device(found, static_cast<int>(devices.size())));
-        return open_device(select_devices(devices, "").front().index);
+        return new DeviceContext(open_device(select_devices(devices, "").front().index));
     }();
-    return device;
+    return *device;
 }
 
 inline DataType data_type_of(ElementType type)

@@ -1,0 +1,79 @@
+#include "routines/fft_routine.hpp"
+
+#include <fmt/format.h>
+
+#include "routines/fft_plan.hpp"
+#include "routines/fft_reference.hpp"
+
+namespace hone::detail {
+namespace {
+
+class FftRoutine : public Routine {
+public:
+    FftRoutine(const Variables& variables, const Device& device) : planner_(fft_problem_of(variables), device)
+    {
+        if (problem().is_double && !device.name.empty() && !device.has_double)
+            throw InputError(fmt::format("{} has no double precision", device.name));
+    }
+
+    [[nodiscard]] std::vector<Parameter> parameters() const override
+    {
+        return fft_parameters(problem(), planner_.device());
+    }
+    [[nodiscard]] std::vector<Rule> rules() const override { return fft_rules(); }
+    [[nodiscard]] Configuration defaults() const override
+    {
+        return default_fft_tuning(problem(), planner_.device()).values();
+    }
+
+    [[nodiscard]] Plan plan(const Configuration& values) const override
+    {
+        return planner_.plan(FftTuning::of(values));
+    }
+
+    [[nodiscard]] std::vector<Configuration> probes() const override
+    {
+        return {FftTuning{.local_kib = 200}.values(),
+                FftTuning{.lanes = 4, .local_kib = 512, .twiddles = FftTwiddles::table}.values()};
+    }
+
+    /// The direction and the outer batch change no kernel.
+    [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
+    {
+        const FftProblem other = fft_problem_of(tuned);
+        return other.is_double == problem().is_double && other.long_axes() == problem().long_axes();
+    }
+
+    [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
+    {
+        Named<Array> outputs;
+        outputs.set("y", fft_reference(problem(), inputs.at("x")));
+        return outputs;
+    }
+
+    [[nodiscard]] Named<Tolerance> tolerances(const Named<Array>& /*inputs*/) const override
+    {
+        return {{"y", {.norm_rtol = problem().error_bound()}}};
+    }
+
+private:
+    [[nodiscard]] const FftProblem& problem() const { return planner_.problem(); }
+
+    FftPlanner planner_;
+};
+
+}  // namespace
+
+RoutineKind fft_kind()
+{
+    return {.defaults = {{"shape", Value::List{1024, 1024}},
+                         {"axes", "all"},
+                         {"inverse", false},
+                         {"precision", "single"}},
+            .size_variables = {"shape"},
+            .make = [](const Variables& variables, const Device& device) {
+                return std::make_unique<const FftRoutine>(variables, device);
+            }};
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,7 @@
+sources = files(
+  'fft_campaign_test.cpp',
+  'fft_plan_test.cpp',
+  'fft_reference_test.cpp',
+  'fft_test.cpp',
+)
+programs = [hone_cli, hone_worker]
