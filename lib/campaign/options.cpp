@@ -85,6 +85,11 @@ std::string BuildOptions::evaluate(const Configuration& values) const
             const auto* plain = std::get_if<std::string>(&piece);
             option += plain != nullptr ? *plain : substituted(std::get<Expression>(piece), values, is_whole);
         }
+        // PoCL looks for these anywhere in the line.
+        if (word.size() > 1 && !is_whole && option.starts_with("-D") && contains(option, "-cl-"))
+            fail_at(
+                std::get<Expression>(word[1]).location(),
+                fmt::format("a driver may find another option inside '{}'; use 'defines' for it", option));
         text.append(text.empty() || option.empty() ? "" : " ").append(option);
     }
     return text;

@@ -13,11 +13,12 @@ namespace hone::detail {
 namespace {
 
 /// Drivers disagree on quoting, and PoCL takes no string literal in -D at all. A -D also reaches the driver's
-/// own headers, which a name such as `x` or `step` would break.
+/// own headers, which a name such as `x` or `step` would break. PoCL obeys `-cl-fast-relaxed-math` even
+/// inside a value.
 bool fits_option(const std::string& name, std::string_view value)
 {
     return std::islower(static_cast<unsigned char>(name[0])) == 0 && !value.empty() &&
-           std::ranges::all_of(value, [](unsigned char letter) {
+           !contains(value, "-cl-") && std::ranges::all_of(value, [](unsigned char letter) {
                return std::isalnum(letter) != 0 ||
                       contains("_.+-", std::string(1, static_cast<char>(letter)));
            });
