@@ -95,8 +95,12 @@ void fill_in(Tuning& tuning, const Problem& problem, const TunerResult& result, 
     }
     if (!tuning.finalists.empty())
         tuning.best = tuning.finalists.front();
-    for (const std::size_t index : result.pareto_front)
-        tuning.pareto_front.push_back(tuning.results[index]);
+    for (const std::size_t index : result.pareto_front) {
+        const Result& searched = tuning.results[index];
+        const auto raced = std::ranges::find(tuning.finalists, searched.config, &Result::config);
+        tuning.pareto_front.push_back(raced != tuning.finalists.end() ? *raced : searched);
+        tuning.pareto_front.back().reused = searched.reused;
+    }
 
     tuning.interrupted = result.was_cancelled;
     tuning.wall_ms = wall_ms;

@@ -275,6 +275,12 @@ TunerResult run_tuner(const Problem& problem, Strategy& strategy, Evaluator& eva
         costs.reserve(result.trials.size());
         for (const Trial& trial : result.trials)
             costs.push_back(trial.outcome.costs);
+        // By the search's times alone, the winner of the race could be off the front.
+        for (const Finalist& finalist : result.verdict) {
+            const auto trial =
+                std::ranges::find(result.trials, problem.space().find(finalist.config), &Trial::config);
+            costs.at(trial - result.trials.begin()) = finalist.outcome.costs;
+        }
         result.pareto_front = pareto_front(costs);
     }
     return result;

@@ -196,6 +196,21 @@ TEST_CASE_FIXTURE(Scene, "several objectives give the front of those that nothin
     CHECK(front == std::vector<Config>{{7}, {8}, {9}});
 }
 
+TEST_CASE_FIXTURE(Scene, "the winner of the race is on the front, in place of the one that it beat")
+{
+    problem.description.objectives = {{"time"}, {"error_abs"}};
+    judge = [](int x, const Job& job) {
+        Outcome outcome = timed(x == 8 && job.task == Task::race ? 9 : 10 + std::abs(x - 7));
+        outcome.observed.set("error_abs", x == 19 ? 0 : 1);
+        return outcome;
+    };
+    const TunerResult result = run();
+    CHECK(winner_of(result) == 8);
+    REQUIRE(result.pareto_front.size() == 2);
+    CHECK(result.trials[result.pareto_front[0]].config == Config{8});
+    CHECK(result.trials[result.pareto_front[1]].config == Config{19});
+}
+
 TEST_CASE_FIXTURE(Scene, "an end before time keeps the best so far")
 {
     SUBCASE("cancelled")

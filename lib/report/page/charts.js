@@ -48,6 +48,22 @@ function numberAxis(values, { label, fromZero = false, padding = 0.05, isWhole =
   };
 }
 
+/** As `numberAxis`, but zeros among values of many magnitudes, as errors are, stand apart below a logarithmic axis. */
+function wideAxis(values, label) {
+  const others = values.filter((value) => value !== 0);
+  const [least, most] = extentOf(others);
+  if (others.length === values.length || !(least > 0 && most / least > 1000)) return numberAxis(values, { label });
+  const [axis, zero, gap] = [numberAxis(others, { label }), 0.04, 0.14];
+  const shifted = (place) => gap + place * (1 - gap);
+  return {
+    label: axis.label,
+    at: (value) => (value === 0 ? zero : shifted(axis.at(value))),
+    valueAt: (place) => (place < gap ? 0 : axis.valueAt((place - gap) / (1 - gap))),
+    ticks: (count) => [{ place: zero, text: "0" },
+      ...axis.ticks(count - 1).map(({ place, text }) => ({ place: shifted(place), text }))],
+  };
+}
+
 /** An axis with a band for each name. It labels as many as there is room for. */
 function nameAxis(names, label) {
   const at = (index) => (index + 0.5) / names.length;

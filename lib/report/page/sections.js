@@ -188,7 +188,7 @@ function paretoSection(problem) {
   const title = "Pareto front";
   const measures = problem.objectives.map(({ name }) => ({ name, values: valuesOf(problem, name) }));
   const rows = range(problem.status.length).filter((row) => measures.every(({ values }) => values[row] !== null));
-  const axisOf = ({ name, values }) => numberAxis(rows.map((row) => values[row]), { label: labelOf(name) });
+  const axisOf = ({ name, values }) => wideAxis(rows.map((row) => values[row]), labelOf(name));
   const draw = (across, upward) => chart({ x: axisOf(across), y: axisOf(upward), height: 280, title }, (area) => {
     const [xOf, yOf] = [(row) => area.x(across.values[row]), (row) => area.y(upward.values[row])];
     const marked = front.filter((_, i) => i % Math.ceil(front.length / 500) === 0);
