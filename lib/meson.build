@@ -13,7 +13,7 @@ layers = [
   ['search', 'store', 'opencl', 'campaign'],
   ['tuner', 'worker', 'replay', 'formats', 'runtime'],
   ['pool', 'report', 'profile'],
-  ['mpi', 'api'],
+  ['mpi', 'api', 'selftest'],
 ]
 
 modules = {}

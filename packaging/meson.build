@@ -14,6 +14,7 @@ hone_dep = declare_dependency(
 meson.override_dependency('hone', hone_dep)
 
 install_subdir('../lib/include/hone', install_dir: get_option('includedir'))
+install_headers('../kernels/hone/compensated.cl', subdir: 'hone')
 install_subdir('../configs', install_dir: get_option('datadir') / 'hone')
 install_data('hone.bash', rename: 'hone', install_dir: get_option('datadir') / 'bash-completion/completions')
 install_data('hone.zsh', rename: '_hone', install_dir: get_option('datadir') / 'zsh/site-functions')

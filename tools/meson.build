@@ -35,6 +35,7 @@ hone_cli = executable(
     'cli/run.cpp',
     'cli/runs.cpp',
     'cli/selection.cpp',
+    'cli/selftest.cpp',
     'cli/terminal.cpp',
     'cli/tune.cpp',
   ),

@@ -347,7 +347,7 @@ Campaign CampaignBuilder::build(CampaignOptions options) const
 {
     Yaml root = state_->root;
     // Only now are all the outputs known.
-    for (const auto& [output, rtol, atol, max_ulp, norm_rtol] : state_->tolerances) {
+    for (const auto& [output, rtol, atol, max_ulp, norm_rtol, pairs] : state_->tolerances) {
         const NodeMaker make("tolerance");
         Yaml& verify = detail::verify_section(root);
         for (const auto& [key, limit] : Named<std::optional<double>>{
@@ -355,6 +355,9 @@ Campaign CampaignBuilder::build(CampaignOptions options) const
             for (const std::string& name : output.empty() ? state_->outputs : std::vector{output})
                 if (limit)
                     make.add(make.section(verify, key), name, Value(*limit));
+        for (const std::string& name : output.empty() ? state_->outputs : std::vector{output})
+            if (pairs)
+                make.append(verify, "pairs", make.of(name));
     }
     return detail::CampaignState::make(root, std::move(options));
 }

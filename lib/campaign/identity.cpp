@@ -61,7 +61,7 @@ std::string describe_tolerance(const Tolerance& tolerance)
     std::string text;
     for (const auto& limit : {tolerance.rtol, tolerance.atol, tolerance.max_ulp, tolerance.norm_rtol})
         text += limit ? fmt::format(" {}", *limit) : " -";
-    return text;
+    return tolerance.is_pair ? text + " pairs" : text;
 }
 
 }  // namespace

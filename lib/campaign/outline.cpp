@@ -42,7 +42,7 @@ bool is_builtin_name(const std::string& word)
            is_builtin_type(word) || is_qualifier(word) ||
            is_among(word,
                     " if else for while do switch case default break continue return goto sizeof struct "
-                    "union enum true false NULL NAN INFINITY MAXFLOAT defined asm ");
+                    "union enum true false NULL NAN INFINITY MAXFLOAT defined asm X87_VOLATILE ");
 }
 
 class OutlineReader {

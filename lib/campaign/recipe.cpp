@@ -56,6 +56,18 @@ Named<Array> blanks_for_files(const Yaml& root)
     return blanks;
 }
 
+void require_pairs(const std::string& name, const Layout& layout, const Location& where)
+{
+    const std::uint64_t last = layout.type.lanes > 1  ? layout.type.lanes
+                               : layout.shape.empty() ? 1
+                                                      : layout.shape.back();
+    if (!is_float(layout.type.scalar) || last % 2 != 0)
+        fail_at(where,
+                fmt::format("'{}' cannot hold pairs; it needs a type such as float2, or a floating-point "
+                            "type and an even last dimension",
+                            name));
+}
+
 Fill fill_from_array(Array array)
 {
     return {.kind = Fill::Kind::file, .data = std::make_shared<const Array>(std::move(array))};
@@ -117,6 +129,8 @@ Recipe::Recipe(RecipeDefinition definition, Setting setting)
         if (argument.is_input())
             load_input(argument);
     }
+    for (const auto& [name, location] : definition_.verification.pairs)
+        require_pairs(name, layouts_.at(name), location);
     load_expected();
     plan_reference();
     try_fills();

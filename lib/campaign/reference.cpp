@@ -193,8 +193,8 @@ void read_reference_types(const Yaml& map, const ArgumentTable& arguments, Conte
 
 const std::vector<std::string>& verify_keys()
 {
-    static const std::vector<std::string> keys{"expected", "kernels", "configuration", "host",     "types",
-                                               "rtol",     "atol",    "max_ulp",       "norm_rtol"};
+    static const std::vector<std::string> keys{"expected", "kernels", "configuration", "host",      "types",
+                                               "rtol",     "atol",    "max_ulp",       "norm_rtol", "pairs"};
     return keys;
 }
 
@@ -259,6 +259,18 @@ Named<Named<Expression>> read_limits(const Yaml& section, const ArgumentTable& a
     return limits;
 }
 
+Named<Location> read_pairs(const Yaml& section, const ArgumentTable& arguments)
+{
+    Named<Location> pairs;
+    if (const Yaml* node = section.find("pairs")) {
+        for (const Yaml& name : node->list("pairs")) {
+            require_output(name, arguments);
+            pairs.set(name.scalar, name.location());
+        }
+    }
+    return pairs;
+}
+
 }  // namespace
 
 Named<Tolerance> Verification::tolerances() const
@@ -276,6 +288,11 @@ Named<Tolerance> Verification::tolerances() const
         };
         all.set(entry.first, {value("rtol"), value("atol"), value("max_ulp"), value("norm_rtol")});
     }
+    for (const auto& [name, location] : pairs) {
+        Tolerance tolerance = all.contains(name) ? all.at(name) : Tolerance{};
+        tolerance.is_pair = true;
+        all.set(name, tolerance);
+    }
     return all;
 }
 
@@ -291,6 +308,7 @@ Verification read_verification(const Yaml& root, const ArgumentTable& arguments,
     if (std::ranges::none_of(arguments.all, &ArgumentDefinition::is_output))
         entry->key.fail("there is nothing to verify: no argument has 'role: output' or 'role: inout'");
     verification.limits = read_limits(section, arguments, context);
+    verification.pairs = read_pairs(section, arguments);
     if (is_replaced)
         return verification;
 

@@ -22,6 +22,8 @@ struct Verification {
     Named<TypeExpression> types;
     /// By output: rtol, atol, max_ulp and norm_rtol, where they are given.
     Named<Named<Expression>> limits;
+    /// The outputs in which each two numbers stand for their sum, and where the campaign says so.
+    Named<Location> pairs;
 
     [[nodiscard]] bool has_reference() const
     {

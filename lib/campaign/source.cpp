@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "base/kernel_files.hpp"
 #include "base/text.hpp"
 #include "campaign/encoding.hpp"
 #include "os/file.hpp"
@@ -265,7 +266,21 @@ private:
                 emit("#error \"a file includes itself; give it #pragma once\"\n");
             return true;
         }
-        return false;
+        return !request_.has_system_headers && include_built_in(name);
+    }
+
+    bool include_built_in(const std::string& name)
+    {
+        if (name != "hone/compensated.cl")
+            return false;
+        const auto [found, is_new] = files_.try_emplace(name);
+        SourceFile& file = found->second;
+        if (is_new) {
+            file = {.path = name, .label = name, .text = std::string(kernel_files().at("compensated.cl"))};
+            file.scan();
+        }
+        expand(file);
+        return true;
     }
 
     /// The branch may be one that no configuration takes.

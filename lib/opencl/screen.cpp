@@ -24,18 +24,19 @@ bool Screen::can_compare(const Argument& output, DataType reference) const
     return device_.info.has_double || (output.type.scalar != Scalar::f64 && reference.scalar != Scalar::f64);
 }
 
-Screen::Kernels& Screen::kernels_for(Scalar output, Scalar reference)
+Screen::Kernels& Screen::kernels_for(Scalar output, Scalar reference, bool is_pair)
 {
-    if (const auto known = kernels_.find({output, reference}); known != kernels_.end())
+    if (const auto known = kernels_.find({output, reference, is_pair}); known != kernels_.end())
         return known->second;
     const cl::Program program =
         build_or_throw(device_, {.source = std::make_shared<std::string>(kernel_files().at("compare.cl")),
                                  .defines = {{"GOT_BITS", std::to_string(8 * size_bytes(output))},
                                              {"WANT_BITS", std::to_string(8 * size_bytes(reference))},
+                                             {"PAIRS", define_text(is_pair)},
                                              {"GROUP", std::to_string(group_size)}}});
     if (results_() == nullptr)
         results_ = make_buffer(device_, group_count() * results_per_group * sizeof(double), "the comparison");
-    return kernels_[{output, reference}] = {{program, "compare_floats"}, {program, "compare_bytes"}};
+    return kernels_[{output, reference, is_pair}] = {{program, "compare_floats"}, {program, "compare_bytes"}};
 }
 
 template <class... Arguments>
@@ -66,12 +67,12 @@ std::optional<Errors> Screen::pass_floats(const ArgumentMemory& output, const cl
                                           double poison)
 {
     const Scalar scalar = output.argument().type.scalar;
-    Kernels& kernels = kernels_for(scalar, reference_scalar);
+    Kernels& kernels = kernels_for(scalar, reference_scalar, acceptance.is_pair);
     // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
     const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
     run(kernels.floats, output.whole(), cl_ulong{output.offset()}, reference,
-        cl_ulong{output.argument().size_bytes() / size_bytes(scalar)}, bound(acceptance.atol),
-        bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
+        cl_ulong{output.argument().size_bytes() / size_bytes(scalar) / (acceptance.is_pair ? 2 : 1)},
+        bound(acceptance.atol), bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
         static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
     std::vector<std::array<Real, results_per_group>> groups(group_count());
     check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, std::span(groups).size_bytes(), groups.data()),
@@ -97,8 +98,10 @@ std::optional<Errors> Screen::pass(const ArgumentMemory& output, const cl::Buffe
     const Scalar scalar = output.argument().type.scalar;
     if (!is_float(scalar))
         return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
+    if (acceptance.is_pair && !device_.info.has_double)
+        return std::nullopt;
     const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
-    return scalar == Scalar::f64 || reference_scalar == Scalar::f64
+    return acceptance.is_pair || scalar == Scalar::f64 || reference_scalar == Scalar::f64
                ? pass_floats<double>(output, reference, reference_scalar, acceptance, poison_value)
                : pass_floats<float>(output, reference, reference_scalar, acceptance, poison_value);
 }

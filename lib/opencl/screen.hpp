@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include "opencl/memory.hpp"
 #include "verify/compare.hpp"
@@ -29,7 +30,7 @@ private:
         cl::Kernel bytes;
     };
 
-    Kernels& kernels_for(Scalar output, Scalar reference);
+    Kernels& kernels_for(Scalar output, Scalar reference, bool is_pair = false);
     template <class Real>
     std::optional<Errors> pass_floats(const ArgumentMemory& output, const cl::Buffer& reference,
                                       Scalar reference_scalar, const Acceptance& acceptance, double poison);
@@ -39,7 +40,7 @@ private:
 
     const DeviceContext& device_;
     cl::CommandQueue queue_;
-    std::map<std::pair<Scalar, Scalar>, Kernels> kernels_;
+    std::map<std::tuple<Scalar, Scalar, bool>, Kernels> kernels_;
     cl::Buffer results_;
 };
 

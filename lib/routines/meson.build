@@ -17,4 +17,8 @@ sources = files(
   'gemm_routine.cpp',
   'gemm_tuning.cpp',
   'routine.cpp',
+  'sum_plan.cpp',
+  'sum_problem.cpp',
+  'sum_reference.cpp',
+  'sum_routine.cpp',
 )

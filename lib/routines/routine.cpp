@@ -10,6 +10,7 @@
 #include "routines/fft_routine.hpp"
 #include "routines/gemm_routine.hpp"
 #include "routines/parallel.hpp"
+#include "routines/sum_routine.hpp"
 
 namespace hone::detail {
 
@@ -19,6 +20,8 @@ const Named<RoutineKind>& routine_kinds()
         {"expdist", expdist_kind()},
         {"fft", fft_kind()},
         {"gemm", gemm_kind()},
+        {"sum", sum_kind()},
+        {"dot", dot_kind()},
     };
     return kinds;
 }

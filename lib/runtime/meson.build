@@ -1,6 +1,8 @@
 shipped_files = custom_target(
   input: files(
+    '../../configs/dot_winners.json',
     '../../configs/gemm_winners.json',
+    '../../configs/sum_winners.json',
   ),
   output: 'shipped_files.cpp',
   command: [embed, '--function', 'hone::detail::shipped_files', '--output', '@OUTPUT@', '@INPUT@'],
@@ -21,4 +23,5 @@ sources = [shipped_files] + files(
   'program_cache.cpp',
   'routine_call.cpp',
   'routine_winners.cpp',
+  'sum.cpp',
 )

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "verify/pairs.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -189,13 +191,19 @@ OutputComparison compare_as(const Output& output, const Array& expected, const A
         if (tally.unwritten > 0)
             result.mismatch += fmt::format(
                 "; {} were never written, or depend on the output's earlier content", tally.unwritten);
-    } else if (acceptance.norm_rtol < infinity && !(result.errors.norm <= acceptance.norm_rtol)) {
-        result.mismatch =
-            fmt::format("the error's norm is {:.3g} of the reference's, above norm_rtol {}; the "
-                        "largest error is {:.3g} ({} ULP)",
-                        result.errors.norm, acceptance.norm_rtol, result.errors.absolute, result.errors.ulp);
     }
     return result;
+}
+
+OutputComparison compare_elements(const Output& output, const Array& expected, const Acceptance& acceptance)
+{
+    // Any other pair of types meets in double, which keeps this to 22 loops instead of 121.
+    if (expected.type.scalar != output.scalar && expected.type.scalar != Scalar::f64)
+        return compare_elements(output, expected.converted(Scalar::f64), acceptance);
+    return with_scalar(output.scalar, [&]<class Got>(Got) {
+        return expected.type.scalar == output.scalar ? compare_as<Got, Got>(output, expected, acceptance)
+                                                     : compare_as<Got, double>(output, expected, acceptance);
+    });
 }
 
 }  // namespace
@@ -205,24 +213,29 @@ Acceptance make_acceptance(const Tolerance& tolerance, Scalar output, const Arra
     Acceptance acceptance{.rtol = tolerance.rtol.value_or(0),
                           .atol = tolerance.atol.value_or(0),
                           .max_ulp = tolerance.max_ulp.value_or(0),
-                          .norm_rtol = tolerance.norm_rtol.value_or(infinity)};
+                          .norm_rtol = tolerance.norm_rtol.value_or(infinity),
+                          .is_pair = tolerance.is_pair};
+    const Array sums = tolerance.is_pair ? sums_of_pairs(expected) : Array{};
+    const Array& values = tolerance.is_pair ? sums : expected;
     if (!tolerance.rtol && !tolerance.atol && !tolerance.max_ulp) {
-        acceptance.rtol = default_rtol(output);
-        acceptance.atol = tolerance.norm_rtol ? infinity : acceptance.rtol * typical_magnitude(expected);
+        acceptance.rtol = std::ldexp(default_rtol(output), tolerance.is_pair ? -significand_bits(output) : 0);
+        acceptance.atol = tolerance.norm_rtol ? infinity : acceptance.rtol * typical_magnitude(values);
     }
-    with_scalar(expected.type.scalar, [&]<class T>(T) { measure_reference<T>(expected, acceptance); });
+    with_scalar(values.type.scalar, [&]<class T>(T) { measure_reference<T>(values, acceptance); });
     return acceptance;
 }
 
 OutputComparison compare(const Output& output, const Array& expected, const Acceptance& acceptance)
 {
-    // Any other pair of types meets in double, which keeps this to 22 loops instead of 121.
-    if (expected.type.scalar != output.scalar && expected.type.scalar != Scalar::f64)
-        return compare(output, expected.converted(Scalar::f64), acceptance);
-    return with_scalar(output.scalar, [&]<class Got>(Got) {
-        return expected.type.scalar == output.scalar ? compare_as<Got, Got>(output, expected, acceptance)
-                                                     : compare_as<Got, double>(output, expected, acceptance);
-    });
+    OutputComparison result = acceptance.is_pair ? compare_pairs(output, expected, acceptance)
+                                                 : compare_elements(output, expected, acceptance);
+    if (result.mismatch.empty() && acceptance.norm_rtol < infinity &&
+        !(result.errors.norm <= acceptance.norm_rtol))
+        result.mismatch =
+            fmt::format("the error's norm is {:.3g} of the reference's, above norm_rtol {}; the "
+                        "largest error is {:.3g} ({} ULP)",
+                        result.errors.norm, acceptance.norm_rtol, result.errors.absolute, result.errors.ulp);
+    return result;
 }
 
 double ulp_distance(Scalar scalar, double from, double to)

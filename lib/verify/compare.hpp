@@ -17,6 +17,7 @@ struct Acceptance {
     double norm_rtol = 0;  ///< infinite if there is no such bound
     double largest = 0;    ///< the reference's largest finite magnitude
     double norm = 0;       ///< of its finite values, in units of `largest` so that no square overflows
+    bool is_pair = false;  ///< if so, all of these are of the pairs' sums
 };
 
 /// With no tolerance given, integers must be exact. Floats get an rtol for their type, and an atol of that

@@ -1,4 +1,6 @@
 sources = files(
   'compare.cpp',
+  'exact_sum.cpp',
+  'pairs.cpp',
   'poison.cpp',
 )

@@ -87,7 +87,7 @@ def check_page(page: Path, hone: Path, library: Path) -> bool:
 
 def main() -> int:
     hone, library, *pages = (Path(word).resolve() for word in sys.argv[1:])
-    names = ["tutorial", "gemm", "profiler", "virtual-sizes", "expdist", "fft"]
+    names = ["tutorial", "gemm", "profiler", "virtual-sizes", "expdist", "fft", "compensated", "accuracy"]
     pages = pages or [*ROOT.glob("README.md"), *(ROOT / f"docs/{name}.md" for name in names)]
     results = [check_page(page, hone, library) for page in pages]
     return 0 if all(results) else 1

@@ -92,6 +92,7 @@ def check_exports(library: Path) -> None:
 def check_headers(prefix: Path, flags: list[str]) -> None:
     headers = sorted((prefix / "include/hone").glob("*.hpp"))
     require(headers, "no header is installed")
+    require((prefix / "include/hone/compensated.cl").is_file(), "the OpenCL C header is not installed")
     warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
     for header in headers:
         source = Path(f"only_{header.stem}.cpp")

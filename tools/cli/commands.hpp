@@ -18,5 +18,6 @@ void add_runs(Subcommand& hone);
 void add_compare(Subcommand& hone);
 void add_import(Subcommand& hone);
 void add_profile(Subcommand& hone);
+void add_selftest(Subcommand& hone);
 
 }  // namespace hone::cli

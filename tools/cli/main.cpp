@@ -19,6 +19,7 @@ void add_commands(Subcommand& hone)
     add_compare(hone);
     add_import(hone);
     add_profile(hone);
+    add_selftest(hone);
 }
 
 }  // namespace

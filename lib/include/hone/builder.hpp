@@ -93,6 +93,7 @@ struct ToleranceSpec {
     std::optional<double> atol{};
     std::optional<double> max_ulp{};
     std::optional<double> norm_rtol{};
+    bool pairs = false;  ///< each two numbers are compared by their sum, hi + lo
 };
 
 struct MeasureSpec {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/array.hpp"
+#include "hone/value.hpp"
+
+namespace hone::detail {
+
+/// The sum of n terms: the elements of x, or their products with those of y.
+struct SumProblem {
+    bool is_dot = false;
+    std::uint64_t n = 0;
+    Scalar scalar = Scalar::f32;
+    /// The error that the user allows, as a share of the sum of the terms' magnitudes.
+    double max_error = 0;
+
+    /// Throws InputError on a bad value.
+    [[nodiscard]] static SumProblem of(const Variables& variables, bool is_dot);
+    [[nodiscard]] Variables variables() const;
+
+    /// u: the most that one rounding changes a number, as a share of it.
+    [[nodiscard]] double roundoff() const { return scalar == Scalar::f32 ? 0x1p-24 : 0x1p-53; }
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,158 @@
+#include "routines/sum_routine.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+
+#include <fmt/format.h>
+
+#include "routines/sum_plan.hpp"
+#include "routines/sum_reference.hpp"
+
+namespace hone::detail {
+namespace {
+
+class SumRoutine : public Routine {
+public:
+    SumRoutine(const SumProblem& problem, Device device) : problem_(problem), device_(std::move(device))
+    {
+        if (problem_.scalar == Scalar::f64 && !device_.name.empty() && !device_.has_double)
+            throw InputError(fmt::format("{} has no double precision", device_.name));
+    }
+
+    [[nodiscard]] std::vector<Parameter> parameters() const override
+    {
+        Value::List group_sizes;
+        for (const std::uint64_t size : is_cpu() ? std::vector<std::uint64_t>{1, 4, 16}
+                                                 : std::vector<std::uint64_t>{64, 128, 256, 512, 1024})
+            if (const Value fitting = std::min(size, largest_group());
+                std::ranges::find(group_sizes, fitting) == group_sizes.end())
+                group_sizes.push_back(fitting);
+        return {{"method", sum_method_names()},
+                {"group_size", group_sizes},
+                {"width", is_cpu() ? Value::List{4, 8, 16} : Value::List{2, 4}},
+                {"unroll", {1, 2, 4, 8}},
+                {"steps", {8, 16, 32, 64, 128}},
+                {"interleave", {false, true}},
+                {"aligned", is_cpu() ? Value::List{false} : Value::List{false, true}}};
+    }
+
+    /// A method that passed on one input may fail on the next, so its worst case decides.
+    [[nodiscard]] std::vector<Rule> rules() const override
+    {
+        return {{"method is double_word, or its error bound is within max_error",
+                 {"method", "unroll", "steps"},
+                 [problem = problem_](const Configuration& read) {
+                     Configuration values = SumTuning{}.values();
+                     for (const auto& [name, value] : read)
+                         values.set(name, value);
+                     const SumTuning tuning = SumTuning::of(values);
+                     return tuning.method == SumMethod::double_word ||
+                            sum_error_bound(problem, tuning.method, tuning.steps * tuning.unroll) <=
+                                problem.max_error;
+                 }}};
+    }
+
+    /// A GPU's work-item has 128 bytes in flight, in loads of 16, and few enough registers that a compute
+    /// unit runs four groups at once. A CPU's reads whole cache lines, in order.
+    [[nodiscard]] Configuration defaults() const override
+    {
+        const std::uint64_t size = size_bytes(problem_.scalar);
+        if (is_cpu())
+            return SumTuning{.width = 64 / size, .unroll = 4, .steps = 128}.values();
+        SumTuning tuning{.group_size = std::min<std::uint64_t>(256, largest_group()),
+                         .width = 16 / size,
+                         .unroll = problem_.is_dot ? 4U : 8U,
+                         .steps = 128,
+                         .interleave = true,
+                         .aligned = true};
+        const std::uint64_t wave =
+            4 * tuning.group_size * tuning.width * tuning.unroll * device_.compute_units;
+        while (tuning.steps > 8 && tuning.steps / 2 * wave >= problem_.n)
+            tuning.steps /= 2;
+        return tuning.values();
+    }
+
+    [[nodiscard]] Plan plan(const Configuration& values) const override
+    {
+        return sum_plan(problem_, SumTuning::of(values), device_);
+    }
+
+    [[nodiscard]] std::vector<Configuration> probes() const override
+    {
+        return {SumTuning{SumMethod::naive, 1, 2, 1, 8, false, false}.values(),
+                SumTuning{SumMethod::double_word, 256, 4, 4, 128, true, true}.values()};
+    }
+
+    /// Past the caches, one size is much like another.
+    [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
+    {
+        const SumProblem other = SumProblem::of(tuned, problem_.is_dot);
+        const auto [less, more] = std::minmax(other.n, problem_.n);
+        return other.scalar == problem_.scalar && (more <= 8 * less || less >= 1U << 25);
+    }
+
+    [[nodiscard]] Array make_input(const Argument& argument, Random random) const override
+    {
+        return make_sum_input(problem_, argument.name == "x", random);
+    }
+
+    [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
+    {
+        return {{"result", sum_reference(problem_, inputs.at("x"), second_of(inputs))}};
+    }
+
+    [[nodiscard]] Named<Tolerance> tolerances(const Named<Array>& inputs) const override
+    {
+        const double share =
+            std::max(problem_.max_error, sum_error_bound(problem_, SumMethod::double_word, 0));
+        // A device may flush what falls below the normal numbers, in any of a term's operations.
+        const double flushed =
+            8 * static_cast<double>(problem_.n) * (problem_.scalar == Scalar::f32 ? FLT_MIN : DBL_MIN);
+        const double atol = share * sum_of_magnitudes(problem_, inputs.at("x"), second_of(inputs)) + flushed;
+        return {{"result", {.atol = atol, .is_pair = true}}};
+    }
+
+private:
+    [[nodiscard]] bool is_cpu() const { return device_.type == "cpu"; }
+
+    [[nodiscard]] std::uint64_t largest_group() const
+    {
+        if (device_.name.empty())
+            return 1024;
+        const std::uint64_t pairs = device_.local_mem_size / (2 * size_bytes(problem_.scalar));
+        return std::bit_floor(
+            std::min<std::uint64_t>({device_.max_work_group_size, device_.max_work_item_sizes[0], pairs}));
+    }
+
+    [[nodiscard]] const Array& second_of(const Named<Array>& inputs) const
+    {
+        return inputs.at(problem_.is_dot ? "y" : "x");
+    }
+
+    SumProblem problem_;
+    Device device_;
+};
+
+RoutineKind sum_kind_of(bool is_dot)
+{
+    return {.defaults = SumProblem{.n = 1 << 24}.variables(),
+            .size_variables = {"n"},
+            .make = [is_dot](const Variables& variables, const Device& device) {
+                return std::make_unique<const SumRoutine>(SumProblem::of(variables, is_dot), device);
+            }};
+}
+
+}  // namespace
+
+RoutineKind sum_kind()
+{
+    return sum_kind_of(false);
+}
+
+RoutineKind dot_kind()
+{
+    return sum_kind_of(true);
+}
+
+}  // namespace hone::detail

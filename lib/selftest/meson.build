@@ -1,0 +1,5 @@
+sources = files(
+  'cases.cpp',
+  'report.cpp',
+  'selftest.cpp',
+)
