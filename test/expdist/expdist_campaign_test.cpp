@@ -2,6 +2,8 @@
 #include "campaign/campaign.hpp"
 #include "expdist/expdist_trial.hpp"
 #include "routines/expdist_routine.hpp"
+#include "runtime/routine_call.hpp"
+#include "runtime/routine_winners.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -58,6 +60,20 @@ TEST_CASE("mistakes in the campaign's variables are named")
                                    {"m: 5", "Acme has no double precision"}};
     for (const auto& entry : cases)
         CHECK_CONTAINS(error_of([&] { bind_expdist(entry.first, {.name = "Acme"}); }), entry.second);
+}
+
+TEST_CASE("the shipped winners were verified, and are in today's space")
+{
+    const ScratchFolder folder;
+    const std::vector<Winner> winners = routine_winners("expdist", folder / "none.db");
+    REQUIRE(!winners.empty());
+    for (const Winner& winner : winners) {
+        CHECK(winner.verified);
+        const auto routine = expdist_kind().make(winner.problem.variables, winner.problem.device);
+        const Choice choice = routine_choices(*routine, winner.problem, {&winner, 1}, {})[0];
+        CHECK(choice.match != Match::defaults);
+        CHECK(choice.config == winner.config);
+    }
 }
 
 TEST_CASE("hone run gives the cost of the user's arrays with either kernel, and 0 for an empty cloud")
