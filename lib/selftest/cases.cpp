@@ -225,7 +225,7 @@ CaseGroup double_word(Scalar scalar)
         int spread;
         double (*error)(const CaseOperands&, const CasePair&);
     };
-    // The bound of a sum is 3u^2 / (1 - 4u), and some operands do pass 3u^2.
+    // In full, the bound of a sum is 3u^2 / (1 - 4u).
     const int bits = significand_bits(scalar);
     const double sum_bound = 3 / (1 - std::ldexp(4.0, -bits));
     CaseGroup group{"double_word", random_samples};

@@ -24,7 +24,8 @@ TEST_CASE("the shipped campaign trades time for error, down to an error of zero"
     CHECK(errors.size() == 12);
     CHECK(errors.at("float naive") > 1e-5);
     CHECK(errors.at("float double_word") < 1e-9);
-    CHECK(errors.at("float double_word fast") > 1e-5);
+    // The order that fast math adds in, and with it this error, differs between processors.
+    CHECK(errors.at("float double_word fast") > 1000 * errors.at("float double_word"));
     CHECK(errors.at("double naive") < 1e-10);
     CHECK(errors.at("double double_word") == 0);
 

@@ -69,6 +69,15 @@ TEST_CASE("a crash is reported for its group, and the other groups still run")
     CHECK_CONTAINS(junit, R"(<error message="crashed: signal 11 &#60;&#38;&#62;">)");
 }
 
+TEST_CASE("a kernel that takes its process down is in the report" * doctest::test_suite("long"))
+{
+    const ScratchFolder folder;
+    const auto report = hone_json(folder, {"selftest", "--options=-DX87_VOLATILE=__builtin_trap();"}, 1);
+    CHECK(report.at("groups").size() == 8);
+    for (const auto& group : report.at("groups"))
+        CHECK_CONTAINS(group.at("message").get<std::string>(), "crashed: ");
+}
+
 TEST_CASE("the suite measures an error in the last bit of a low word")
 {
     const CaseGroup group = case_groups(Scalar::f64).at(2);
