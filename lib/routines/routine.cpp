@@ -17,11 +17,8 @@ namespace hone::detail {
 const Named<RoutineKind>& routine_kinds()
 {
     static const Named<RoutineKind> kinds{
-        {"expdist", expdist_kind()},
-        {"fft", fft_kind()},
-        {"gemm", gemm_kind()},
-        {"sum", sum_kind()},
-        {"dot", dot_kind()},
+        {"expdist", expdist_kind()}, {"fft", fft_kind()}, {"gemm", gemm_kind()},
+        {"sum", sum_kind()},         {"dot", dot_kind()},
     };
     return kinds;
 }
