@@ -381,7 +381,7 @@ std::string starter_campaign(const StarterRequest& request)
     KernelSignature kernel = outline.kernels[chosen - names.begin()];
     names.erase(chosen);
     const bool is_virtual =
-        needs_virtual_functions(source) && std::ranges::any_of(kernel.body, is_virtual_name);
+        needs_virtual_functions(source) && virtual_name_in(kernel, *source.text).has_value();
     const auto real = [](const std::filesystem::path& folder) {
         std::error_code ignored;
         return std::filesystem::weakly_canonical(folder.empty() ? "." : folder, ignored);

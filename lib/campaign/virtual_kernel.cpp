@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -81,6 +83,35 @@ bool is_conditional(const CLine& line)
     return line.directive.starts_with("if") || line.directive == "elif";
 }
 
+/// The tokens behind each macro and function of a source, from every branch of its #ifs.
+struct CodeBodies {
+    std::multimap<std::string, std::vector<std::string>> macros, functions;
+};
+
+CodeBodies code_bodies_of(std::string_view source)
+{
+    CodeBodies bodies;
+    for (const CLine& line : split_c_lines(source))
+        if (const auto words = tokens_outside_quotes(line.operand);
+            line.directive == "define" && !words.empty())
+            bodies.macros.emplace(words[0], std::vector(words.begin() + 1, words.end()));
+
+    const std::vector<std::string> tokens = code_tokens(source);
+    std::string declared;
+    for (std::size_t at = 0; at < tokens.size();) {
+        if (tokens[at] == "(") {
+            if (at > 0 && tokens[at - 1] != "__attribute__")
+                declared = tokens[at - 1];
+            (void)take_bracketed(tokens, at, "");
+        } else if (tokens[at] == "{") {
+            bodies.functions.emplace(std::exchange(declared, ""), take_bracketed(tokens, at, "")[0]);
+        } else if (tokens[at++] == ";") {
+            declared.clear();
+        }
+    }
+    return bodies;
+}
+
 }  // namespace
 
 Folding VirtualKernel::folding(const KernelDefinition& kernel, const Configuration& values) const
@@ -142,8 +173,8 @@ std::shared_ptr<const std::string> ordinary_source(const KernelDefinition& kerne
         return text;
 
     for (const KernelSignature& signature : find_kernels(*text)) {
-        const auto used = std::ranges::find_if(signature.body, is_virtual_name);
-        if (signature.name != kernel.name || used == signature.body.end())
+        const auto used = signature.name == kernel.name ? virtual_name_in(signature, *text) : std::nullopt;
+        if (!used)
             continue;
         // Only the compiler knows whether that branch is taken.
         if (std::ranges::any_of(split_c_lines(*text), is_conditional))
@@ -157,6 +188,29 @@ std::shared_ptr<const std::string> ordinary_source(const KernelDefinition& kerne
 bool is_virtual_name(std::string_view name)
 {
     return std::ranges::count(virtual_names, name) > 0;
+}
+
+std::optional<std::string> virtual_name_in(const KernelSignature& kernel, std::string_view source)
+{
+    CodeBodies unread = code_bodies_of(source);
+    std::vector<std::string> tokens = kernel.body;
+    const auto read = [&](auto& bodies, const std::string& name) {
+        while (const auto body = bodies.extract(name)) {
+            tokens.emplace_back(";");
+            tokens.insert(tokens.end(), body.mapped().begin(), body.mapped().end());
+            // A macro may end in the name of a function, and leave the arguments to its user.
+            tokens.emplace_back("(");
+        }
+    };
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        std::string name = tokens[at];
+        if (is_virtual_name(name))
+            return name;
+        if (at + 1 < tokens.size() && tokens[at + 1] == "(")
+            read(unread.functions, name);
+        read(unread.macros, name);
+    }
+    return std::nullopt;
 }
 
 bool needs_virtual_functions(const Source& source)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "campaign/context.hpp"
+#include "campaign/signature.hpp"
 #include "campaign/source.hpp"
 #include "problem/folding.hpp"
 
@@ -35,6 +36,10 @@ struct VirtualKernel {
 
 /// Whether virtual sizes give kernels a function or a macro of this name.
 [[nodiscard]] bool is_virtual_name(std::string_view name);
+
+/// One of those names that a kernel uses, itself or through the macros and functions of its source.
+[[nodiscard]] std::optional<std::string> virtual_name_in(const KernelSignature& kernel,
+                                                         std::string_view source);
 
 /// Whether a source uses those names, and neither defines one nor tests for one.
 [[nodiscard]] bool needs_virtual_functions(const Source& source);

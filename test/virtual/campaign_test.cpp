@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "base/text.hpp"
 #include "campaign/fixture.hpp"
 #include "campaign/starter.hpp"
 #include "hone/hone.hpp"
@@ -174,6 +175,37 @@ TEST_CASE("an ordinary kernel may have functions of the same names, but cannot u
         folder.write("k.cl", source);
         CHECK(*folder.plan(sample_campaign).programs[0].source == "#line 1 \"k.cl\"\n" + source);
     }
+}
+
+TEST_CASE("a kernel that reaches the functions through a macro or a helper needs to be virtual too")
+{
+    const CampaignFolder folder;
+    const std::string helpers = R"(
+#define HERE virtual_global_id(0)
+#define PLACE place
+__attribute__((always_inline)) size_t place(int step) __attribute__((const));
+__attribute__((always_inline)) size_t place(int step) { return step * HERE; }
+size_t twice(void) { return place(2); }
+size_t plain(void) { return get_global_id(0); }
+kernel void other(global float* y) { y[twice()] = 1; }
+)";
+    const auto source_with = [&](const std::string& index) {
+        return helpers + "kernel void k(global float* y) { int twice = 0; y[" + index + "] = 1; }\n";
+    };
+    for (const char* index : {"HERE", "place(1)", "PLACE(1)"}) {
+        const auto source = folder.write("k.cl", source_with(index));
+        CHECK_CONTAINS(folder.parse_error(sample_campaign),
+                       "'k' uses virtual_global_id, so it needs 'virtual: true'");
+        CHECK_CONTAINS(starter_campaign({.source = source, .kernel = "k"}), "virtual: true");
+    }
+    CHECK_CONTAINS(starter_campaign({.source = folder.path() / "k.cl", .kernel = "other"}), "virtual: true");
+
+    // Behind an #if the compiler must be the one to refuse, so it gets no stand-ins.
+    folder.write("k.cl", "#if 1\n" + source_with("place(1)") + "#endif\n");
+    CHECK(!contains(*folder.plan(sample_campaign).programs[0].source, "hone_axis"));
+
+    folder.write("k.cl", source_with("plain() + twice"));
+    CHECK_CONTAINS(*folder.plan(sample_campaign).programs[0].source, "hone_axis");
 }
 
 TEST_CASE("virtual sizes are a part of the identity, and leave that of other campaigns as it was stored")
