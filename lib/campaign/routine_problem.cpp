@@ -135,6 +135,10 @@ public:
                 input_arguments_.push_back(argument);
         }
         inputs_ = fitted_arrays(overrides.inputs, first, Role::input, use.location);
+        if (!inputs_.empty())
+            for (const auto& [name, array] : routine_->neutral_inputs())
+                if (!inputs_.contains(name))
+                    inputs_.set(name, array);
         expected_ = fitted_arrays(overrides.expected, first, Role::output, use.location);
         scoring_.check(space_.values(default_));
 

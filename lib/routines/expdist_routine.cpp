@@ -132,6 +132,16 @@ public:
                               });
     }
 
+    [[nodiscard]] Named<Array> neutral_inputs() const override
+    {
+        if (problem_.motion == ExpDistMotion::stays)
+            return {};
+        Array identity = Array::zeros({problem_.scalar}, {3, 3});
+        for (const std::size_t i : {0, 4, 8})
+            identity.set(i, 1);
+        return {{"rotation", identity}};
+    }
+
     [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
     {
         Array cost = Array::zeros({Scalar::f64}, {1});

@@ -43,6 +43,9 @@ public:
     /// Uniform in [-1, 1), or over all values of a byte, unless a routine needs something else.
     [[nodiscard]] virtual Array make_input(const Argument& argument, Random random) const;
 
+    /// The inputs that a user who gives arrays may leave out, at the values with which they have no effect.
+    [[nodiscard]] virtual Named<Array> neutral_inputs() const { return {}; }
+
     /// Each output, computed on the host in higher precision.
     [[nodiscard]] virtual Named<Array> reference(const Named<Array>& inputs) const = 0;
     [[nodiscard]] virtual Named<Tolerance> tolerances(const Named<Array>& inputs) const = 0;

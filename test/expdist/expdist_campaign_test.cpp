@@ -90,6 +90,20 @@ TEST_CASE("hone run gives the cost of the user's arrays with either kernel, and 
     CHECK(cost_of({}, {"m=0"}) == 0);
 }
 
+TEST_CASE("the user's clouds are not rotated unless a rotation is given, and random clouds are")
+{
+    const ScratchFolder folder;
+    const CloudPair ragged = CloudPair::ragged(3), upright{ragged.a, ragged.b};
+    Named<Array> clouds;
+    for (const auto& [name, array] : ragged.arrays())
+        if (name != "rotation")
+            clouds.set(name, array);
+    REQUIRE(run_expdist(folder, clouds, {"m=103", "n=59", "dim=3"}).exit.is_success());
+    check_close(parse_npy(read_file(folder / "cost.npy")).get(0), upright.expected({.dim = 3}));
+
+    CHECK(bind_expdist("m: 2, n: 2, dim: 3", {})->workload(1).inputs.at("rotation").get(1) != 0);
+}
+
 TEST_CASE("hone run refuses a variance that is not positive, and a shape that does not match")
 {
     const ScratchFolder folder;
