@@ -1,3 +1,5 @@
+#include <future>
+
 #include "expdist/expdist_trial.hpp"
 #include "routines/expdist_plan.hpp"
 
@@ -65,6 +67,40 @@ TEST_CASE("buffers serve as well as host memory, on an out-of-order queue too")
     ExpDist second = std::move(first);
     check_close(second.cost(a.view, pair.b.view(), pair.rotation), ragged_costs[1][0]);
     check_close(second.cost(pair.a.view(), b.view), CloudPair{pair.a, pair.b}.expected({.dim = 3}));
+}
+
+TEST_CASE("a call waits for a write that is held up in an out-of-order queue")
+{
+    const cl::CommandQueue queue(gemm_device().context, gemm_device().device,
+                                 CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    const CloudPair pair = CloudPair::ragged(2);
+    std::vector<double> zeros(pair.b.coordinates.size());
+    const std::size_t bytes = std::span(zeros).size_bytes();
+    const cl::Buffer coordinates(gemm_device().context, CL_MEM_COPY_HOST_PTR, bytes, zeros.data());
+    const PointCloud b{pair.b.count, coordinates(), pair.b.scales};
+    ExpDist expdist(queue);
+    CHECK(std::abs(expdist.cost(pair.a.view(), b) - ragged_costs[0][0]) > 1);
+
+    cl::UserEvent gate(gemm_device().context);
+    const std::vector<cl::Event> waits{gate};
+    check(queue.enqueueWriteBuffer(coordinates, CL_FALSE, 0, bytes, pair.b.coordinates.data(), &waits),
+          "writing");
+    auto cost = std::async(std::launch::async, [&] { return expdist.cost(pair.a.view(), b); });
+    CHECK(cost.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout);
+    check(gate.setStatus(CL_COMPLETE), "opening the gate");
+    check_close(cost.get(), ragged_costs[0][0]);
+}
+
+TEST_CASE("an object that was moved from says so, and can be assigned to")
+{
+    const CloudPair pair = CloudPair::ragged(2);
+    std::vector<ExpDist> objects;
+    objects.emplace_back(expdist_queue());
+    ExpDist taken = std::move(objects[0]);
+    CHECK_CONTAINS(error_of([&] { (void)pair.cost(objects[0]); }), "has been moved from");
+    CHECK_CONTAINS(error_of([&] { (void)objects[0].choice(); }), "has been moved from");
+    objects[0] = std::move(taken);
+    check_close(pair.cost(objects[0]), ragged_costs[0][0]);
 }
 
 TEST_CASE("a batch gives each transform the cost of the moved cloud, in as many rounds as the capacity takes")
