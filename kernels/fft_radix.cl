@@ -42,7 +42,9 @@ INLINE void JOIN(dft_, RADIX)(Lanes* values)
             column[i] = values[i * SECOND + j];
         JOIN(dft_, FIRST)(column);
         UNROLLED for (uint i = 0; i < FIRST; ++i)
-            rows[i][j] = i * j == 0 ? column[i] : 4 * i * j == RADIX ? -times_i(column[i]) : times(column[i], ROOT(i * j));
+            rows[i][j] = i * j == 0           ? column[i]
+                         : 4 * i * j == RADIX ? -times_i(column[i])
+                                              : times(column[i], ROOT(i * j));
     }
     UNROLLED for (uint i = 0; i < FIRST; ++i) {
         JOIN(dft_, SECOND)(rows[i]);

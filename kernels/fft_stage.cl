@@ -1,8 +1,8 @@
 // stage_STAGE: one stage of a pass. A program has a copy of this file for each.
 //
-// An element's index in the tile is a number with mixed digits. A stage runs the butterflies along one digit, and leaves
-// the results where the inputs were, so no work-item holds data across a barrier. That reverses the digits, which the
-// last stage undoes as it stores. A stage of radix 1 only moves data, so that global accesses are coalesced.
+// An element's index in the tile is a number with mixed digits. A stage runs the butterflies along one digit, and
+// leaves the results where the inputs were, so no work-item holds data across a barrier. That reverses the digits,
+// which the last stage undoes as it stores. A stage of radix 1 only moves data, so that global accesses are coalesced.
 //
 // STAGE                   its number
 // RADIX, BUTTERFLIES      the legs of a butterfly, and how many butterflies a group has

@@ -64,32 +64,61 @@ INLINE bool is_past_end(const Pass* pass, uint line)
     return IS_RAGGED && line >= pass->line_count;
 }
 
+// Elements from the first lane to another.
+INLINE uint lane_offset(uint line, uint lane, uint inner)
+{
+    return inner == 1 ? lane * LENGTH : index_of(line + lane, 0, inner) - index_of(line, 0, inner);
+}
+
+// A CPU's prefetcher loses track of lanes that share a page. This asks for the same memory in order: that of later
+// lines of x, and of these lines of y. OpenCL's own prefetch does nothing on PoCL.
+INLINE void prefetch_lines(const Pass* pass, uint line, uint place)
+{
+#if defined(__clang__) && defined(__x86_64__)
+    const size_t line_bytes = LENGTH * sizeof(Complex), offset = line * line_bytes + place * sizeof(Lanes);
+    if (IN_INNER == 1 && line_bytes < 4096) {
+        __builtin_prefetch((const void*)((size_t)pass->x + offset + LANES * line_bytes + 2048), 0, 2);
+        __builtin_prefetch((const void*)((size_t)pass->y + offset), 1, 2);
+    }
+#endif
+}
+
 // A line past the end reads as an earlier one, which spares a branch that would keep loads from overlapping.
 INLINE Lanes load(const Pass* pass, const Butterfly* at, uint further)
 {
-    const global StoredComplex* x = pass->x + further * IN_INNER;
-    const uint first = is_past_end(pass, at->line) ? pass->first_line : at->line;
-    if (has_adjacent_lanes(first, IN_INNER))
-        return *(const global StoredLanes*)(x + index_of(first, at->place, IN_INNER));
+    const uint line = is_past_end(pass, at->line) ? pass->first_line : at->line;
+    const global StoredComplex* x = pass->x + index_of(line, at->place, IN_INNER) + further * IN_INNER;
+    if (has_adjacent_lanes(line, IN_INNER))
+        return *(const global StoredLanes*)x;
+    if (is_past_end(pass, line + LANES - 1)) {
+        LaneParts some = {(Lanes)0};
+        for (uint lane = 0; line + lane < pass->line_count; ++lane)
+            some.lane[lane] = x[lane_offset(line, lane, IN_INNER)];
+        return some.all;
+    }
+    prefetch_lines(pass, line, at->place);
     LaneParts value;
     UNROLLED for (uint lane = 0; lane < LANES; ++lane)
-        value.lane[lane] = x[index_of(is_past_end(pass, first + lane) ? first : first + lane, at->place, IN_INNER)];
+        value.lane[lane] = x[lane_offset(line, lane, IN_INNER)];
     return value.all;
 }
 
 INLINE void store(const Pass* pass, const Butterfly* at, uint further, Lanes all)
 {
-    global StoredComplex* y = pass->y + further * OUT_INNER;
     if (is_past_end(pass, at->line))
         return;
+    global StoredComplex* y = pass->y + index_of(at->line, at->place, OUT_INNER) + further * OUT_INNER;
     if (has_adjacent_lanes(at->line, OUT_INNER)) {
-        *(global StoredLanes*)(y + index_of(at->line, at->place, OUT_INNER)) = all;
-        return;
+        *(global StoredLanes*)y = all;
+    } else if (is_past_end(pass, at->line + LANES - 1)) {
+        const LaneParts some = {all};
+        for (uint lane = 0; at->line + lane < pass->line_count; ++lane)
+            y[lane_offset(at->line, lane, OUT_INNER)] = some.lane[lane];
+    } else {
+        const LaneParts value = {all};
+        UNROLLED for (uint lane = 0; lane < LANES; ++lane)
+            y[lane_offset(at->line, lane, OUT_INNER)] = value.lane[lane];
     }
-    const LaneParts value = {all};
-    UNROLLED for (uint lane = 0; lane < LANES; ++lane)
-        if (!is_past_end(pass, at->line + lane))
-            y[index_of(at->line + lane, at->place, OUT_INNER)] = value.lane[lane];
 }
 
 #if REST > 1

@@ -80,7 +80,7 @@ Configuration FftTuning::values() const
 
 std::uint64_t fft_local_limit(const Device& device)
 {
-    return device.compute_capability == 90 ? 227 << 10 : device.local_mem_size;
+    return device.compute_capability == 90 ? 200 << 10 : device.local_mem_size;
 }
 
 std::uint64_t most_fft_items(const Device& device)
@@ -123,6 +123,7 @@ FftTuning default_fft_tuning(const FftProblem& problem, const Device& device)
     if (device.type == "cpu")
         return {.lanes = most_fft_lanes(problem, device),
                 .radix = 16,
+                .tile = 512,
                 .local_kib = most_local_kib(device, 512),
                 .columns = 32,
                 .twiddles = FftTwiddles::table};

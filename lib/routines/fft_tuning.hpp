@@ -29,7 +29,7 @@ struct FftTuning {
     [[nodiscard]] Configuration values() const;
 };
 
-/// In bytes. NVIDIA reports 48 KiB whatever the chip has.
+/// In bytes. NVIDIA reports 48 KiB whatever the chip has; Hopper is known to run 200.
 [[nodiscard]] std::uint64_t fft_local_limit(const Device& device);
 
 /// In a group.

@@ -1,3 +1,4 @@
+#include <array>
 #include <numeric>
 #include <thread>
 
@@ -219,11 +220,11 @@ TEST_CASE_FIXTURE(SplitFft, "a transform waits for events and gives its own, on 
 
 TEST_CASE_FIXTURE(SplitFft, "threads share one plan, in both directions")
 {
-    std::vector<cl::Buffer> buffers;
+    std::array<cl::Buffer, 4> buffers;
     {
-        std::vector<std::jthread> threads;
-        for (int i = 0; i < 4; ++i)
-            threads.emplace_back([copy = fft, x = buffers.emplace_back(fft_upload(signal))] {
+        std::array<std::jthread, 4> threads;
+        for (std::size_t i = 0; i < threads.size(); ++i)
+            threads[i] = std::jthread([copy = fft, x = buffers[i] = fft_upload(signal)] {
                 for (int round = 0; round < 5; ++round) {
                     copy.forward(x, x);
                     copy.inverse(x, x);

@@ -1,5 +1,6 @@
 #include "fft_peers.hpp"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 

@@ -6,6 +6,7 @@ every FFT that this database holds for the device, so several short runs add up.
 """
 
 import argparse
+import json
 import math
 import subprocess
 import sys
@@ -15,26 +16,27 @@ from pathlib import Path
 from winners_file import merge_winners
 
 # What is worth searching on each kind of device.
-SPACES = {
-    "gpu": """parameters:
-  radix: [16, 32]
-  tile: [1024, 2048, 4096, 8192]
-  columns: [8, 16, 32]
-  padding: [1]
-  twiddles: [table, products]
-  local_kib: [32, 100, 200]
-""",
-    "cpu": """parameters:
-  lanes: [4, 8]
-  radix: [8, 16, 32]
-  tile: [1024, 2048, 8192]
-  columns: [16, 32, 64]
-  padding: [1]
-  twiddles: [table]
-  local_kib: [100, 512]
-  least_run: [64, 256]
-""",
+SPACES: dict[str, dict[str, list[int] | list[str]]] = {
+    "gpu": {
+        "radix": [16, 32],
+        "tile": [1024, 2048, 4096, 8192],
+        "columns": [8, 16, 32],
+        "padding": [1],
+        "twiddles": ["table", "products"],
+        "local_kib": [32, 100, 200],
+    },
+    "cpu": {
+        "lanes": [4, 8],
+        "radix": [16, 32],
+        "tile": [512, 2048, 8192],
+        "columns": [16, 32, 64],
+        "padding": [1],
+        "twiddles": ["table"],
+        "local_kib": [512],
+        "least_run": [64],
+    },
 }
+DEFAULT_COLUMNS = {"gpu": 16, "cpu": 32}
 # Well past the caches. A winner serves every batch.
 ELEMENTS = {"gpu": 2**24, "cpu": 2**22}
 
@@ -56,9 +58,12 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         campaign = Path(folder) / "fft.yaml"
-        campaign.write_text(Path("configs/fft.yaml").read_text() + SPACES[arguments.device])
         for shape in arguments.shapes or output_of(arguments.benchmark, "shapes").split():
             sides = [int(side) for side in shape.split("x")]
+            space = dict(SPACES[arguments.device])
+            if len(sides) == 1:  # no axis is strided
+                space["columns"] = [DEFAULT_COLUMNS[arguments.device]]
+            campaign.write_text(Path("configs/fft.yaml").read_text() + f"parameters: {json.dumps(space)}\n")
             batch = max(ELEMENTS[arguments.device] // math.prod(sides), 1)
             settings = [f"--set=shape={[batch, *sides]}", f"--set=axes={list(range(1, len(sides) + 1))}"]
             tune = [arguments.hone, "tune", campaign, "--quiet", "--max-evals", arguments.max_evals]
