@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "problem/pareto.hpp"
 #include "store/encoding.hpp"
 
 namespace hone::detail {
@@ -122,6 +123,26 @@ std::vector<double> arrival_times(const std::vector<StoredResult>& results)
     for (const StoredResult& result : results)
         times.push_back(starts[result.run] + result.at_ms);
     return times;
+}
+
+std::vector<const Outcome*> raced_outcomes(const ProblemRecord& record)
+{
+    std::vector<const Outcome*> outcomes;
+    outcomes.reserve(record.results.size());
+    for (const StoredResult& result : record.results) {
+        const auto raced = std::ranges::find(record.verdict, result.config, &Finalist::config);
+        outcomes.push_back(raced != record.verdict.end() ? &raced->outcome : &result.outcome);
+    }
+    return outcomes;
+}
+
+std::vector<std::size_t> front_of(const ProblemRecord& record)
+{
+    std::vector<std::vector<double>> costs;
+    if (record.info.objectives.size() > 1)
+        for (const Outcome* outcome : raced_outcomes(record))
+            costs.push_back(outcome->costs);
+    return pareto_front(costs);
 }
 
 std::string headline_of(std::string_view message)

@@ -25,6 +25,12 @@ struct ParameterColumn {
 /// When each result arrived, in milliseconds of tuning: runs follow one another without the pauses between.
 [[nodiscard]] std::vector<double> arrival_times(const std::vector<StoredResult>& results);
 
+/// Each result's outcome, which for a finalist is that of the race. They point into `record`.
+[[nodiscard]] std::vector<const Outcome*> raced_outcomes(const ProblemRecord& record);
+
+/// The results that no other beats in every objective, by `raced_outcomes`. None with a single objective.
+[[nodiscard]] std::vector<std::size_t> front_of(const ProblemRecord& record);
+
 /// The line of a log that says most: its first error without the file's name, else its first line.
 [[nodiscard]] std::string headline_of(std::string_view message);
 

@@ -20,8 +20,10 @@ namespace hone::detail {
 /// `campaign`, `device`, `variables`, `best` (null without a winner) and `ties`.
 [[nodiscard]] Json standing_json(const Standing& standing);
 
-/// What `standing_json` gives, as text: one object, or a list if there are several.
-[[nodiscard]] std::string format_best_json(const std::vector<Standing>& standings);
+/// What `standing_json` gives, as text: one object, or a list if there are several. Each standing has an
+/// entry in `fronts`, which unless empty becomes its `pareto_front`.
+[[nodiscard]] std::string format_best_json(const std::vector<Standing>& standings,
+                                           const std::vector<std::vector<StoredResult>>& fronts);
 
 struct ListedRun {
     StoredRun run;

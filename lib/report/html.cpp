@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "problem/pareto.hpp"
 #include "report/analysis.hpp"
 #include "report/escape.hpp"
 #include "report/export.hpp"
@@ -130,6 +129,22 @@ Json winner_json(const ProblemRecord& record, const Objective& objective)
             {"metrics", metrics}};
 }
 
+/// The row of each finalist, and its objectives in the race.
+Json raced_json(const ProblemRecord& record)
+{
+    const std::vector<const Outcome*> outcomes = raced_outcomes(record);
+    Json raced = Json::array();
+    for (std::size_t row = 0; row < outcomes.size(); ++row) {
+        if (outcomes[row] == &record.results[row].outcome)
+            continue;
+        Json values = Json::array();
+        for (const Objective& objective : record.info.objectives)
+            values.push_back(six_digits(value_of(*outcomes[row], objective.name).value_or(std::nan(""))));
+        raced.push_back({{"row", row}, {"values", values}});
+    }
+    return raced;
+}
+
 Json finalists_json(const Verdict& verdict)
 {
     Json finalists = Json::array();
@@ -166,14 +181,12 @@ Json problem_json(const ProblemRecord& record, LogList& logs)
 
     std::vector<int> statuses;
     std::vector<int> log_indices;
-    std::vector<std::vector<double>> costs;
     for (const StoredResult& result : record.results) {
         statuses.push_back(static_cast<int>(result.outcome.status));
         log_indices.push_back(logs.add(result.outcome.message, false));
-        if (objectives.size() > 1)
-            costs.push_back(result.outcome.costs);
     }
-    page["front"] = pareto_front(costs);
+    page["front"] = front_of(record);
+    page["raced"] = raced_json(record);
     page["status"] = statuses;
     page["log"] = log_indices;
     page["arrival"] = rounded(arrival_times(record.results));

@@ -53,11 +53,15 @@ Json standing_json(const Standing& standing)
     return document;
 }
 
-std::string format_best_json(const std::vector<Standing>& standings)
+std::string format_best_json(const std::vector<Standing>& standings,
+                             const std::vector<std::vector<StoredResult>>& fronts)
 {
     Json list = Json::array();
-    for (const Standing& standing : standings)
-        list.push_back(standing_json(standing));
+    for (std::size_t i = 0; i < standings.size(); ++i) {
+        list.push_back(standing_json(standings[i]));
+        for (const StoredResult& result : fronts.at(i))
+            list.back()["pareto_front"].push_back(stored_result_json(result));
+    }
     return dump(list.size() == 1 ? list.front() : list, 2) + '\n';
 }
 

@@ -35,6 +35,13 @@ TEST_CASE("the shipped campaign trades time for error, down to an error of zero"
         CHECK(front[i].at("time_ms") >= front[i - 1].at("time_ms"));
         CHECK(front[i].at("observed").at("error_rel") <= front[i - 1].at("observed").at("error_rel"));
     }
+
+    const auto stored = hone_json(folder, {"best"}).at("pareto_front");
+    REQUIRE(stored.size() == front.size());
+    for (std::size_t i = 0; i < front.size(); ++i)
+        for (const char* field : {"config", "time_ms", "observed"})
+            CHECK(stored[i].at(field) == front[i].at(field));
+    CHECK_CONTAINS(run_hone(folder, {"best"}).out, " 0  T=double, METHOD=");
 }
 
 TEST_CASE("under an error bound, the tuner rejects a compensated sum that fast math has undone")

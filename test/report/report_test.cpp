@@ -151,6 +151,18 @@ TEST_CASE("failures that differ only in numbers and file names have one cause")
     CHECK(groups[1].results == std::vector<std::size_t>{1, 3});
 }
 
+TEST_CASE("the front takes a finalist's time from the race")
+{
+    ProblemRecord record = hostile_record();
+    CHECK(front_of(record).front() == 58);
+    Finalist raced{.config = record.results[1].config, .outcome = record.results[1].outcome};
+    raced.outcome.time_ms = 0.5;
+    raced.outcome.costs = costs_of(raced.outcome, record.info.objectives);
+    record.verdict = {raced};
+    CHECK(front_of(record) == std::vector<std::size_t>{1});
+    CHECK_CONTAINS(format_html({record}), R"("front":[1],"raced":[{"row":1,"values":[0.5,1.0]}])");
+}
+
 TEST_CASE("a resumed run continues the clock of the one before")
 {
     CHECK(arrival_times({{{}, {}, 1, 10}, {{}, {}, 1, 30}, {{}, {}, 4, 5}}) == std::vector{10.0, 30.0, 35.0});

@@ -26,6 +26,7 @@ void write_pages(const std::filesystem::path& folder)
     ProblemRecord hostile = hostile_record();
     hostile.verdict = {{hostile.results[58].config, hostile.results[58].outcome, 0.9, 1.1},
                        {hostile.results[59].config, timed(1.05), 1, 1.2, true, true}};
+    hostile.verdict[0].outcome.time_ms = 0.95;
     write_file(folder / "hostile.html", format_html({hostile, hostile_record(2)}));
 
     write_file(folder / "odd.html",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include <fmt/format.h>
@@ -46,10 +47,30 @@ std::string winner_details(const Winner& winner)
     return printable(text);
 }
 
-std::string winners_table(const std::vector<Standing>& standings)
+std::string front_table(const std::vector<Objective>& objectives, const std::vector<StoredResult>& front)
+{
+    if (front.empty())
+        return "";
+    std::vector<std::vector<std::string>> rows(1);
+    for (const Objective& objective : objectives)
+        rows[0].push_back(objective.name);
+    rows[0].emplace_back("configuration");
+    for (const StoredResult& result : front) {
+        std::vector<std::string>& row = rows.emplace_back();
+        for (const Objective& objective : objectives)
+            row.push_back(objective.name == "time"
+                              ? format_duration(result.outcome.time_ms)
+                              : format_number(value_of(result.outcome, objective.name).value_or(NAN)));
+        row.push_back(to_string(result.config));
+    }
+    return "\nThe Pareto front:\n" + format_table(rows);
+}
+
+std::string winners_table(const Selection& selection, const std::vector<Standing>& standings)
 {
     if (standings.size() == 1 && standings.front().winner)
-        return winner_details(*standings.front().winner);
+        return winner_details(*standings.front().winner) +
+               front_table(standings.front().problem.objectives, selection.fronts().front());
     std::vector<std::vector<std::string>> rows{{"campaign", "variables", "device", "time", "best"}};
     for (const Standing& standing : standings) {
         const auto& winner = standing.winner;
@@ -76,7 +97,10 @@ int show_best(const BestFlags& flags)
         selection.require_one("--format defines");
     const std::vector<Standing> standings = selection.standings();
     if (format != "defines")
-        write_product("-", format == "json" ? format_best_json(standings) : winners_table(standings), {});
+        write_product("-",
+                      format == "json" ? format_best_json(standings, selection.fronts())
+                                       : winners_table(selection, standings),
+                      {});
     else if (standings.front().winner)
         write_product("-", format_defines(standings.front().winner->config) + '\n', {});
     else

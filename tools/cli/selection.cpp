@@ -18,6 +18,7 @@
 #include "formats/t1.hpp"
 #include "hone/tune.hpp"
 #include "os/file.hpp"
+#include "report/analysis.hpp"
 #include "store/encoding.hpp"
 
 namespace hone::cli {
@@ -296,6 +297,23 @@ std::vector<Standing> Selection::standings() const
         }
     }
     return standings;
+}
+
+std::vector<std::vector<StoredResult>> Selection::fronts() const
+{
+    std::vector<std::vector<StoredResult>> fronts;
+    for (const StoredProblem& problem : problems_) {
+        std::vector<StoredResult>& front = fronts.emplace_back();
+        const auto present = present_.find(problem.id);
+        if (!store_ ||
+            (present != present_.end() ? present->second->info() : problem.info).objectives.size() < 2)
+            continue;
+        const ProblemRecord record = record_of(problem);
+        const std::vector<const Outcome*> outcomes = raced_outcomes(record);
+        for (const std::size_t row : front_of(record))
+            front.emplace_back(record.results[row]).outcome = *outcomes[row];
+    }
+    return fronts;
 }
 
 const Store& Selection::store() const

@@ -48,6 +48,8 @@ public:
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] const std::vector<detail::StoredProblem>& problems() const { return problems_; }
     [[nodiscard]] std::vector<detail::Standing> standings() const;
+    /// Each problem's Pareto front. It is empty with a single objective, and in a winners file.
+    [[nodiscard]] std::vector<std::vector<detail::StoredResult>> fronts() const;
 
     /// These throw InputError on a winners file, which holds no results.
     [[nodiscard]] const detail::Store& store() const;

@@ -186,7 +186,8 @@ function paretoSection(problem) {
   const { front } = problem;
   if (front.length === 0) return null;
   const title = "Pareto front";
-  const measures = problem.objectives.map(({ name }) => ({ name, values: valuesOf(problem, name) }));
+  const measures = problem.objectives.map(({ name }) => ({ name, values: [...valuesOf(problem, name)] }));
+  for (const { row, values } of problem.raced) values.forEach((value, i) => { measures[i].values[row] = value; });
   const rows = range(problem.status.length).filter((row) => measures.every(({ values }) => values[row] !== null));
   const axisOf = ({ name, values }) => wideAxis(rows.map((row) => values[row]), labelOf(name));
   const draw = (across, upward) => chart({ x: axisOf(across), y: axisOf(upward), height: 280, title }, (area) => {
