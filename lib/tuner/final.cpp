@@ -9,23 +9,23 @@
 namespace hone::detail {
 namespace {
 
-/// The first objective's cost had the trial taken another time.
-double cost_at(const Ledger& ledger, const Trial& trial, double time_ms)
+/// An objective's cost had the trial taken another time.
+double cost_at(const Ledger& ledger, const Trial& trial, double time_ms, std::size_t objective)
 {
     Outcome outcome = trial.outcome;
     outcome.time_ms = time_ms;
     ledger.score(trial.config, outcome);
-    return (outcome.costs.empty() ? trial.outcome : outcome).costs[0];
+    return (outcome.costs.empty() ? trial.outcome : outcome).costs[objective];
 }
 
 /// The costs that a trial's samples allow, with its time widened by `slack` each way.
-Interval cost_interval(const Ledger& ledger, const Trial& trial, double slack)
+Interval cost_interval(const Ledger& ledger, const Trial& trial, double slack, std::size_t objective = 0)
 {
     const auto& samples = trial.outcome.samples_ms;
     const double time_ms = trial.outcome.time_ms;
     const Interval times = samples.empty() ? Interval{time_ms, time_ms} : median_interval(samples);
-    const double fast = cost_at(ledger, trial, std::min(times.low, time_ms * (1 - slack)));
-    const double slow = cost_at(ledger, trial, std::max(times.high, time_ms * (1 + slack)));
+    const double fast = cost_at(ledger, trial, std::min(times.low, time_ms * (1 - slack)), objective);
+    const double slow = cost_at(ledger, trial, std::max(times.high, time_ms * (1 + slack)), objective);
     return {std::min(fast, slow), std::max(fast, slow)};
 }
 
@@ -56,10 +56,20 @@ std::vector<Trial> pick_finalists(const Problem& problem, const Ledger& ledger)
     return finalists;
 }
 
-Verdict rank_finalists(const Problem& problem, const Ledger& ledger, std::vector<Trial> finalists)
+/// Whether `trial` would do as well: no objective shows it to be worse.
+bool is_level_with(const Ledger& ledger, const Trial& trial, const Trial& winner)
 {
     // Within half a percent, which one leads changes from day to day, however tight the samples.
     constexpr double tie_slack = 0.0025;
+    for (std::size_t objective = 0; objective < winner.outcome.costs.size(); ++objective)
+        if (cost_interval(ledger, trial, tie_slack, objective).low >
+            cost_interval(ledger, winner, tie_slack, objective).high)
+            return false;
+    return true;
+}
+
+Verdict rank_finalists(const Problem& problem, const Ledger& ledger, std::vector<Trial> finalists)
+{
     std::stable_sort(finalists.begin(), finalists.end(), [](const Trial& left, const Trial& right) {
         return left.outcome.costs < right.outcome.costs;
     });
@@ -68,13 +78,11 @@ Verdict rank_finalists(const Problem& problem, const Ledger& ledger, std::vector
         const auto& samples = trial.outcome.samples_ms;
         const double time_ms = trial.outcome.time_ms;
         const Interval times = samples.empty() ? Interval{time_ms, time_ms} : median_interval(samples);
-        const bool is_level =
-            cost_interval(ledger, trial, tie_slack).overlaps(cost_interval(ledger, finalists[0], tie_slack));
         verdict.push_back({.config = problem.space().values(trial.config),
                            .outcome = trial.outcome,
                            .low_ms = times.low,
                            .high_ms = times.high,
-                           .is_tied = is_level && !verdict.empty(),
+                           .is_tied = !verdict.empty() && is_level_with(ledger, trial, finalists[0]),
                            .is_default = trial.config == problem.default_config()});
     }
     return verdict;

@@ -211,6 +211,28 @@ TEST_CASE_FIXTURE(Scene, "the winner of the race is on the front, in place of th
     CHECK(result.trials[result.pareto_front[1]].config == Config{19});
 }
 
+TEST_CASE_FIXTURE(Scene, "a finalist that is worse in a later objective does not tie")
+{
+    SUBCASE("as accurate, and slower")
+    {
+        problem.description.objectives = {{"error_abs"}, {"time"}};
+    }
+    SUBCASE("as fast, and less accurate")
+    {
+        problem.description.objectives = {{"time"}, {"error_abs"}};
+    }
+    judge = [](int x, const Job&) {
+        Outcome outcome = timed(x == 7 ? 10 : x == 8 || x == 9 ? 10.01 : 20);
+        outcome.observed.set("error_abs", x == 7 || x == 8 || x == 10 ? 0 : 1);
+        return outcome;
+    };
+    const TunerResult result = run();
+    CHECK(winner_of(result) == 7);
+    CHECK(result.verdict.size() == 4);
+    for (const Finalist& finalist : result.verdict)
+        CHECK(finalist.is_tied == (finalist.config.at("x") == 8));
+}
+
 TEST_CASE_FIXTURE(Scene, "an end before time keeps the best so far")
 {
     SUBCASE("cancelled")
