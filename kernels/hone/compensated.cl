@@ -15,7 +15,7 @@
 //   dw_div(p, q)                  p / q, within 10u^2
 //   comp_dot2, 3, 4, 8, 16(a, b)  the dot product of two vectors, within 12u^2 of that of |a| and |b|
 //
-// p and q are pairs whose high word is their rounded sum, as these functions return; one may be a number.
+// p and q are pairs whose high word is their rounded sum, as these functions return, or numbers.
 // The bounds are those of Joldes, Muller and Popescu, ACM TOMS 44(2), 2017.
 //
 // Local names end in _, because the parameters of a tuned kernel are macros and may be called anything.
@@ -106,6 +106,10 @@
 
 // Without these, a number in place of a pair would be copied into both words.
 #define HONE_MIXED(Real)                                                                                    \
+    HONE_OVERLOAD Real##2 dw_add(Real a_, Real b_) { return two_sum(a_, b_); }                              \
+    HONE_OVERLOAD Real##2 dw_mul(Real a_, Real b_) { return comp_prod(a_, b_); }                            \
+    HONE_OVERLOAD Real##2 dw_div(Real a_, Real b_) { return dw_div((Real##2)(a_, 0), (Real##2)(b_, 0)); }   \
+    HONE_OVERLOAD Real##2 compensated_sum(Real a_, Real b_) { return two_sum(a_, b_); }                     \
     HONE_OVERLOAD Real##2 dw_add(Real x_, Real##2 q_) { return dw_add(q_, x_); }                            \
     HONE_OVERLOAD Real##2 dw_mul(Real##2 p_, Real x_) { return dw_mul(p_, (Real##2)(x_, 0)); }              \
     HONE_OVERLOAD Real##2 dw_mul(Real x_, Real##2 q_) { return dw_mul(q_, x_); }                            \

@@ -40,7 +40,13 @@ public:
     /// A method that passed on one input may fail on the next, so its worst case decides.
     [[nodiscard]] std::vector<Rule> rules() const override
     {
-        return {{"method is double_word, or its error bound is within max_error",
+        // Rounded up, so that the number shown is enough.
+        const auto bound = [&](SumMethod method) {
+            return 1.01 * sum_error_bound(problem_, method, 128 * 8);
+        };
+        return {{fmt::format("method is double_word, or its error bound is within max_error (kahan {:.2e}, "
+                             "pairwise {:.2e}, naive up to {:.2e})",
+                             bound(SumMethod::kahan), bound(SumMethod::pairwise), bound(SumMethod::naive)),
                  {"method", "unroll", "steps"},
                  [problem = problem_](const Configuration& read) {
                      Configuration values = SumTuning{}.values();

@@ -108,6 +108,35 @@ TEST_CASE("the header leaves the contraction of the user's code as it was")
         CHECK(contracted_with(setting + header) == contracted_with(setting));
 }
 
+TEST_CASE("two numbers make a pair, in either precision")
+{
+    const auto source = std::make_shared<std::string>(compensated_source());
+    *source += R"(
+kernel void k(global float2* v)
+{
+    const float a = v[0].s0, b = v[0].s1;
+    v[0] = dw_add(a, b);
+    v[1] = compensated_sum(a, b);
+    v[2] = dw_mul(a, b);
+    v[3] = dw_div(1, b);
+#ifdef cl_khr_fp64
+    v[4] = convert_float2(dw_add((double)a, 0x1p-60));
+#else
+    v[4] = (float2)(a, 0x1p-60f);
+#endif
+})";
+    cl::Kernel kernel(build_or_throw(gemm_device(), {source}), "k");
+    const cl::Buffer values = uploaded(array_with(Scalar::f32, {0x1p24 + 2, 3, 0, 0, 0, 0, 0, 0, 0, 0}));
+    kernel.setArg(0, values);
+    trial_queue().enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+    const std::vector<double> got = numbers_in(downloaded(values, Scalar::f32));
+    CHECK(got[0] + got[1] == 0x1p24 + 5);
+    CHECK(got[2] + got[3] == 0x1p24 + 5);
+    CHECK(got[4] + got[5] == 3 * (0x1p24 + 2));
+    CHECK(std::abs(3 * (got[6] + got[7]) - 1) <= 10 * 0x1p-48);
+    CHECK(got[9] == 0x1p-60);
+}
+
 TEST_CASE("a campaign finds the header once, whatever its parameters are called, unless it has its own")
 {
     const CampaignFolder folder;

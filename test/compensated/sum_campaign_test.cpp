@@ -91,6 +91,23 @@ TEST_CASE("a cheaper method, stored or not, is used only within the error bound"
     CHECK(relaxed->info().identity != bind_sum("max_error: 0")->info().identity);
 }
 
+TEST_CASE("the refusal of a method names a max_error that lets it in")
+{
+    const auto problem = bind_sum("max_error: 0");
+    const std::string text = sum_kind().make(problem->info().variables, sum_test_gpu())->rules().at(0).text;
+    for (const auto& [label, method] : {std::pair<std::string, SumMethod>{"kahan ", SumMethod::kahan},
+                                        {"pairwise ", SumMethod::pairwise},
+                                        {"naive up to ", SumMethod::naive}}) {
+        const double bound = std::stod(text.substr(text.find(label) + label.size()));
+        const auto allows = [&, tuning = SumTuning{method, 128, 4, 8, 128}](double max_error) {
+            const Variables variables = SumProblem{.n = 1 << 24, .max_error = max_error}.variables();
+            return sum_kind().make(variables, sum_test_gpu())->rules().at(0).holds(tuning.values());
+        };
+        CHECK(allows(bound));
+        CHECK_FALSE(allows(0.97 * bound));
+    }
+}
+
 TEST_CASE("mistakes in a sum's campaign are named")
 {
     const std::vector<std::pair<std::string, std::string>> cases{
