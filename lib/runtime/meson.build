@@ -2,6 +2,7 @@ shipped_files = custom_target(
   input: files(
     '../../configs/expdist_winners.json',
     '../../configs/dot_winners.json',
+    '../../configs/fft_winners.json',
     '../../configs/gemm_winners.json',
     '../../configs/sum_winners.json',
   ),

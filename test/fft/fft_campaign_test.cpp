@@ -5,6 +5,10 @@
 #include "campaign/campaign.hpp"
 #include "fft/fft_trial.hpp"
 #include "os/file.hpp"
+#include "routines/fft_routine.hpp"
+#include "runtime/routine_call.hpp"
+#include "runtime/routine_winners.hpp"
+#include "store/store.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -57,6 +61,21 @@ TEST_CASE("mistakes in an FFT's campaign are named")
     Device device = made_up_hopper();
     device.has_double = false;
     CHECK_CONTAINS(error_of([&] { bind_fft("precision: double", device); }), "has no double precision");
+}
+
+TEST_CASE("the shipped winners were verified, and are in today's space")
+{
+    const auto standings = parse_winners(shipped_files().at("fft_winners.json"), "fft_winners.json");
+    REQUIRE(!standings.empty());
+    for (const auto& [info, winner, seed] : standings) {
+        INFO(title_of(info));
+        const Winner& found = winner.value();
+        CHECK(found.verified);
+        const auto routine = fft_kind().make(info.variables, info.device);
+        const Choice choice = routine_choices(*routine, info, {&found, 1}, {}).front();
+        CHECK(choice.match != Match::defaults);
+        CHECK(choice.config == found.config);
+    }
 }
 
 TEST_CASE("hone tunes plans of different numbers of kernels, and Fft takes the winner for any batch")

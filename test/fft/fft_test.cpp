@@ -222,9 +222,10 @@ TEST_CASE_FIXTURE(SplitFft, "threads share one plan, in both directions")
 {
     std::array<cl::Buffer, 4> buffers;
     {
-        std::array<std::jthread, 4> threads;
-        for (std::size_t i = 0; i < threads.size(); ++i)
-            threads[i] = std::jthread([copy = fft, x = buffers[i] = fft_upload(signal)] {
+        std::vector<std::jthread> threads;
+        threads.reserve(buffers.size());
+        for (cl::Buffer& buffer : buffers)
+            threads.emplace_back([copy = fft, x = buffer = fft_upload(signal)] {
                 for (int round = 0; round < 5; ++round) {
                     copy.forward(x, x);
                     copy.inverse(x, x);

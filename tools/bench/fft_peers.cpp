@@ -38,11 +38,10 @@ public:
     }
 
     /// Calls the function when the last copy of the result goes.
-    template <class... Handle>
-    [[nodiscard]] std::shared_ptr<void> on_release(const char* name, Handle... handle) const
+    template <class Handle>
+    [[nodiscard]] std::shared_ptr<void> on_release(const char* name, Handle handle) const
     {
-        return {nullptr,
-                [function = library_.find<int(Handle...)>(name), handle...](void*) { function(handle...); }};
+        return {nullptr, [function = library_.find<int(Handle)>(name), handle](void*) { function(handle); }};
     }
 
 private:
@@ -109,13 +108,16 @@ FftRunner clfft_runner(const FftJob& job)
 {
     constexpr int out_of_place = 2, forward = -1;
     static const PeerLibrary clfft{"libclFFT.so.2", "libclFFT.so"};
+    // It asks for clfftTeardown at exit, but that can corrupt the heap in 2.12.
     clfft("clfftSetup", nullptr);
-    const auto owned = clfft.on_release("clfftTeardown");
     const std::vector<std::size_t> sides(job.sides.rbegin(), job.sides.rend());
-    std::size_t plan = 0;
+    const auto handle = std::make_shared<std::size_t>();
+    const std::size_t& plan = *handle;
     cl_command_queue queue = job.queue();
-    clfft("clfftCreateDefaultPlan", &plan, job.device.context(), static_cast<int>(sides.size()),
+    clfft("clfftCreateDefaultPlan", handle.get(), job.device.context(), static_cast<int>(sides.size()),
           sides.data());
+    // The second of a pair goes first, so the handle outlives the call that reads it.
+    const std::pair owned(handle, clfft.on_release("clfftDestroyPlan", handle.get()));
     clfft("clfftSetPlanBatchSize", plan, job.batch);
     clfft("clfftSetResultLocation", plan, out_of_place);
     clfft("clfftBakePlan", plan, 1U, &queue, nullptr, nullptr);

@@ -16,14 +16,14 @@ from pathlib import Path
 from winners_file import merge_winners
 
 # What is worth searching on each kind of device.
-SPACES: dict[str, dict[str, list[int] | list[str]]] = {
+SPACES: dict[str, dict[str, object]] = {
     "gpu": {
         "radix": [16, 32],
         "tile": [1024, 2048, 4096, 8192],
         "columns": [8, 16, 32],
         "padding": [1],
         "twiddles": ["table", "products"],
-        "local_kib": [32, 100, 200],
+        "local_kib": "[32, 100, 200] if 'H100' in device.name or 'H200' in device.name else [16, 32]",
     },
     "cpu": {
         "lanes": [4, 8],
@@ -53,7 +53,7 @@ def main() -> int:
     parser.add_argument("--benchmark", default="build/tools/bench/fft")
     parser.add_argument("--max-evals", default="40", help="for each shape")
     parser.add_argument("--winners", type=Path, default=Path("configs/fft_winners.json"))
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     device = ["--device", arguments.device]
 
     with tempfile.TemporaryDirectory() as folder:
