@@ -7,7 +7,7 @@
 #include "hone/opencl.hpp"
 #include "opencl/devices.hpp"
 #include "runtime/prepare.hpp"
-#include "store/store.hpp"
+#include "runtime/routine_winners.hpp"
 
 namespace hone::detail {
 
@@ -115,14 +115,6 @@ std::string spell_places(const std::vector<LaunchPlace>& places)
     for (const LaunchPlace& place : places)
         names.push_back(place.argument.name);
     return "(" + join(names, ", ") + ")";
-}
-
-std::vector<Winner> winners_if_any(const std::filesystem::path& database)
-{
-    const auto path = database.empty() ? default_store_path() : database;
-    std::error_code ignored;
-    const bool is_missing = status(path, ignored).type() == std::filesystem::file_type::not_found;
-    return is_missing ? std::vector<Winner>() : read_winners(path);
 }
 
 }  // namespace

@@ -6,6 +6,14 @@
 
 namespace hone::detail {
 
+std::vector<Winner> winners_if_any(const std::filesystem::path& database)
+{
+    const auto path = database.empty() ? default_store_path() : database;
+    std::error_code ignored;
+    const bool is_missing = status(path, ignored).type() == std::filesystem::file_type::not_found;
+    return is_missing ? std::vector<Winner>() : read_winners(path);
+}
+
 std::vector<Winner> routine_winners(const std::string& routine, const std::filesystem::path& database)
 {
     std::vector<Winner> winners;
@@ -14,9 +22,7 @@ std::vector<Winner> routine_winners(const std::string& routine, const std::files
         for (const Standing& standing : parse_winners(*text, file))
             if (standing.winner)
                 winners.push_back(*standing.winner);
-    const std::filesystem::path path = database.empty() ? default_store_path() : database;
-    if (std::error_code ignored; exists(path, ignored))
-        std::ranges::move(read_winners(path), std::back_inserter(winners));
+    std::ranges::move(winners_if_any(database), std::back_inserter(winners));
     return winners;
 }
 

@@ -11,8 +11,10 @@ namespace hone::detail {
 /// The winners files of configs/, embedded at build time.
 [[nodiscard]] const Named<std::string_view>& shipped_files();
 
-/// The shipped winners of a routine, then those of the database, so that the user's own win a tie. An empty
-/// path stands for the default database, and one that does not exist holds none.
+/// An empty path stands for the default database, and one that does not exist holds none.
+[[nodiscard]] std::vector<Winner> winners_if_any(const std::filesystem::path& database);
+
+/// The shipped winners of a routine, then those of the database, so that the user's own win a tie.
 [[nodiscard]] std::vector<Winner> routine_winners(const std::string& routine,
                                                   const std::filesystem::path& database);
 
