@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "base/kernel_files.hpp"
-#include "routines/gemm_problem.hpp"
+#include "base/rounding.hpp"
 
 namespace hone::detail {
 namespace {

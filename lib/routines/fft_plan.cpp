@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "base/rounding.hpp"
 #include "routines/fft_program.hpp"
 #include "routines/fft_reference.hpp"
-#include "routines/gemm_problem.hpp"
 
 namespace hone::detail {
 namespace {

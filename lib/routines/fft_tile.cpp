@@ -6,7 +6,7 @@
 #include <numeric>
 #include <optional>
 
-#include "routines/gemm_problem.hpp"
+#include "base/rounding.hpp"
 
 namespace hone::detail {
 namespace {

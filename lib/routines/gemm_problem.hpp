@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/data_type.hpp"
+#include "base/rounding.hpp"
 #include "hone/device.hpp"
 #include "hone/value.hpp"
 
@@ -76,15 +77,5 @@ struct GemmSide {
 
 [[nodiscard]] GemmSide left_side(const GemmProblem& problem);
 [[nodiscard]] GemmSide right_side(const GemmProblem& problem);
-
-[[nodiscard]] constexpr std::uint64_t divide_up(std::uint64_t count, std::uint64_t step)
-{
-    return (count + step - 1) / step;
-}
-
-[[nodiscard]] constexpr std::uint64_t round_up(std::uint64_t count, std::uint64_t step)
-{
-    return divide_up(count, step) * step;
-}
 
 }  // namespace hone::detail

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/kernel_files.hpp"
+#include "base/rounding.hpp"
 
 namespace hone::detail {
 namespace {
@@ -31,12 +32,11 @@ struct SumShares {
 /// As nearly as whole tiles allow, every compute unit gets as many groups, and every group as many tiles.
 SumShares share_sum(const SumProblem& problem, const SumTuning& tuning, const Device& device)
 {
-    const auto parts = [](std::uint64_t whole, std::uint64_t part) { return (whole + part - 1) / part; };
     const std::uint64_t units = std::max<std::uint64_t>(device.compute_units, 1);
     const std::uint64_t tiles =
-        parts(std::max<std::uint64_t>(problem.n, 1), tuning.group_size * tuning.unroll * tuning.width);
-    const std::uint64_t steps = parts(tiles, units * parts(tiles, units * tuning.steps));
-    return {parts(tiles, steps), steps};
+        divide_up(std::max<std::uint64_t>(problem.n, 1), tuning.group_size * tuning.unroll * tuning.width);
+    const std::uint64_t steps = divide_up(tiles, units * divide_up(tiles, units * tuning.steps));
+    return {divide_up(tiles, steps), steps};
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ double contracted_with(const std::string& preamble)
 {
     const auto source = std::make_shared<std::string>(
         preamble + "\nkernel void k(global float* v) { v[0] = v[0] * v[0] - v[1]; }");
-    cl::Kernel kernel(build_or_throw(gemm_device(), {source}), "k");
+    cl::Kernel kernel(build_or_throw(tested_device(), {source}), "k");
     const cl::Buffer values = uploaded(array_with(Scalar::f32, {4097, 16785408}));
     kernel.setArg(0, values);
     trial_queue().enqueueNDRangeKernel(kernel, cl::NullRange, 1);
@@ -125,7 +125,7 @@ kernel void k(global float2* v)
     v[4] = (float2)(a, 0x1p-60f);
 #endif
 })";
-    cl::Kernel kernel(build_or_throw(gemm_device(), {source}), "k");
+    cl::Kernel kernel(build_or_throw(tested_device(), {source}), "k");
     const cl::Buffer values = uploaded(array_with(Scalar::f32, {0x1p24 + 2, 3, 0, 0, 0, 0, 0, 0, 0, 0}));
     kernel.setArg(0, values);
     trial_queue().enqueueNDRangeKernel(kernel, cl::NullRange, 1);
@@ -151,7 +151,7 @@ TEST_CASE("a campaign finds the header once, whatever its parameters are called,
                                         "    name: k\n    defines: {x: 1}\n    options: -Werror\n");
     const Program program = folder.plan(campaign).programs.at(0);
     CHECK(program.source->find("#define HONE_SUMS") == program.source->rfind("#define HONE_SUMS"));
-    const Build build = build_program(gemm_device(), program);
+    const Build build = build_program(tested_device(), program);
     CHECK_MESSAGE(build.is_ok(), build.log);
 
     folder.write("hone/compensated.cl", "int mine;\n");

@@ -78,7 +78,7 @@ TEST_CASE("no tolerance lets a pair pass that is unwritten, or not finite in ano
 
 TEST_CASE("the device's comparison of pairs agrees with the host's")
 {
-    Screen screen(gemm_device(), trial_queue());
+    Screen screen(tested_device(), trial_queue());
     Random random(1);
     Array expected = Array::zeros({Scalar::f64, 2}, {5003}), got = Array::zeros({Scalar::f32, 2}, {5003});
     for (std::size_t i = 0; i < got.scalar_count(); i += 2) {
@@ -88,7 +88,7 @@ TEST_CASE("the device's comparison of pairs agrees with the host's")
     }
     const Acceptance acceptance = make_acceptance({.rtol = 2e-11, .is_pair = true}, Scalar::f32, expected);
     const auto screened = [&] {
-        ArgumentMemory memory(gemm_device(), trial_queue(), {.type = got.type, .shape = got.shape}, true);
+        ArgumentMemory memory(tested_device(), trial_queue(), {.type = got.type, .shape = got.shape}, true);
         memory.write(got.bytes);
         return screen.pass(memory, uploaded(expected), Scalar::f64, acceptance, {});
     };

@@ -30,7 +30,7 @@ std::shared_ptr<const Problem> bind_sum(const std::string& variables, const Devi
 
 TEST_CASE("the default sum is in the space, and its groups cover every term, on every kind of device")
 {
-    for (const Device& device : {sum_test_gpu(), sum_test_gpu(48), gemm_device().info}) {
+    for (const Device& device : {sum_test_gpu(), sum_test_gpu(48), tested_device().info}) {
         for (const std::int64_t n : {0L, 1L, 1'000'003L, (1L << 33) + 1}) {
             const auto routine =
                 sum_kind().make(SumProblem{.n = static_cast<std::uint64_t>(n)}.variables(), device);

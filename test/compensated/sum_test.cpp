@@ -59,7 +59,7 @@ struct SumTrial {
     /// With any configuration, on buffers that end where the terms do.
     [[nodiscard]] std::array<double, 2> launch(const SumTuning& tuning) const
     {
-        static auto& programs = *new ProgramCache(gemm_device(), {});
+        static auto& programs = *new ProgramCache(tested_device(), {});
         const auto exactly = [&](Array array) {
             array.bytes.resize(std::max<std::uint64_t>(problem.n, 1) * size_bytes(problem.scalar));
             return uploaded(std::move(array));
@@ -150,10 +150,10 @@ TEST_CASE("each cheaper method is as accurate as its kind")
 
 TEST_CASE("a sum waits for its events, and gives its own")
 {
-    const cl::CommandQueue queue(gemm_device().context, gemm_device().device);
+    const cl::CommandQueue queue(tested_device().context, tested_device().device);
     const cl::Buffer x = uploaded(array_with(Scalar::f32, {1, 2, 3})),
                      result = uploaded(array_with(Scalar::f32, {7, 7}));
-    cl::UserEvent gate(gemm_device().context);
+    cl::UserEvent gate(tested_device().context);
     cl::Event done;
     sum(queue, {x(), 3}, result, {.after = {&gate(), 1}, .done = &done()});
     queue.flush();
@@ -195,7 +195,7 @@ TEST_CASE("a sum that does not fit is refused, and nothing is written")
     CHECK(downloaded(result, Scalar::f32).bytes == sevens.bytes);
 }
 
-TEST_CASE("the sums for Oclgrind" * doctest::skip())
+TEST_CASE("the sample for Oclgrind" * doctest::skip())
 {
     for (const std::uint64_t n : {0, 3, 1029}) {
         const SumTrial trial({n != 3, n}, 1);
@@ -210,14 +210,7 @@ TEST_CASE("the sums for Oclgrind" * doctest::skip())
 
 TEST_CASE("sums have no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
-    const CommandResult result =
-        run_command({{"oclgrind", "--data-races", "--check-api", build_path("test/test-compensated").string(),
-                      "--no-skip", "--test-case=the sums for Oclgrind"},
-                     {{"HONE_DEVICE", "Oclgrind"}}},
-                    600);
-    CHECK_CONTAINS(result.out, "1 passed");
-    CHECK(result.exit.is_success());
-    CHECK(result.err == "");
+    check_under_oclgrind("test/test-compensated");
 }
 
 TEST_CASE("random configurations of every method are right" * doctest::test_suite("long"))
@@ -226,7 +219,7 @@ TEST_CASE("random configurations of every method are right" * doctest::test_suit
     for (std::uint64_t i = 0; i < 64; ++i) {
         const SumProblem problem{i / 4 % 2 == 0, random.below(400'000),
                                  i / 8 % 2 == 0 ? Scalar::f32 : Scalar::f64, 1};
-        Device device = gemm_device().info;
+        Device device = tested_device().info;
         device.type = i / 16 % 2 == 0 ? "gpu" : "cpu";
         Configuration values;
         for (const auto& [name, offered] : sum_kind().make(problem.variables(), device)->parameters())
@@ -242,11 +235,11 @@ TEST_CASE("random configurations of every method are right" * doctest::test_suit
 TEST_CASE("a sum reaches past 2^31 terms, on a device that can hold them" * doctest::test_suite("long"))
 {
     constexpr std::uint64_t n = (std::uint64_t{1} << 31) + 5;
-    if (gemm_device().info.max_alloc_size < 4 * n) {
+    if (tested_device().info.max_alloc_size < 4 * n) {
         MESSAGE("not run: this device holds less than 8 GiB in a buffer");
         return;
     }
-    const cl::Buffer x = make_buffer(gemm_device(), 4 * n, "x"),
+    const cl::Buffer x = make_buffer(tested_device(), 4 * n, "x"),
                      result = uploaded(array_with(Scalar::f32, {7, 7}));
     trial_queue().enqueueFillBuffer(x, 1.0F, 0, 2 * (n - 5));
     trial_queue().enqueueFillBuffer(x, 1.0F, 2 * (n - 5), 2 * (n - 5));

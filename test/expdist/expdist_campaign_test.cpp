@@ -122,7 +122,7 @@ TEST_CASE("hone tunes the campaign, and the object takes the winner at another s
     const ScratchFolder folder;
     Command command = hone_command(folder, {"tune", source_path("configs/expdist.yaml"), "--set", "m=90",
                                             "--set", "n=50", "--set", "dim=3", "--max-evals", "1"});
-    command.environment.set("HONE_DEVICE", std::to_string(gemm_device().info.index));
+    command.environment.set("HONE_DEVICE", std::to_string(tested_device().info.index));
     const CommandResult tuned = run_command(command, 300);
     REQUIRE_MESSAGE(tuned.exit.is_success(), tuned.err);
 

@@ -8,7 +8,7 @@ namespace {
 
 cl::Buffer sealed_buffer(std::vector<double> values)
 {
-    return {gemm_device().context, CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_COPY_HOST_PTR,
+    return {tested_device().context, CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_COPY_HOST_PTR,
             values.size() * sizeof(double), values.data()};
 }
 
@@ -58,7 +58,7 @@ TEST_CASE("the program depends on no size")
 
 TEST_CASE("buffers serve as well as host memory, on an out-of-order queue too")
 {
-    const cl::CommandQueue queue(gemm_device().context, gemm_device().device,
+    const cl::CommandQueue queue(tested_device().context, tested_device().device,
                                  CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     const CloudPair pair = CloudPair::ragged(3);
     const DeviceCloud a(pair.a), b(pair.b);
@@ -71,17 +71,17 @@ TEST_CASE("buffers serve as well as host memory, on an out-of-order queue too")
 
 TEST_CASE("a call waits for a write that is held up in an out-of-order queue")
 {
-    const cl::CommandQueue queue(gemm_device().context, gemm_device().device,
+    const cl::CommandQueue queue(tested_device().context, tested_device().device,
                                  CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     const CloudPair pair = CloudPair::ragged(2);
     std::vector<double> zeros(pair.b.coordinates.size());
     const std::size_t bytes = std::span(zeros).size_bytes();
-    const cl::Buffer coordinates(gemm_device().context, CL_MEM_COPY_HOST_PTR, bytes, zeros.data());
+    const cl::Buffer coordinates(tested_device().context, CL_MEM_COPY_HOST_PTR, bytes, zeros.data());
     const PointCloud b{pair.b.count, coordinates(), pair.b.scales};
     ExpDist expdist(queue);
     CHECK(std::abs(expdist.cost(pair.a.view(), b) - ragged_costs[0][0]) > 1);
 
-    cl::UserEvent gate(gemm_device().context);
+    cl::UserEvent gate(tested_device().context);
     const std::vector<cl::Event> waits{gate};
     check(queue.enqueueWriteBuffer(coordinates, CL_FALSE, 0, bytes, pair.b.coordinates.data(), &waits),
           "writing");

@@ -6,16 +6,18 @@
 
 #include <fmt/format.h>
 
+#include "base/array.hpp"
+#include "base/random.hpp"
 #include "hone/expdist.hpp"
 #include "routines/expdist_reference.hpp"
-#include "routines/gemm_trial.hpp"
 #include "support/arrays.hpp"
+#include "support/tested_device.hpp"
 
 namespace hone::detail {
 
 inline const cl::CommandQueue& expdist_queue()
 {
-    static const auto* const queue = new cl::CommandQueue(gemm_device().context, gemm_device().device);
+    static const auto* const queue = new cl::CommandQueue(tested_device().context, tested_device().device);
     return *queue;
 }
 

@@ -136,7 +136,7 @@ ExpDistOptions sampled_options(int number, bool covariances, Random& random)
         fmt::format("name: expdist\nroutine: expdist\nvariables: {{dim: {}, precision: {}, covariances: {}}}",
                     options.dim, options.type == ElementType::float64 ? "double" : "single", covariances),
         "sample.yaml");
-    const auto problem = file.bind(file.combinations()[0], gemm_device().info, 1);
+    const auto problem = file.bind(file.combinations()[0], tested_device().info, 1);
     options.config = problem->space().values(problem->space().sample(random));
     return options;
 }
@@ -239,14 +239,7 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
 
 TEST_CASE("a sample has no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
-    const CommandResult result =
-        run_command({{"oclgrind", "--data-races", "--check-api", build_path("test/test-expdist").string(),
-                      "--no-skip", "--test-case=the sample for Oclgrind"},
-                     {{"HONE_DEVICE", "Oclgrind"}}},
-                    600);
-    CHECK_CONTAINS(result.out, "1 passed");
-    CHECK(result.exit.is_success());
-    CHECK(result.err == "");
+    check_under_oclgrind("test/test-expdist");
 }
 
 TEST_CASE("every kind of problem is right with a GPU's shape, and at the extremes" *
@@ -289,7 +282,7 @@ TEST_CASE("40000 x 40000 points in tiles of 32 x 32 pass a capacity of a million
             return many;
         };
         const CloudPair many{repeated(few.a), repeated(few.b), few.rotation};
-        const ExpDistTuning small_tiles = gemm_device().info.type == "gpu"
+        const ExpDistTuning small_tiles = tested_device().info.type == "gpu"
                                               ? ExpDistTuning{32, 4, 1, 8, 1, 1, 1, 16, 64}
                                               : ExpDistTuning{1, 1, 4, 32, 0, 8, 0, 1, 1};
         for (const Configuration& config : {small_tiles.values(), Configuration{}}) {

@@ -88,7 +88,7 @@ TEST_CASE("hone tunes plans of different numbers of kernels, and Fft takes the w
             "  local_kib: [4, 16], least_run: [0], padding: [0], twiddles: [table]}\n");
     Command command =
         hone_command(folder, {"tune", campaign, "--set", "shape=[3,1024]", "--set", "axes=[1]", "--json"});
-    command.environment.set("HONE_DEVICE", std::to_string(gemm_device().info.index));
+    command.environment.set("HONE_DEVICE", std::to_string(tested_device().info.index));
     const CommandResult tuned = run_command(command, 300);
     REQUIRE_MESSAGE(tuned.exit.is_success(), tuned.err);
     const Json report = Json::parse(tuned.out);

@@ -70,7 +70,7 @@ FftTrial random_trial(std::uint64_t seed, std::uint64_t most_elements)
     for (std::size_t axis = 0; axis < trial.shape.size(); ++axis)
         if (random.chance(0.6) || (axis + 1 == trial.shape.size() && trial.axes.empty()))
             trial.axes.push_back(axis);
-    for (const auto& [name, values] : fft_parameters(trial.problem(), gemm_device().info))
+    for (const auto& [name, values] : fft_parameters(trial.problem(), tested_device().info))
         trial.config.set(name, values[random.below(values.size())]);
     if (random.chance(0.4))
         trial.config.set("lanes", 1);
@@ -147,14 +147,7 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
 
 TEST_CASE("a sample has no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
-    const CommandResult result =
-        run_command({{"oclgrind", "--data-races", "--check-api", build_path("test/test-fft").string(),
-                      "--no-skip", "--test-case=the sample for Oclgrind"},
-                     {{"HONE_DEVICE", "Oclgrind"}}},
-                    600);
-    CHECK_CONTAINS(result.out, "1 passed");
-    CHECK(result.exit.is_success());
-    CHECK(result.err == "");
+    check_under_oclgrind("test/test-fft");
 }
 
 TEST_CASE("every listed shape is right" * doctest::test_suite("long"))
@@ -207,7 +200,7 @@ TEST_CASE_FIXTURE(SplitFft, "a transform waits for events and gives its own, on 
     const cl::CommandQueue unordered = fft_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     const Fft plan(unordered, trial.options());
     const cl::Buffer x = fft_upload(Array::zeros(signal.type, signal.shape)), y = fft_upload(signal);
-    cl::UserEvent gate(gemm_device().context);
+    cl::UserEvent gate(tested_device().context);
     const std::vector<cl::Event> gates{gate};
     cl::Event written, done;
     unordered.enqueueWriteBuffer(x, CL_FALSE, 0, signal.bytes.size(), signal.bytes.data(), &gates, &written);
@@ -241,14 +234,14 @@ TEST_CASE_FIXTURE(SplitFft, "the host's own memory need not be aligned for vecto
 {
     std::vector<float> memory(signal.scalar_count() + 1);
     std::ranges::copy(signal.as<float>(), memory.begin() + 1);
-    const cl::Buffer x(gemm_device().context, CL_MEM_USE_HOST_PTR, signal.bytes.size(), &memory[1]);
+    const cl::Buffer x(tested_device().context, CL_MEM_USE_HOST_PTR, signal.bytes.size(), &memory[1]);
     fft.forward(x, x);
     CHECK(relative_error(fft_download(queue, x, signal), want) < 1e-6);
 }
 
 TEST_CASE_FIXTURE(SplitFft, "a buffer that cannot serve is refused, with nothing enqueued")
 {
-    const cl::Context& context = gemm_device().context;
+    const cl::Context& context = tested_device().context;
     const std::size_t size = signal.bytes.size();
     const cl::Buffer good = fft_upload(signal), small(context, 0, size - 1);
     const auto refusal = [&](const cl::Buffer& x, const cl::Buffer& y) {
@@ -259,7 +252,7 @@ TEST_CASE_FIXTURE(SplitFft, "a buffer that cannot serve is refused, with nothing
     CHECK_CONTAINS(refusal({}, good), "x has no buffer");
     CHECK_CONTAINS(refusal(good, {context, CL_MEM_READ_ONLY, size}), "CL_MEM_READ_ONLY");
     CHECK_CONTAINS(refusal(good, {context, CL_MEM_WRITE_ONLY, size}), "CL_MEM_WRITE_ONLY");
-    CHECK_CONTAINS(refusal({cl::Context(gemm_device().device), 0, size}, good), "another context");
+    CHECK_CONTAINS(refusal({cl::Context(tested_device().device), 0, size}, good), "another context");
     CHECK(relative_error(fft_download(queue, good, signal), signal) == 0);
 
     cl::Buffer whole(context, 0, 2 * size);

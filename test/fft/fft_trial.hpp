@@ -6,17 +6,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/array.hpp"
+#include "base/random.hpp"
 #include "hone/fft.hpp"
 #include "routines/fft_reference.hpp"
 #include "routines/fft_tuning.hpp"
-#include "routines/gemm_trial.hpp"
 #include "routines/parallel.hpp"
+#include "support/tested_device.hpp"
 
 namespace hone::detail {
 
 inline cl::CommandQueue fft_queue(cl_command_queue_properties properties = 0)
 {
-    return {gemm_device().context, gemm_device().device, properties};
+    return {tested_device().context, tested_device().device, properties};
 }
 
 inline Device made_up_hopper()
@@ -53,7 +55,7 @@ inline double relative_error(const Array& got, const Array& want)
 
 inline cl::Buffer fft_upload(Array array)
 {
-    return {gemm_device().context, CL_MEM_COPY_HOST_PTR, array.bytes.size(), array.bytes.data()};
+    return {tested_device().context, CL_MEM_COPY_HOST_PTR, array.bytes.size(), array.bytes.data()};
 }
 
 inline Array fft_download(const cl::CommandQueue& queue, const cl::Buffer& buffer, Array like)
@@ -81,7 +83,7 @@ struct FftTrial {
     {
         FftOptions options{
             shape, {axes.begin(), axes.end()}, is_double ? ElementType::complex128 : ElementType::complex64};
-        for (const auto& [name, offered] : fft_parameters(problem(), gemm_device().info))
+        for (const auto& [name, offered] : fft_parameters(problem(), tested_device().info))
             if (const Value* value = config.find(name))
                 options.config.set(name, std::ranges::count(offered, *value) > 0 ? *value : offered.back());
         return options;

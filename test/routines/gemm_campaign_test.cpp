@@ -207,14 +207,14 @@ TEST_CASE("hone tunes the campaign, and gemm then takes the winner")
                          "parameters: {method: [tiled], tile_m: [16], part_m: [4], part_n: [4]}\n");
     Command command = hone_command(
         folder, {"tune", campaign, "--set", "m=4", "--set", "n=6", "--set", "k=5", "--max-evals", "1"});
-    command.environment.set("HONE_DEVICE", std::to_string(gemm_device().info.index));
+    command.environment.set("HONE_DEVICE", std::to_string(tested_device().info.index));
     const CommandResult tuned = run_command(command, 300);
     REQUIRE_MESSAGE(tuned.exit.is_success(), tuned.err);
 
     Random random(1);
     const TrialMatrix a({nullptr, 4, 5}, 0, random), b({nullptr, 5, 6}, 0, random),
         d({nullptr, 4, 6}, 0, random);
-    const cl::CommandQueue queue(gemm_device().context, gemm_device().device);
+    const cl::CommandQueue queue(tested_device().context, tested_device().device);
     const Choice choice = prepare_gemm(queue(), a.view, b.view, d.view, {.database = folder / "hone.db"});
     CHECK(choice.match == Match::exact);
     CHECK_CONTAINS(tuned.out, "Best: " + to_string(choice.config));

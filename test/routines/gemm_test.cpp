@@ -52,12 +52,13 @@ void check_random_case(std::uint64_t seed, std::uint64_t longest_side)
                               1,
                               {.is_transposed = (trial.layout & 1) != 0},
                               {.is_transposed = (trial.layout & 2) != 0}};
-    const Value::List methods = gemm_parameters(problem, gemm_device().info)[0].values;
+    const Value::List methods = gemm_parameters(problem, tested_device().info)[0].values;
     const std::string method =
         methods[(seed + seed / input_types.size() * 2 + seed / 12) % methods.size()].as_text();
     const std::string text =
         read_file(source_path("configs/gemm.yaml")) + "parameters: {method: [" + method + "]}\n";
-    const Space space = CampaignFile::parse(text, "gemm.yaml").space(problem.variables(), gemm_device().info);
+    const Space space =
+        CampaignFile::parse(text, "gemm.yaml").space(problem.variables(), tested_device().info);
     trial.options.config = space.values(space.sample(random));
     trial.check(seed);
 }
@@ -87,7 +88,7 @@ TEST_CASE("a real operand meets a complex one, with complex factors")
 TEST_CASE("single precision keeps its bound over a long k that is not split")
 {
     for (const char* method : {"tiled", "vector"})
-        if (method == std::string_view("tiled") || gemm_device().info.type != "gpu")
+        if (method == std::string_view("tiled") || tested_device().info.type != "gpu")
             GemmTrial{
                 .m = 9, .n = 10, .k = 30001, .options = {.config = {{"method", method}, {"split_k", 1}}}}
                 .check();
@@ -116,14 +117,7 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
 
 TEST_CASE("a sample has no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
-    const CommandResult result =
-        run_command({{"oclgrind", "--data-races", "--check-api", build_path("test/test-routines").string(),
-                      "--no-skip", "--test-case=the sample for Oclgrind"},
-                     {{"HONE_DEVICE", "Oclgrind"}}},
-                    600);
-    CHECK_CONTAINS(result.out, "1 passed");
-    CHECK(result.exit.is_success());
-    CHECK(result.err == "");
+    check_under_oclgrind("test/test-routines");
 }
 
 TEST_CASE("every type, layout and listed shape is right in both kinds of kernel" *
@@ -146,7 +140,7 @@ struct SmallProduct {
     Random random{1};
     TrialMatrix a{{nullptr, 4, 5}, 0, random}, b{{nullptr, 5, 6}, 0, random}, d{{nullptr, 4, 6}, 0, random};
     GemmOptions options;
-    cl::CommandQueue queue{gemm_device().context, gemm_device().device};
+    cl::CommandQueue queue{tested_device().context, tested_device().device};
 
     [[nodiscard]] std::string error() const
     {
@@ -254,7 +248,7 @@ TEST_CASE("elements past 2^31 are reached" * doctest::test_suite("long"))
 {
     // Only the pages that are touched take memory.
     constexpr std::uint64_t pitch = (std::uint64_t{1} << 30) + 16;
-    const cl::Context& context = gemm_device().context;
+    const cl::Context& context = tested_device().context;
     cl_int code = CL_SUCCESS;
     const cl::Buffer a(context, CL_MEM_READ_WRITE, 2 * pitch + 16, nullptr, &code);
     if (code != CL_SUCCESS) {
@@ -262,7 +256,7 @@ TEST_CASE("elements past 2^31 are reached" * doctest::test_suite("long"))
         return;
     }
     const cl::Buffer b(context, CL_MEM_READ_WRITE, 16), d(context, CL_MEM_READ_WRITE, 12);
-    const cl::CommandQueue queue(context, gemm_device().device);
+    const cl::CommandQueue queue(context, tested_device().device);
     queue.enqueueFillBuffer(b, cl_char{2}, 0, 16);
     // Written and not filled: NVIDIA's context did not survive a fill this far into a buffer.
     for (std::uint64_t row = 0; row < 3; ++row)
@@ -282,7 +276,7 @@ TEST_CASE_FIXTURE(SmallProduct, "gemm waits for events and gives one, even with 
 {
     for (const std::uint64_t rows : {4, 0}) {
         a.view.rows = d.view.rows = rows;
-        cl::UserEvent gate(gemm_device().context);
+        cl::UserEvent gate(tested_device().context);
         cl::Event done;
         gemm(queue, a.view, b.view, d.view, {.after = {&gate(), 1}, .done = &done()});
         queue.flush();
@@ -299,8 +293,8 @@ TEST_CASE_FIXTURE(SmallProduct, "a call that waits for an event does not hold up
     // Packing needs scratch memory.
     options.config = {{"pack_a", 1}, {"pack_b", 1}};
     const TrialMatrix other_d({nullptr, 4, 6}, 0, random);
-    const cl::CommandQueue other(gemm_device().context, gemm_device().device);
-    cl::UserEvent gate(gemm_device().context);
+    const cl::CommandQueue other(tested_device().context, tested_device().device);
+    cl::UserEvent gate(tested_device().context);
     cl::Event done;
     gemm(queue, a.view, b.view, d.view, {.config = options.config, .after = {&gate(), 1}});
     gemm(other, a.view, b.view, other_d.view, {.config = options.config, .done = &done()});
@@ -317,10 +311,10 @@ TEST_CASE("the application's own memory need not be aligned for vectors")
 {
     alignas(64) std::array<float, 1 + 64> ones{}, sums{};
     ones.fill(1);
-    const cl::Context& context = gemm_device().context;
+    const cl::Context& context = tested_device().context;
     const cl::Buffer a(context, CL_MEM_USE_HOST_PTR, 64 * sizeof(float), &ones[1]),
         d(context, CL_MEM_USE_HOST_PTR, 64 * sizeof(float), &sums[1]);
-    const cl::CommandQueue queue(context, gemm_device().device);
+    const cl::CommandQueue queue(context, tested_device().device);
     gemm(queue, {a(), 8, 8}, {a(), 8, 8}, {d(), 8, 8}, {.tile_width = 8});
     std::vector<float> got(64);
     queue.enqueueReadBuffer(d, CL_TRUE, 0, 256, got.data());

@@ -1,31 +1,14 @@
 #pragma once
 
 #include <cmath>
-#include <cstdlib>
 
 #include "base/array.hpp"
 #include "base/random.hpp"
 #include "hone/gemm.hpp"
-#include "hone/tune.hpp"
-#include "opencl/devices.hpp"
 #include "support/check.hpp"
+#include "support/tested_device.hpp"
 
 namespace hone::detail {
-
-/// The strongest device, or the one in $HONE_DEVICE, so that these tests also run on a GPU.
-inline const DeviceContext& gemm_device()
-{
-    // Never destroyed: Oclgrind writes to freed memory if it is called while the process exits.
-    static const auto* const device = [] {
-        // Saving a binary would double the time of each build.
-        setenv("HONE_PROGRAM_CACHE", "off", 1);
-        std::vector<Device> devices;
-        for (const cl::Device& found : all_devices())
-            devices.push_back(describe_device(found, static_cast<int>(devices.size())));
-        return new DeviceContext(open_device(select_devices(devices, "").front().index));
-    }();
-    return *device;
-}
 
 inline DataType data_type_of(ElementType type)
 {
@@ -69,7 +52,7 @@ struct TrialMatrix {
     void upload()
     {
         buffer =
-            cl::Buffer(gemm_device().context, CL_MEM_COPY_HOST_PTR, host.bytes.size(), host.bytes.data());
+            cl::Buffer(tested_device().context, CL_MEM_COPY_HOST_PTR, host.bytes.size(), host.bytes.data());
         view.buffer = buffer();
     }
 
@@ -141,7 +124,7 @@ struct GemmTrial {
         GemmOptions given = options;
         if (has_own_c)
             given.c = c.view;
-        const cl::CommandQueue queue(gemm_device().context, gemm_device().device);
+        const cl::CommandQueue queue(tested_device().context, tested_device().device);
         CHECK(prepare_gemm(queue(), a.view, b.view, d.view, given).skipped.empty());
         gemm(queue, a.view, b.view, d.view, given);
         compare(a, b, has_own_c ? c : d, d, d.download(queue));

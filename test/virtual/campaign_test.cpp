@@ -6,7 +6,7 @@
 #include "hone/hone.hpp"
 #include "hone/opencl.hpp"
 #include "support/hone_json.hpp"
-#include "virtual/test_device.hpp"
+#include "support/tested_device.hpp"
 
 namespace hone::detail {
 namespace {
@@ -75,7 +75,7 @@ TEST_CASE("a virtual kernel with a barrier is checked, tuned, sanitized, run and
         "sum.yaml:13:13: a size of 37 x 5 x 1 x 3 in work-groups of 1 x 1 x 1 x 2 cannot be folded");
     CHECK(hone_json(folder, {"run", path})["best"]["verified"] == true);
 
-    const cl::CommandQueue queue(virtual_device().context, virtual_device().device);
+    const cl::CommandQueue queue(tested_device().context, tested_device().device);
     const TunedKernel sum(Campaign::load(path, {.launch_only = true}), queue,
                           {.database = folder / "hone.db", .variables = {{"n", 41}}, .use_cache = false});
     std::vector<int> x(15 * 41), total{0};

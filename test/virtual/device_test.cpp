@@ -1,14 +1,14 @@
 #include "hone/virtual_size.hpp"
 #include "opencl/build.hpp"
+#include "support/tested_device.hpp"
 #include "virtual/probe.hpp"
-#include "virtual/test_device.hpp"
 
 namespace hone::detail {
 namespace {
 
 FoldedSize fold_here(const Shape& global, const FoldOptions& options = {})
 {
-    return fold_size(virtual_device().device(), global, options);
+    return fold_size(tested_device().device(), global, options);
 }
 
 Probe probe_here(const Shape& global, const FoldOptions& options)
@@ -19,16 +19,16 @@ Probe probe_here(const Shape& global, const FoldOptions& options)
 
 cl::Program build_text(const std::string& source)
 {
-    return build_or_throw(virtual_device(), {std::make_shared<std::string>(source)});
+    return build_or_throw(tested_device(), {std::make_shared<std::string>(source)});
 }
 
 /// Runs a kernel whose one argument is `count` zeroed numbers, and returns them.
 Shape run_on_zeros(cl::Kernel kernel, const Shape& global, const Shape& local, std::size_t count)
 {
-    const cl::CommandQueue queue(virtual_device().context, virtual_device().device);
+    const cl::CommandQueue queue(tested_device().context, tested_device().device);
     Shape numbers(count);
     const std::size_t bytes = std::span(numbers).size_bytes();
-    const cl::Buffer buffer(virtual_device().context, CL_MEM_COPY_HOST_PTR, bytes, numbers.data());
+    const cl::Buffer buffer(tested_device().context, CL_MEM_COPY_HOST_PTR, bytes, numbers.data());
     check(kernel.setArg(0, buffer), "passing the buffer");
     check(clEnqueueNDRangeKernel(queue(), kernel(), static_cast<cl_uint>(global.size()), nullptr,
                                  global.data(), local.data(), 0, nullptr, nullptr),
@@ -168,7 +168,7 @@ kernel void any_size(global ulong* out)
 }
 kernel __attribute__((reqd_work_group_size(8, 2, 1))) void one_size(void) {})");
     const cl::Kernel any(program, "any_size"), one(program, "one_size");
-    cl_device_id device = virtual_device().device();
+    cl_device_id device = tested_device().device();
 
     const Shape local = choose_local_size(any(), device, {137, 547});
     const Shape global{(137 + local[0] - 1) / local[0] * local[0],

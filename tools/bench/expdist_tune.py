@@ -5,11 +5,12 @@ The results go to $HONE_DB or hone.db too, where build/tools/bench/expdist finds
 """
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from winners_file import merge_winners
 
 # What is worth searching on each kind of device, and the points of each cloud.
 SPACES = {
@@ -33,13 +34,6 @@ SPACES = {
 POINTS = {"gpu": 20000, "cpu": 4096}
 
 
-def split_devices(text: str) -> tuple[str, dict[str, str], str]:
-    """A winners file's start, each device's lines by its name, and its end. Hone's layout is kept for diffs."""
-    first, last = text.index("    {\n"), text.rindex("\n  ]")
-    blocks = text[first:last].replace("\n    },\n", "\n    }\0").split("\0")
-    return text[:first], {json.loads(block)["device"]["name"]: block for block in blocks}, text[last:]
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=list(SPACES))
@@ -57,10 +51,7 @@ def main() -> int:
             tune = [arguments.hone, "tune", campaign, "--quiet", "--max-evals", arguments.max_evals]
             subprocess.run([*tune, *device, *settings], check=True)
     export = [arguments.hone, "export", "expdist", *device, f"--set=m={points}", f"--set=n={points}"]
-    start, tuned, end = split_devices(subprocess.run(export, check=True, stdout=subprocess.PIPE, text=True).stdout)
-    kept = split_devices(arguments.winners.read_text())[1] if arguments.winners.exists() else {}
-    arguments.winners.write_text(start + ",\n".join(block for _, block in sorted((kept | tuned).items())) + end)
-    print(f"Wrote {arguments.winners}")
+    merge_winners(arguments.winners, subprocess.check_output(export, text=True))
     return 0
 
 

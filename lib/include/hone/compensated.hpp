@@ -5,9 +5,11 @@
 #include <span>
 #include <string_view>
 
+#include "hone/bindings.hpp"
 #include "hone/choice.hpp"
+#include "hone/element_type.hpp"
 #include "hone/export.hpp"
-#include "hone/gemm.hpp"
+#include "hone/routine_cache.hpp"
 
 namespace hone {
 

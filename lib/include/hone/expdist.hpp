@@ -9,9 +9,10 @@
 #include <variant>
 #include <vector>
 
+#include "hone/bindings.hpp"
 #include "hone/choice.hpp"
+#include "hone/element_type.hpp"
 #include "hone/export.hpp"
-#include "hone/gemm.hpp"
 
 namespace hone {
 

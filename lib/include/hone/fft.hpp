@@ -6,9 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "hone/bindings.hpp"
 #include "hone/choice.hpp"
+#include "hone/element_type.hpp"
 #include "hone/export.hpp"
-#include "hone/gemm.hpp"
 
 namespace hone {
 

@@ -1,11 +1,5 @@
 #pragma once
 
-// The library takes only OpenCL's C handles, so the C++ bindings may be configured in any way before this.
-#if !defined(CL_HPP_TARGET_OPENCL_VERSION) && !defined(CL_HPP_MINIMUM_OPENCL_VERSION)
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#endif
-
 #include <complex>
 #include <cstdint>
 #include <filesystem>
@@ -13,15 +7,13 @@
 #include <span>
 #include <utility>
 
-#include <CL/opencl.hpp>
-
+#include "hone/bindings.hpp"
 #include "hone/choice.hpp"
+#include "hone/element_type.hpp"
 #include "hone/export.hpp"
 #include "hone/routine_cache.hpp"
 
 namespace hone {
-
-enum class ElementType : std::uint8_t { float16, float32, float64, int8, int32, complex64, complex128 };
 
 enum class Order : std::uint8_t { row_major, column_major };
 

@@ -1,11 +1,5 @@
 #pragma once
 
-// The library takes only OpenCL's C handles, so the C++ bindings may be configured in any way before this.
-#if !defined(CL_HPP_TARGET_OPENCL_VERSION) && !defined(CL_HPP_MINIMUM_OPENCL_VERSION)
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#endif
-
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
@@ -15,8 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <CL/opencl.hpp>
-
+#include "hone/bindings.hpp"
 #include "hone/campaign.hpp"
 #include "hone/choice.hpp"
 #include "hone/export.hpp"

@@ -1,18 +1,11 @@
 #pragma once
 
-// The library takes only OpenCL's C handles, so the C++ bindings may be configured in any way before this.
-#if !defined(CL_HPP_TARGET_OPENCL_VERSION) && !defined(CL_HPP_MINIMUM_OPENCL_VERSION)
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#endif
-
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include <CL/opencl.hpp>
-
+#include "hone/bindings.hpp"
 #include "hone/export.hpp"
 #include "hone/launch_limits.hpp"
 

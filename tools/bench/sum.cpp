@@ -1,4 +1,4 @@
-// sum-speed [DEVICE [LOG2_N]]: times hone::sum and hone::dot on 2^28 floats beside a copy, and gives their
+// sum [DEVICE [LOG2_N]]: times hone::sum and hone::dot on 2^28 floats beside a copy, and gives their
 // error on ill-conditioned data beside that of sums on the host. They take winners from $HONE_DB and the
 // shipped ones. Exits 1 if a result is wrong, or if a GPU reads at less than 0.85 of its copy's bandwidth.
 
@@ -159,7 +159,7 @@ int main(int argc, char** argv)
     try {
         const long log2_n = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 28;
         if (argc > 3 || log2_n < 10 || log2_n > 36)
-            throw InputError("usage: sum-speed [DEVICE [LOG2_N]], with LOG2_N from 10 to 36");
+            throw InputError("usage: sum [DEVICE [LOG2_N]], with LOG2_N from 10 to 36");
         const int index = select_devices(list_devices(), argc > 1 ? argv[1] : "").front().index;
         return compare_with_copy(open_device(index), std::uint64_t{1} << log2_n);
     } catch (const std::exception& error) {

@@ -5,9 +5,10 @@ Other devices keep theirs. The library takes the files in when it is next built.
 """
 
 import argparse
-import json
 import subprocess
 from pathlib import Path
+
+from winners_file import merge_winners
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -29,12 +30,8 @@ def main() -> None:
                 tune = [options.hone, "tune", ROOT / f"configs/{routine}.yaml", "--db", options.db]
                 tune += ["--device", options.device, "--max-evals", options.max_evals]
                 subprocess.run([*tune, "--set", f"n={2**log2_n}", "--set", f"precision={precision}"], check=True)
-        winners = json.loads(subprocess.check_output([options.hone, "export", routine, "--db", options.db]))
-        path = options.folder / f"{routine}_winners.json"
-        tuned = {entry["device"]["name"] for entry in winners["devices"]}
-        earlier = json.loads(path.read_text())["devices"] if path.exists() else []
-        winners["devices"] += [entry for entry in earlier if entry["device"]["name"] not in tuned]
-        path.write_text(json.dumps(winners, indent=2) + "\n")
+        exported = subprocess.check_output([options.hone, "export", routine, "--db", options.db], text=True)
+        merge_winners(options.folder / f"{routine}_winners.json", exported)
 
 
 if __name__ == "__main__":

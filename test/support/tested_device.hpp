@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdlib>
+
+#include "hone/tune.hpp"
+#include "opencl/devices.hpp"
+#include "os/command.hpp"
+#include "os/system.hpp"
+#include "support/check.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace hone::detail {
+
+/// The strongest device, or the one in $HONE_DEVICE, so that these tests also run on a GPU.
+inline const DeviceContext& tested_device()
+{
+    // Never destroyed: Oclgrind writes to freed memory if it is called while the process exits.
+    static const auto* const device = [] {
+        // Saving a binary would double the time of each build.
+        setenv("HONE_PROGRAM_CACHE", "off", 1);
+        std::vector<Device> devices;
+        for (const cl::Device& found : all_devices())
+            devices.push_back(describe_device(found, static_cast<int>(devices.size())));
+        return new DeviceContext(open_device(select_devices(devices, "").front().index));
+    }();
+    return *device;
+}
+
+/// Runs a test program's case "the sample for Oclgrind", which is otherwise skipped, on that simulator.
+inline void check_under_oclgrind(const std::string& program)
+{
+    const CommandResult result =
+        run_command({{"oclgrind", "--data-races", "--check-api", build_path(program).string(), "--no-skip",
+                      "--test-case=the sample for Oclgrind"},
+                     {{"HONE_DEVICE", "Oclgrind"}}},
+                    600);
+    CHECK_CONTAINS(result.out, "1 passed");
+    CHECK(result.exit.is_success());
+    CHECK(result.err == "");
+}
+
+}  // namespace hone::detail
