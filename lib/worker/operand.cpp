@@ -98,6 +98,12 @@ bool DeviceOperand::holds_input()
 
 std::optional<std::string> DeviceOperand::find_changed_input()
 {
+    // Timed runs do not restore a table.
+    if (is_table(argument())) {
+        memory_.read(content_);
+        if (content_ != argument().value)
+            return fmt::format("changed its table '{}'", argument().name);
+    }
     if (argument().role != Role::input || holds_input())
         return std::nullopt;
     const auto place =

@@ -206,6 +206,21 @@ TEST_CASE_FIXTURE(Doubling, "no run finds what the one before left in scratch")
     CHECK(report_of(job).outcomes[0].is_ok());
 }
 
+TEST_CASE_FIXTURE(Doubling, "a kernel may read a table, and not change it")
+{
+    const auto with_table = [&](const std::string& body) {
+        Job job = job_with(body);
+        Argument& table = job.candidates[0].plan.arguments[1];
+        table.role = Role::scratch;
+        table.value = workload.inputs.at("x").bytes;
+        return report_of(job).outcomes[0];
+    };
+    const Outcome damaged = with_table(std::string(right) + "x[i] = 0;");
+    CHECK(damaged.status == Status::incorrect);
+    CHECK_CONTAINS(damaged.message, "changed its table 'x'");
+    CHECK(with_table(right).is_ok());
+}
+
 TEST_CASE_FIXTURE(Doubling, "an inout is restored for every run, and measuring follows the settings")
 {
     settings = {.iterations = 7,
