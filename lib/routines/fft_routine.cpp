@@ -33,8 +33,14 @@ public:
 
     [[nodiscard]] std::vector<Configuration> probes() const override
     {
+        // Each holds as long a line as any default, so that it pads no problem past 2^31 that would run.
         return {FftTuning{.local_kib = 200}.values(),
-                FftTuning{.lanes = 4, .local_kib = 512, .twiddles = FftTwiddles::table}.values()};
+                FftTuning{.lanes = 2, .local_kib = 512, .twiddles = FftTwiddles::table}.values()};
+    }
+
+    [[nodiscard]] std::vector<std::string> templates() const override
+    {
+        return {"fft.cl", "fft_pass.cl", "fft_radix.cl", "fft_stage.cl", "fft_tile.cl", "fft_weigh.cl"};
     }
 
     /// The direction and the outer batch change no kernel.

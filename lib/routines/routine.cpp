@@ -1,11 +1,13 @@
 #include "routines/routine.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "base/hash.hpp"
+#include "base/kernel_files.hpp"
 #include "routines/expdist_routine.hpp"
 #include "routines/fft_routine.hpp"
 #include "routines/gemm_routine.hpp"
@@ -48,6 +50,12 @@ Named<std::string> identity_of(const Routine& routine)
         for (const Launch& launch : plan.launches)
             geometry += fmt::format("{} {} {} {}\n", launch.kernel, fmt::join(launch.arguments, ","),
                                     fmt::join(launch.global, ","), fmt::join(launch.local, ","));
+    }
+    // Only "source" is compared between sizes.
+    if (const std::vector<std::string> templates = routine.templates(); !templates.empty()) {
+        options += std::exchange(source, {});
+        for (const std::string& name : templates)
+            source += digest(kernel_files().at(name));
     }
     return {{"source", digest(source)},
             {"options", digest(options)},

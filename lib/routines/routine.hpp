@@ -36,6 +36,10 @@ public:
     /// never run: a change in their plans is what makes stored results stale.
     [[nodiscard]] virtual std::vector<Configuration> probes() const = 0;
 
+    /// The files of kernels/ from which it assembles another source for each size, if it does. These then
+    /// tell whether a winner of another size is out of date.
+    [[nodiscard]] virtual std::vector<std::string> templates() const { return {}; }
+
     /// Whether a winner at other variables is a better guess than the defaults, if it is in this space. It
     /// may throw InputError on variables that are not this routine's.
     [[nodiscard]] virtual bool can_learn_from(const Variables& /*tuned*/) const { return false; }

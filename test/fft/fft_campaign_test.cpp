@@ -1,11 +1,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/kernel_files.hpp"
 #include "base/npy.hpp"
 #include "campaign/campaign.hpp"
 #include "fft/fft_trial.hpp"
 #include "os/file.hpp"
 #include "routines/fft_routine.hpp"
+#include "runtime/lookup.hpp"
 #include "runtime/routine_call.hpp"
 #include "runtime/routine_winners.hpp"
 #include "store/store.hpp"
@@ -76,6 +78,28 @@ TEST_CASE("the shipped winners were verified, and are in today's space")
         CHECK(choice.match != Match::defaults);
         CHECK(choice.config == found.config);
     }
+}
+
+TEST_CASE("a winner is not out of date at a batch whose tiles hold fewer lines")
+{
+    const ProblemInfo large = bind_fft("shape: [4096, 64], axes: [1]")->info();
+    const ProblemInfo single = bind_fft("shape: [1, 64], axes: [1]")->info();
+    CHECK(large.identity.at("options") != single.identity.at("options"));
+    const Winner winner{.problem = large};
+    CHECK(rank_winners(single, {&winner, 1}).at(0).match == Match::nearest_size);
+}
+
+TEST_CASE("a change in any of the FFT's kernel files makes its results stale")
+{
+    const RoutineKind kind = fft_kind();
+    const std::vector<std::string> templates = kind.make(kind.defaults, {})->templates();
+    for (const auto& [name, text] : kernel_files())
+        CHECK_MESSAGE(std::ranges::count(templates, name) == (name.starts_with("fft") ? 1 : 0), name);
+}
+
+TEST_CASE("a large batch of a prime that fits a tile is not refused for padding that it does not need")
+{
+    CHECK(error_of([] { bind_fft("shape: [110000, 10007], axes: [1]"); }) == "no error");
 }
 
 TEST_CASE("hone tunes plans of different numbers of kernels, and Fft takes the winner for any batch")
