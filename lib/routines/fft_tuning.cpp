@@ -17,7 +17,7 @@ const Named<FftTunable>& fft_tunables()
         {"radix", {&FftTuning::radix, {4, 8, 16, 32}}},
         {"tile", {&FftTuning::tile, {512, 1024, 2048, 4096, 8192}}},
         {"item_elements", {&FftTuning::item_elements, {8, 16, 32}}},
-        {"local_kib", {&FftTuning::local_kib, {4, 16, 32, 48, 100, 200, 512}}},
+        {"local_kib", {&FftTuning::local_kib, {4, 16, 32, 40, 48, 100, 200, 512}}},
         {"columns", {&FftTuning::columns, {8, 16, 32, 64}}},
         {"least_run", {&FftTuning::least_run, {0, 64, 128, 256}}},
         {"padding", {&FftTuning::padding, {0, 1}}},
@@ -80,7 +80,11 @@ Configuration FftTuning::values() const
 
 std::uint64_t fft_local_limit(const Device& device)
 {
-    return device.compute_capability == 90 ? 200 << 10 : device.local_mem_size;
+    if (device.compute_capability == 90)
+        return 200 << 10;
+    // NVIDIA's compiler may add a few bytes of its own, and then refuses a tile of just the reported size.
+    const std::uint64_t reserved = device.compute_capability > 0 ? 256 : 0;
+    return device.local_mem_size - std::min(reserved, device.local_mem_size);
 }
 
 std::uint64_t most_fft_items(const Device& device)

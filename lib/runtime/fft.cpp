@@ -36,6 +36,14 @@ std::pair<cl_mem, std::size_t> fft_buffer_origin(cl_mem buffer)
     return {parent != nullptr ? parent : buffer, held.getInfo<CL_MEM_OFFSET>()};
 }
 
+template <class State>
+const State& live_fft(const std::shared_ptr<const State>& state)
+{
+    if (!state)
+        throw InputError("this Fft has been moved from");
+    return *state;
+}
+
 }  // namespace
 
 struct Fft::State {
@@ -85,17 +93,19 @@ Fft::Fft(cl_command_queue queue, const FftOptions& options)
 
 const Choice& Fft::choice() const
 {
-    return state_->prepared.choice;
+    return live_fft(state_).prepared.choice;
 }
 
 void Fft::forward(cl_mem x, cl_mem y, const FftEvents& events) const
 {
-    state_->run(state_->forward, x, y, events);
+    const State& state = live_fft(state_);
+    state.run(state.forward, x, y, events);
 }
 
 void Fft::inverse(cl_mem x, cl_mem y, const FftEvents& events) const
 {
-    state_->run(state_->inverse, x, y, events);
+    const State& state = live_fft(state_);
+    state.run(state.inverse, x, y, events);
 }
 
 }  // namespace hone

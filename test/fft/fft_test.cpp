@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "fft/fft_trial.hpp"
+#include "routines/fft_tile.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -118,6 +119,62 @@ TEST_CASE("the kernels that a GPU would run are right")
         trial.as_on_gpu().check();
 }
 
+/// Checks that the defaults ask for at most `most_bytes` of local memory, and a group that the device allows.
+void check_default_tiles(const FftProblem& problem, const Device& device, std::uint64_t most_bytes)
+{
+    INFO(fmt::format("{} over {} with {} bytes", problem.shape, problem.axes, most_bytes));
+    const FftTuning tuning = default_fft_tuning(problem, device);
+    for (const FftStep& step : fft_steps(problem, tuning)) {
+        const FftTile tile = fft_tile(std::get<FftPass>(step), tuning, problem.type().size_bytes(), device);
+        CHECK(tile.slots * problem.type().size_bytes() <= most_bytes);
+        CHECK(tile.items <= device.max_work_group_size);
+    }
+}
+
+TEST_CASE("the defaults fit other makers' GPUs, and leave older NVIDIAs room, on every listed shape")
+{
+    Device small = made_up_hopper(), large = small, ampere = small;
+    small.compute_capability = large.compute_capability = 0;
+    small.max_work_group_size = large.max_work_group_size = 256;
+    small.local_mem_size = 32 << 10;
+    large.local_mem_size = 64 << 10;
+    ampere.compute_capability = 80;
+    const std::vector<FftTrial> filling{{{3, 6144}, {1}}, {{3, 3072}, {1}}};  // 48 KiB in either precision
+    for (const std::vector<FftTrial>& trials : {power_of_two_trials(), mixed_trials(), filling}) {
+        for (FftTrial trial : trials) {
+            for (const bool is_double : {false, true}) {
+                trial.is_double = is_double;
+                check_default_tiles(trial.problem(), small, 32 << 10);
+                check_default_tiles(trial.problem(), large, 64 << 10);
+                check_default_tiles(trial.problem(), ampere, (48 << 10) - 64);
+            }
+        }
+    }
+}
+
+TEST_CASE("a NaN stays in its own transform")
+{
+    const FftTrial rows{{11, 37}, {1}};
+    for (const FftTrial& trial : {rows, FftTrial{{11, 37}, {1}, {{"lanes", 1}}}}) {
+        // The first line stands in for those past the end, and the last shares a vector with them.
+        for (const std::size_t spoiled : {0, 10}) {
+            Array signal = random_signal(trial.problem());
+            const Array want = fft_reference(trial.problem(), signal);
+            signal.set(2 * 37 * spoiled, NAN);
+            const cl::CommandQueue queue = fft_queue();
+            const cl::Buffer x = fft_upload(signal);
+            Fft(queue, trial.options()).forward(x, x);
+            const Array got = fft_download(queue, x, signal);
+            std::size_t wrong = 0;
+            for (std::size_t i = 0; i < got.scalar_count(); i += 2) {
+                const double error = std::hypot(got.get(i) - want.get(i), got.get(i + 1) - want.get(i + 1));
+                wrong += (i / 2 / 37 == spoiled ? std::isnan(error) : error < 1e-5) ? 0 : 1;
+            }
+            CHECK(wrong == 0);
+        }
+    }
+}
+
 TEST_CASE("long axes are split, and long primes padded, in either kind of kernel")
 {
     for (const int lanes : {1, 4}) {
@@ -148,6 +205,25 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
 TEST_CASE("a sample has no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
     check_under_oclgrind("test/test-fft");
+}
+
+TEST_CASE("the GPU's sample for Oclgrind" * doctest::skip())
+{
+    for (const FftTrial& trial : std::vector<FftTrial>{{{301, 7}, {1}},
+                                                       {{3, 511}, {1}},
+                                                       {{2048}, {0}},
+                                                       {{3, 9, 9, 5}, {1, 2, 3}},
+                                                       {{2, 16, 37}, {1}},
+                                                       {{3, 33, 7}, {1}, {}, true},
+                                                       {{2, 41, 19}, {1}},
+                                                       {{1 << 13}, {0}, {}, true}})
+        trial.as_on_gpu().check();
+}
+
+TEST_CASE("a GPU's defaults have no bad access and no race under Oclgrind" * doctest::test_suite("long") *
+          doctest::skip(!find_program("oclgrind")))
+{
+    check_under_oclgrind("test/test-fft", "the GPU's sample for Oclgrind");
 }
 
 TEST_CASE("every listed shape is right" * doctest::test_suite("long"))
@@ -228,6 +304,17 @@ TEST_CASE_FIXTURE(SplitFft, "threads share one plan, in both directions")
     }
     for (const cl::Buffer& buffer : buffers)
         CHECK(relative_error(fft_download(queue, buffer, signal), want) < 11 * 1e-6);
+}
+
+TEST_CASE_FIXTURE(SplitFft, "a plan that was moved from says so")
+{
+    const Fft taker = std::move(fft);
+    const cl::Buffer x = fft_upload(signal);
+    CHECK_CONTAINS(error_of([&] { fft.forward(x, x); }), "moved from");
+    CHECK_CONTAINS(error_of([&] { fft.inverse(x, x); }), "moved from");
+    CHECK_CONTAINS(error_of([&] { (void)fft.choice(); }), "moved from");
+    taker.forward(x, x);
+    CHECK(relative_error(fft_download(queue, x, signal), want) < 1e-6);
 }
 
 TEST_CASE_FIXTURE(SplitFft, "the host's own memory need not be aligned for vectors")

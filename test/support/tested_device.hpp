@@ -26,12 +26,13 @@ inline const DeviceContext& tested_device()
     return *device;
 }
 
-/// Runs a test program's case "the sample for Oclgrind", which is otherwise skipped, on that simulator.
-inline void check_under_oclgrind(const std::string& program)
+/// Runs a case of a test program, which is otherwise skipped, on that simulator.
+inline void check_under_oclgrind(const std::string& program,
+                                 const std::string& name = "the sample for Oclgrind")
 {
     const CommandResult result =
         run_command({{"oclgrind", "--data-races", "--check-api", build_path(program).string(), "--no-skip",
-                      "--test-case=the sample for Oclgrind"},
+                      "--test-case=" + name},
                      {{"HONE_DEVICE", "Oclgrind"}}},
                     600);
     CHECK_CONTAINS(result.out, "1 passed");
