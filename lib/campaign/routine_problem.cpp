@@ -80,6 +80,19 @@ Config routine_default(const RoutineUse& use, const SpaceDefinition& narrowing, 
     return space.repair(config, random);
 }
 
+/// A routine's inputs with two lanes are complex, so a real array of the very same shape can stand for one.
+Array made_complex_if_real(Array array, const Argument& argument)
+{
+    if (argument.role != Role::input || argument.type.lanes != 2 || array.type.lanes != 1 ||
+        array.shape != argument.shape)
+        return array;
+    const Array real = reshaped(std::move(array), {{argument.type.scalar}, argument.shape});
+    Array complex = Array::zeros({Scalar::f64, 2}, argument.shape);
+    for (std::size_t i = 0; i < real.scalar_count(); ++i)
+        complex.set(2 * i, real.get(i));
+    return complex;
+}
+
 /// A user's arrays, with the shapes of the arguments that they stand for.
 Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role role, const Location& where)
 {
@@ -95,7 +108,8 @@ Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role ro
                                        join(names_in(known), ", ")));
         const Argument& argument = *known.at(entry.first);
         fitted.set(argument.name, located(where, "the array given for " + argument.name, [&] {
-                       Array array = reshaped(entry.second, {argument.type, argument.shape});
+                       Array array = reshaped(made_complex_if_real(entry.second, argument),
+                                              {argument.type, argument.shape});
                        return role == Role::output && is_float(argument.type.scalar)
                                   ? array.converted(Scalar::f64)
                                   : narrowed(std::move(array), argument.type.scalar);

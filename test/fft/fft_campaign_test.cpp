@@ -146,5 +146,21 @@ TEST_CASE("hone run transforms the user's array")
     CHECK(std::ranges::equal(y.as<float>(), std::vector<float>{2, 0, 0, 2, -2, 0, 0, -2}));
 }
 
+TEST_CASE("a real array stands for a complex one of its shape")
+{
+    const ScratchFolder folder;
+    Array x = Array::zeros({Scalar::i32}, {4});
+    x.set(1, 8);
+    const auto run_with = [&](const char* shape) {
+        return run_hone(folder, {"run", source_path("configs/fft.yaml"), "--set", shape, "--input",
+                                 "x=" + folder.write("x.npy", format_npy(x)).string(), "--output",
+                                 "y=" + (folder / "y.npy").string()});
+    };
+    REQUIRE(run_with("shape=[4]").exit.is_success());
+    const Array y = parse_npy(read_file(folder / "y.npy"));
+    CHECK(std::ranges::equal(y.as<float>(), std::vector<float>{8, 0, 0, -8, -8, 0, 0, 8}));
+    CHECK_CONTAINS(run_with("shape=[8]").err, "it holds int[4]");
+}
+
 }  // namespace
 }  // namespace hone::detail
