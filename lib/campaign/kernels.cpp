@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/rounding.hpp"
 #include "base/text.hpp"
 #include "campaign/signature.hpp"
 
@@ -124,18 +125,6 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
     return kernel;
 }
 
-std::size_t add_program(Plan& plan, Program program)
-{
-    const auto same = std::ranges::find_if(plan.programs, [&](const Program& other) {
-        return (other.source == program.source || *other.source == *program.source) &&
-               other.options == program.options && other.defines == program.defines;
-    });
-    if (same != plan.programs.end())
-        return same - plan.programs.begin();
-    plan.programs.push_back(std::move(program));
-    return plan.programs.size() - 1;
-}
-
 }  // namespace
 
 Program KernelDefinition::program(const Configuration& values, const std::vector<Parameter>& parameters) const
@@ -206,7 +195,7 @@ Launch KernelDefinition::launch(const Configuration& values, Program& built) con
     auto [items, group] = logical_sizes(values);
     std::uint64_t total = 1;
     for (std::size_t axis = 0; axis < group.size(); ++axis) {
-        items[axis] = groups_covering(items[axis], group[axis]) * group[axis];
+        items[axis] = round_up(items[axis], group[axis]);
         if (__builtin_mul_overflow(total, items[axis], &total))
             fail_at(size.location, "this launch has more than 2^64 work-items");
     }
@@ -235,7 +224,7 @@ Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable
             continue;
         Program program = kernel.program(values, parameters);
         Launch& launch = plan.launches.emplace_back(kernel.launch(values, program));
-        launch.program = add_program(plan, std::move(program));
+        launch.program = plan.add_program(std::move(program));
         launch.arguments = kernel.arguments;
         for (const std::size_t index : kernel.arguments)
             is_passed[index] = true;

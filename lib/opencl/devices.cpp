@@ -73,6 +73,14 @@ Device describe_device(const cl::Device& device, int index)
     return info;
 }
 
+std::vector<Device> describe_all_devices()
+{
+    std::vector<Device> devices;
+    for (const cl::Device& device : all_devices())
+        devices.push_back(describe_device(device, static_cast<int>(devices.size())));
+    return devices;
+}
+
 DeviceContext open_device(int index)
 {
     const auto devices = all_devices();

@@ -11,6 +11,9 @@ namespace hone::detail {
 
 [[nodiscard]] Device describe_device(const cl::Device& device, int index = 0);
 
+/// Each of `all_devices`, as this process's drivers describe it.
+[[nodiscard]] std::vector<Device> describe_all_devices();
+
 /// A new context on the device with this index.
 [[nodiscard]] DeviceContext open_device(int index);
 

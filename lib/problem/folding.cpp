@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/rounding.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -68,8 +70,8 @@ Shape cover_within(std::uint64_t count, Shape limits)
     Shape sides(limits.size());
     for (std::size_t axis = sides.size(); axis-- > 0;) {
         limits.pop_back();
-        sides[axis] = groups_covering(count, saturated_product(limits));
-        count = groups_covering(count, sides[axis]);
+        sides[axis] = divide_up(count, saturated_product(limits));
+        count = divide_up(count, sides[axis]);
     }
     return sides;
 }
@@ -180,7 +182,7 @@ Folding fold(const Shape& global, const Shape& local, const FoldLimits& limits)
 
     Folding folding{.global = global, .local = local, .real_local = fold_local(local, limits)};
     for (std::size_t axis = 0; axis < global.size(); ++axis)
-        folding.groups.push_back(groups_covering(global[axis], local[axis]));
+        folding.groups.push_back(divide_up(global[axis], local[axis]));
     folding.real_groups = fold_groups(folding, limits);
     while (folding.real_local.size() > global.size() && folding.real_global().back() == 1) {
         folding.real_local.pop_back();

@@ -61,9 +61,4 @@ void check_logical_size(const Shape& global);
 /// Up to here, ids in one dimension of a launch fit the 32-bit registers that GPU drivers compute them in.
 inline constexpr std::uint64_t max_narrow_side = (std::uint64_t{1} << 31) - 1;
 
-[[nodiscard]] constexpr std::uint64_t groups_covering(std::uint64_t items, std::uint64_t group)
-{
-    return (items - 1) / group + 1;
-}
-
 }  // namespace hone::detail

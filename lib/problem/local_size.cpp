@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/rounding.hpp"
 #include "problem/folding.hpp"
 
 namespace hone::detail {
@@ -40,7 +41,7 @@ std::vector<GroupTail> best_tails(const Shape& global, const LocalBounds& bounds
             const std::uint64_t most =
                 tail.groups == 0 ? 0 : std::min(bounds.sides[axis], bounds.items / items);
             for (std::uint64_t side = 1; side <= most; ++side) {
-                const std::uint64_t groups = tail.groups * groups_covering(global[axis], side);
+                const std::uint64_t groups = tail.groups * divide_up(global[axis], side);
                 if (GroupTail& best = longer[items * side]; best.groups == 0 || groups < best.groups) {
                     best = {tail.sides, groups};
                     best.sides[axis] = side;
@@ -59,7 +60,7 @@ double launch_cost(std::uint64_t groups, std::uint64_t items, std::uint64_t row,
 {
     constexpr std::uint64_t group_start = 4, line = 32;
     const std::uint64_t aligned = is_whole_row ? line : std::min(line, row & -row);
-    const std::uint64_t occupied = groups_covering(items, lanes) * lanes + group_start;
+    const std::uint64_t occupied = round_up(items, lanes) + group_start;
     return static_cast<double>(groups) * static_cast<double>(occupied) *
            (1 + 1 / static_cast<double>(aligned));
 }
@@ -75,7 +76,7 @@ std::optional<Shape> cheapest_local(const Shape& global, const LocalBounds& boun
     for (std::uint64_t row = std::min(bounds.items, bounds.sides[0]); row > 0; --row) {
         for (std::uint64_t items = row; items <= bounds.items; items += row) {
             const GroupTail& tail = tails[items / row];
-            const std::uint64_t groups = tail.groups * groups_covering(global[0], row);
+            const std::uint64_t groups = tail.groups * divide_up(global[0], row);
             const double cost = launch_cost(groups, items, row, row == global[0], limits.lanes);
             if (groups > 0 && groups <= capacities[items] && cost < least) {
                 least = cost;

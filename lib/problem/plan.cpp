@@ -1,5 +1,6 @@
 #include "problem/plan.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/hash.hpp"
@@ -27,6 +28,24 @@ std::string Program::key() const
     for (const auto& [name, value] : defines)
         text.append(1, '\0').append(name).append("=").append(value);
     return digest(text);
+}
+
+std::size_t Plan::add_argument(Argument argument)
+{
+    arguments.push_back(std::move(argument));
+    return arguments.size() - 1;
+}
+
+std::size_t Plan::add_program(Program program)
+{
+    const auto same = std::ranges::find_if(programs, [&](const Program& other) {
+        return (other.source == program.source || *other.source == *program.source) &&
+               other.options == program.options && other.defines == program.defines;
+    });
+    if (same != programs.end())
+        return same - programs.begin();
+    programs.push_back(std::move(program));
+    return programs.size() - 1;
 }
 
 }  // namespace hone::detail

@@ -84,6 +84,10 @@ struct Plan {
     std::vector<Argument> arguments;
     std::vector<Program> programs;
     std::vector<Launch> launches;  ///< in order, timed together
+
+    /// These return the index. A program equal to an earlier one is not added again.
+    std::size_t add_argument(Argument argument);
+    std::size_t add_program(Program program);
 };
 
 /// A value argument that holds `value`, whose bytes are those of `type`.

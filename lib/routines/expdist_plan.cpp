@@ -116,12 +116,9 @@ std::uint64_t most_expdist_transforms(const ExpDistProblem& problem, const ExpDi
 Plan expdist_plan(const ExpDistProblem& problem, const ExpDistTuning& tuning, const Device& device)
 {
     Plan plan{.programs = {expdist_program(problem, tuning, device)}};
-    const auto add = [&](Argument argument) {
-        plan.arguments.push_back(std::move(argument));
-        return plan.arguments.size() - 1;
-    };
     const auto add_buffer = [&](const char* name, Shape shape, Role role = Role::input) {
-        return add({.name = name, .type = {problem.scalar}, .shape = std::move(shape), .role = role});
+        return plan.add_argument(
+            {.name = name, .type = {problem.scalar}, .shape = std::move(shape), .role = role});
     };
     const std::uint64_t transforms = problem.transforms;
     const std::size_t a = add_buffer("a", {problem.dim, problem.m}),
@@ -147,7 +144,7 @@ Plan expdist_plan(const ExpDistProblem& problem, const ExpDistTuning& tuning, co
                                                        static_cast<std::int32_t>(problem.n),
                                                        static_cast<std::int32_t>(problem.motion)});
     sizes_value.is_struct = true;
-    const std::size_t sizes = add(std::move(sizes_value));
+    const std::size_t sizes = plan.add_argument(std::move(sizes_value));
 
     if (problem.m > 0 && problem.n > 0) {
         const std::uint64_t width = std::clamp<std::uint64_t>(device.max_work_item_sizes[0], 1, 64);
@@ -163,7 +160,7 @@ Plan expdist_plan(const ExpDistProblem& problem, const ExpDistTuning& tuning, co
     }
     plan.launches.push_back(
         {.kernel = "expdist_reduce",
-         .arguments = {add(value_argument("count", {Scalar::u64}, count)), partials, cost},
+         .arguments = {plan.add_argument(value_argument("count", {Scalar::u64}, count)), partials, cost},
          .global = {transforms * tuning.reduce_block_size},
          .local = {tuning.reduce_block_size}});
     return plan;

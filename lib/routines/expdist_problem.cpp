@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "routines/routine.hpp"
 
 namespace hone::detail {
@@ -101,16 +100,12 @@ void ExpDistProblem::check_device(const Device& device) const
 
 ExpDistProblem expdist_problem_of(const Variables& variables)
 {
-    const std::vector<std::string> precisions{"single", "double"};
-    const std::string precision = variables.at("precision").to_string();
-    if (std::ranges::find(precisions, precision) == precisions.end())
-        throw InputError(fmt::format("'precision' is single or double, not '{}'{}", precision,
-                                     did_you_mean(precision, precisions)));
+    const Scalar scalar = single_or_double(variables);
     ExpDistProblem problem{.m = size_variable(variables, "m"),
                            .n = size_variable(variables, "n"),
                            .dim = size_variable(variables, "dim"),
                            .is_normalised = flag_variable(variables, "normalised"),
-                           .scalar = precision == "double" ? Scalar::f64 : Scalar::f32,
+                           .scalar = scalar,
                            .has_covariances = flag_variable(variables, "covariances"),
                            .capacity = size_variable(variables, "capacity")};
     problem.check();

@@ -21,8 +21,8 @@ public:
     Plan assemble() &&
     {
         const FftProblem& problem = planner_.problem();
-        add({.name = "x", .type = type_, .shape = problem.shape});
-        add({.name = "y", .type = type_, .shape = problem.shape, .role = Role::output});
+        plan_.add_argument({.name = "x", .type = type_, .shape = problem.shape});
+        plan_.add_argument({.name = "y", .type = type_, .shape = problem.shape, .role = Role::output});
         add_factor("load_factor", fft_factor(problem, fft_load_factor));
         add_factor("store_factor", fft_factor(problem, fft_store_factor));
         unchanged_ = add_factor("unchanged", complex_bytes({1, 1}));
@@ -44,15 +44,9 @@ private:
         return std::move(table.bytes);
     }
 
-    std::size_t add(Argument argument)
-    {
-        plan_.arguments.push_back(std::move(argument));
-        return plan_.arguments.size() - 1;
-    }
-
     std::size_t add_factor(std::string name, Bytes value)
     {
-        return add(
+        return plan_.add_argument(
             {.name = std::move(name), .kind = ArgumentKind::value, .type = type_, .value = std::move(value)});
     }
 
@@ -63,11 +57,11 @@ private:
         const auto known = std::ranges::find(plan_.arguments, table.bytes, &Argument::value);
         if (known != plan_.arguments.end())
             return known - plan_.arguments.begin();
-        return add({.name = fmt::format("table_{}", plan_.launches.size()),
-                    .type = type_,
-                    .shape = {table.size()},
-                    .role = Role::scratch,
-                    .value = std::move(table.bytes)});
+        return plan_.add_argument({.name = fmt::format("table_{}", plan_.launches.size()),
+                                   .type = type_,
+                                   .shape = {table.size()},
+                                   .role = Role::scratch,
+                                   .value = std::move(table.bytes)});
     }
 
     /// Where a step writes. Since x may be y, only scratch memory is known to differ from either.
@@ -80,7 +74,7 @@ private:
             return source_;
         const std::size_t which = is_in_scratch && source_ == scratch_[0] ? 1 : 0;
         if (which == scratch_.size())
-            scratch_.push_back(add(
+            scratch_.push_back(plan_.add_argument(
                 {.name = fmt::format("work_{}", which), .type = type_, .shape = {0}, .role = Role::scratch}));
         std::uint64_t& size = plan_.arguments[scratch_[which]].shape[0];
         size = std::max(size, elements);
@@ -93,17 +87,14 @@ private:
         const bool is_aligned = device_.type == "gpu" && !device_.shares_host_memory;
         program.defines.set("REAL", DataType{type_.scalar}.name());
         program.defines.set("ALIGNMENT", std::to_string(type_.size_bytes() / (is_aligned ? 1 : 2)));
-        const auto known = std::ranges::find(plan_.programs, program.key(), &Program::key);
-        if (known != plan_.programs.end())
-            return known - plan_.programs.begin();
-        plan_.programs.push_back(std::move(program));
-        return plan_.programs.size() - 1;
+        return plan_.add_program(std::move(program));
     }
 
     Launch& launch(Launch sized, std::size_t target, ComplexTable table, std::uint64_t count)
     {
-        const std::size_t counted = add(value_argument(fmt::format("count_{}", plan_.launches.size()),
-                                                       {Scalar::u32}, static_cast<std::uint32_t>(count)));
+        const std::size_t counted =
+            plan_.add_argument(value_argument(fmt::format("count_{}", plan_.launches.size()), {Scalar::u32},
+                                              static_cast<std::uint32_t>(count)));
         sized.arguments = {std::exchange(source_, target),
                            target,
                            add_table(std::move(table)),

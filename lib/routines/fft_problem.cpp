@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "routines/routine.hpp"
 
 namespace hone::detail {
@@ -87,12 +86,7 @@ FftProblem fft_problem_of(const Variables& variables)
     FftProblem problem{.shape = read_fft_shape(variables.at("shape"))};
     problem.axes = read_fft_axes(variables.at("axes"), problem.shape.size());
     problem.is_inverse = flag_variable(variables, "inverse");
-    const std::vector<std::string> precisions{"single", "double"};
-    const std::string precision = variables.at("precision").to_string();
-    if (std::ranges::count(precisions, precision) == 0)
-        throw InputError(fmt::format("'precision' is single or double, not '{}'{}", precision,
-                                     did_you_mean(precision, precisions)));
-    problem.is_double = precision == "double";
+    problem.is_double = single_or_double(variables) == Scalar::f64;
     return problem;
 }
 

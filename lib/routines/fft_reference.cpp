@@ -139,7 +139,7 @@ void transform_on_host(std::vector<std::complex<Real>>& data, const FftAxis& axi
     const HostFft<Real> fft(axis.length);
     const std::size_t lines = data.size() / axis.length;
     const std::size_t lines_in_task = std::max<std::size_t>(scalars_in_task / 2 / axis.length, 1);
-    share_out((lines + lines_in_task - 1) / lines_in_task, [&](std::size_t task) {
+    share_out(divide_up(lines, lines_in_task), [&](std::size_t task) {
         std::vector<std::complex<Real>> line(axis.length);
         for (std::size_t i = task * lines_in_task; i < std::min((task + 1) * lines_in_task, lines); ++i) {
             std::complex<Real>* first = &data[i / axis.inner * axis.inner * axis.length + i % axis.inner];

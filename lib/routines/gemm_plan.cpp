@@ -116,18 +116,12 @@ private:
         plan_.programs[0].defines.set(name, define_text(value));
     }
 
-    std::size_t add(Argument argument)
-    {
-        plan_.arguments.push_back(std::move(argument));
-        return plan_.arguments.size() - 1;
-    }
-
     template <class Struct>
     std::size_t add_struct(std::string name, const Struct& value)
     {
         Argument argument = value_argument(std::move(name), {}, value);
         argument.is_struct = true;
-        return add(std::move(argument));
+        return plan_.add_argument(std::move(argument));
     }
 
     void launch(std::string kernel, std::vector<std::size_t> arguments, const Shape& groups,
@@ -149,17 +143,17 @@ private:
             return count > 1 ? Shape{count, rows, columns} : Shape{rows, columns};
         };
         for (const auto& [name, side] : {std::pair{"a", left_side(problem_)}, {"b", right_side(problem_)}})
-            add({.name = name,
-                 .type = problem_.type_of(side.operand),
-                 .shape = shape_of(side.count, side.rows(), side.columns())});
+            plan_.add_argument({.name = name,
+                                .type = problem_.type_of(side.operand),
+                                .shape = shape_of(side.count, side.rows(), side.columns())});
         const Shape shape = shape_of(problem_.batch, problem_.m, problem_.n);
-        add({.name = "c", .type = types_.result, .shape = shape});
-        add({.name = "d", .type = types_.result, .shape = shape, .role = Role::output});
+        plan_.add_argument({.name = "c", .type = types_.result, .shape = shape});
+        plan_.add_argument({.name = "d", .type = types_.result, .shape = shape, .role = Role::output});
         for (const auto& [name, factor] : {std::pair{"alpha", problem_.alpha}, {"beta", problem_.beta}})
-            add({.name = name,
-                 .kind = ArgumentKind::value,
-                 .type = types_.sum,
-                 .value = gemm_factor(factor, types_.sum)});
+            plan_.add_argument({.name = name,
+                                .kind = ArgumentKind::value,
+                                .type = types_.sum,
+                                .value = gemm_factor(factor, types_.sum)});
     }
 
     void define_types()
@@ -220,10 +214,10 @@ private:
     Feed add_copy(std::size_t original, DataType type, const Shape& shape)
     {
         const std::uint64_t stride = shape[0] > 1 ? shape[1] * shape[2] : 0;
-        return {add({.name = "packed_" + plan_.arguments[original].name,
-                     .type = type,
-                     .shape = shape,
-                     .role = Role::scratch}),
+        return {plan_.add_argument({.name = "packed_" + plan_.arguments[original].name,
+                                    .type = type,
+                                    .shape = shape,
+                                    .role = Role::scratch}),
                 {0, shape[2], stride}};
     }
 
@@ -276,10 +270,10 @@ private:
         std::size_t target = gemm_d;
         const std::uint64_t runs = divide_up(n, run_elements()), pitch = runs * run_elements();
         if (splits > 1) {
-            target = add({.name = "partial_sums",
-                          .type = types_.sum,
-                          .shape = {batch * splits, m, pitch},
-                          .role = Role::scratch});
+            target = plan_.add_argument({.name = "partial_sums",
+                                         .type = types_.sum,
+                                         .shape = {batch * splits, m, pitch},
+                                         .role = Role::scratch});
             of_sum.a = geometry.d = {0, pitch, m * pitch};
         }
         launch(

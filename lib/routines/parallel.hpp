@@ -7,6 +7,7 @@
 
 #include "base/array.hpp"
 #include "base/random.hpp"
+#include "base/rounding.hpp"
 #include "os/system.hpp"
 
 namespace hone::detail {
@@ -37,7 +38,7 @@ template <class Generator>
 {
     Array array = Array::zeros(type, std::move(shape));
     const std::size_t count = array.scalar_count();
-    share_out((count + scalars_in_task - 1) / scalars_in_task, [&](std::size_t task) {
+    share_out(divide_up(count, scalars_in_task), [&](std::size_t task) {
         Random random(seed, task);
         for (std::size_t i = task * scalars_in_task; i < std::min((task + 1) * scalars_in_task, count); ++i)
             array.set(i, value(i, random));

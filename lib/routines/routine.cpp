@@ -1,5 +1,6 @@
 #include "routines/routine.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -8,6 +9,7 @@
 
 #include "base/hash.hpp"
 #include "base/kernel_files.hpp"
+#include "base/text.hpp"
 #include "routines/expdist_routine.hpp"
 #include "routines/fft_routine.hpp"
 #include "routines/gemm_routine.hpp"
@@ -72,6 +74,16 @@ std::uint64_t size_variable(const Variables& variables, const std::string& name,
         throw InputError(
             fmt::format("'{}' must be a whole number from {} up, not {}", name, least, value.to_string()));
     return value.as_int();
+}
+
+Scalar single_or_double(const Variables& variables)
+{
+    const std::vector<std::string> precisions{"single", "double"};
+    const std::string precision = variables.at("precision").to_string();
+    if (std::ranges::find(precisions, precision) == precisions.end())
+        throw InputError(fmt::format("'precision' is single or double, not '{}'{}", precision,
+                                     did_you_mean(precision, precisions)));
+    return precision == "double" ? Scalar::f64 : Scalar::f32;
 }
 
 bool flag_variable(const Variables& variables, const std::string& name)

@@ -72,6 +72,9 @@ struct RoutineKind {
 [[nodiscard]] std::uint64_t size_variable(const Variables& variables, const std::string& name,
                                           std::int64_t least = 0);
 
+/// The variable `precision`, which is single or double. Throws InputError otherwise.
+[[nodiscard]] Scalar single_or_double(const Variables& variables);
+
 /// A variable that is true or false. Throws InputError otherwise.
 [[nodiscard]] bool flag_variable(const Variables& variables, const std::string& name);
 

@@ -86,19 +86,17 @@ Plan sum_plan(const SumProblem& problem, const SumTuning& tuning, const Device& 
                             number("y_offset", 0),
                             number("result_offset", 0)},
               .programs = {sum_program(problem, tuning)}};
-    const auto add = [&](Argument argument) {
-        plan.arguments.push_back(std::move(argument));
-        return plan.arguments.size() - 1;
-    };
     // No kernel reads it, but it keeps apart the stored results and winners of different bounds.
-    add(value_argument("max_error", {Scalar::f64}, problem.max_error));
+    plan.add_argument(value_argument("max_error", {Scalar::f64}, problem.max_error));
     std::size_t parts = sum_result, parts_offset = sum_result_offset;
     if (groups > 1) {
-        parts = add({.name = "parts", .type = real, .shape = {groups, 2}, .role = Role::scratch});
-        parts_offset = add(number("parts_offset", 0));
+        parts =
+            plan.add_argument({.name = "parts", .type = real, .shape = {groups, 2}, .role = Role::scratch});
+        parts_offset = plan.add_argument(number("parts_offset", 0));
     }
-    const std::size_t y = problem.is_dot ? sum_y : sum_x, n = add(number("n", problem.n));
-    const std::size_t tiles = add(value_argument("steps", {Scalar::u32}, static_cast<std::uint32_t>(steps)));
+    const std::size_t y = problem.is_dot ? sum_y : sum_x, n = plan.add_argument(number("n", problem.n));
+    const std::size_t tiles =
+        plan.add_argument(value_argument("steps", {Scalar::u32}, static_cast<std::uint32_t>(steps)));
     plan.launches.push_back(
         {.kernel = "add_tiles",
          .arguments = {sum_x, sum_x_offset, y, sum_y_offset, n, tiles, parts, parts_offset},
@@ -107,7 +105,7 @@ Plan sum_plan(const SumProblem& problem, const SumTuning& tuning, const Device& 
     if (groups > 1)
         plan.launches.push_back(
             {.kernel = "add_parts",
-             .arguments = {parts, add(number("count", groups)), sum_result, sum_result_offset},
+             .arguments = {parts, plan.add_argument(number("count", groups)), sum_result, sum_result_offset},
              .global = {tuning.group_size},
              .local = {tuning.group_size}});
     return plan;

@@ -16,7 +16,7 @@ ExactSum over_sum_terms(const SumProblem& problem, const Array& x, const Array& 
     std::mutex mutex;
     const auto add_all = [&]<class Real>(Real) {
         const auto lefts = x.as<Real>(), rights = y.as<Real>();
-        share_out((problem.n + scalars_in_task - 1) / scalars_in_task, [&](std::size_t task) {
+        share_out(divide_up(problem.n, scalars_in_task), [&](std::size_t task) {
             ExactSum part;
             const std::size_t end = std::min<std::size_t>((task + 1) * scalars_in_task, problem.n);
             for (std::size_t i = task * scalars_in_task; i < end; ++i)

@@ -87,8 +87,7 @@ private:
     static Reply handle(request::ListDevices)
     {
         Reply reply;
-        for (const cl::Device& device : all_devices())
-            reply.devices.push_back(describe_device(device, static_cast<int>(reply.devices.size())));
+        reply.devices = describe_all_devices();
         return reply;
     }
 

@@ -121,20 +121,6 @@ TEST_CASE("mistakes in a sum's campaign are named")
         CHECK_CONTAINS(error_of([&] { bind_sum(entry.first); }), entry.second);
 }
 
-TEST_CASE("the shipped winners of sum and dot were verified, and are in today's space")
-{
-    for (const std::string name : {"sum", "dot"}) {
-        const std::vector<Winner> winners = routine_winners(name, "no such.db");
-        CHECK_FALSE(winners.empty());
-        for (const Winner& winner : winners) {
-            const ProblemInfo& info = winner.problem;
-            const auto routine = routine_kinds().at(name).make(info.variables, info.device);
-            CHECK(winner.verified);
-            CHECK(routine_choices(*routine, info, {&winner, 1}, {}).size() == 2);
-        }
-    }
-}
-
 TEST_CASE("hone tunes the sum, and the call then takes the winner")
 {
     const ScratchFolder folder;

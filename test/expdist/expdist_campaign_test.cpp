@@ -62,20 +62,6 @@ TEST_CASE("mistakes in the campaign's variables are named")
         CHECK_CONTAINS(error_of([&] { bind_expdist(entry.first, {.name = "Acme"}); }), entry.second);
 }
 
-TEST_CASE("the shipped winners were verified, and are in today's space")
-{
-    const ScratchFolder folder;
-    const std::vector<Winner> winners = routine_winners("expdist", folder / "none.db");
-    REQUIRE(!winners.empty());
-    for (const Winner& winner : winners) {
-        CHECK(winner.verified);
-        const auto routine = expdist_kind().make(winner.problem.variables, winner.problem.device);
-        const Choice choice = routine_choices(*routine, winner.problem, {&winner, 1}, {})[0];
-        CHECK(choice.match != Match::defaults);
-        CHECK(choice.config == winner.config);
-    }
-}
-
 TEST_CASE("hone run gives the cost of the user's arrays with either kernel, and 0 for an empty cloud")
 {
     const ScratchFolder folder;

@@ -65,21 +65,6 @@ TEST_CASE("mistakes in an FFT's campaign are named")
     CHECK_CONTAINS(error_of([&] { bind_fft("precision: double", device); }), "has no double precision");
 }
 
-TEST_CASE("the shipped winners were verified, and are in today's space")
-{
-    const auto standings = parse_winners(shipped_files().at("fft_winners.json"), "fft_winners.json");
-    REQUIRE(!standings.empty());
-    for (const auto& [info, winner, seed] : standings) {
-        INFO(title_of(info));
-        const Winner& found = winner.value();
-        CHECK(found.verified);
-        const auto routine = fft_kind().make(info.variables, info.device);
-        const Choice choice = routine_choices(*routine, info, {&found, 1}, {}).front();
-        CHECK(choice.match != Match::defaults);
-        CHECK(choice.config == found.config);
-    }
-}
-
 TEST_CASE("a winner is not out of date at a batch whose tiles hold fewer lines")
 {
     const ProblemInfo large = bind_fft("shape: [4096, 64], axes: [1]")->info();

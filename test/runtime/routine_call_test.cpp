@@ -2,6 +2,7 @@
 
 #include "opencl/devices.hpp"
 #include "runtime/call_cache.hpp"
+#include "runtime/routine_winners.hpp"
 #include "support/check.hpp"
 
 namespace hone::detail {
@@ -64,6 +65,26 @@ TEST_CASE("forced values replace a routine's choice, or are refused with the rea
     CHECK_CONTAINS(error_of([] { paper_choices({}, {{"block", 3}}); }),
                    "3 is not among the values of 'block'");
     CHECK_CONTAINS(error_of([] { paper_choices({}, {{"blok", 2}}); }), "no parameter 'blok'");
+}
+
+TEST_CASE("the shipped winners were verified, and are in today's space")
+{
+    for (const std::string name : {"dot", "expdist", "fft", "sum"}) {
+        const std::string file = name + "_winners.json";
+        const auto standings = parse_winners(shipped_files().at(file), file);
+        REQUIRE(!standings.empty());
+        CHECK(routine_winners(name, "no such.db").size() == standings.size());
+        for (const auto& [info, winner, seed] : standings) {
+            INFO(title_of(info));
+            const Winner& found = winner.value();
+            CHECK(found.verified);
+            const auto routine = routine_kinds().at(name).make(info.variables, info.device);
+            const std::vector<Choice> choices = routine_choices(*routine, info, {&found, 1}, {});
+            REQUIRE(choices.size() == 2);
+            CHECK(choices[0].match != Match::defaults);
+            CHECK(choices[0].config == found.config);
+        }
+    }
 }
 
 TEST_CASE("an application's buffer must exist, be large enough, be of this context and allow the access")

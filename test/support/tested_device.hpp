@@ -18,10 +18,7 @@ inline const DeviceContext& tested_device()
     static const auto* const device = [] {
         // Saving a binary would double the time of each build.
         setenv("HONE_PROGRAM_CACHE", "off", 1);
-        std::vector<Device> devices;
-        for (const cl::Device& found : all_devices())
-            devices.push_back(describe_device(found, static_cast<int>(devices.size())));
-        return new DeviceContext(open_device(select_devices(devices, "").front().index));
+        return new DeviceContext(open_device(select_devices(describe_all_devices(), "").front().index));
     }();
     return *device;
 }

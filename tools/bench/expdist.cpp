@@ -11,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include "base/rounding.hpp"
 #include "base/stopwatch.hpp"
 #include "hone/tune.hpp"
 #include "opencl/build.hpp"
@@ -186,9 +187,8 @@ private:
                                                                   : std::vector<std::size_t>{64}) {
             timings.push_back(time_of([&] {
                 cl::Event done;
-                check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange,
-                                                  (sums.size() + width - 1) / width * width, width, nullptr,
-                                                  &done),
+                check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(sums.size(), width), width,
+                                                  nullptr, &done),
                       "launching the plain kernel");
                 check(cl::copy(queue_, memory.back(), sums.begin(), sums.end()), "reading its sums");
                 const auto time_ns = done.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
@@ -210,11 +210,8 @@ private:
 
 int hold_contests(std::span<char*> arguments)
 {
-    std::vector<Device> devices;
-    for (const cl::Device& found : all_devices())
-        devices.push_back(describe_device(found, static_cast<int>(devices.size())));
-    const DeviceContext device =
-        open_device(select_devices(devices, arguments.empty() ? "" : arguments[0]).front().index);
+    const DeviceContext device = open_device(
+        select_devices(describe_all_devices(), arguments.empty() ? "" : arguments[0]).front().index);
     const std::uint64_t points = arguments.size() > 1        ? std::strtoull(arguments[1], nullptr, 10)
                                  : device.info.type == "gpu" ? 40000
                                                              : 8192;

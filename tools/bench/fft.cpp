@@ -216,10 +216,7 @@ int run_contest(const std::string& selector, std::span<char*> words)
     for (const char* word : words)
         std::ranges::transform(split(word, 'x'), std::back_inserter(shapes.emplace_back()),
                                [](const std::string& side) { return std::max(std::stoul(side), 1UL); });
-    std::vector<Device> devices;
-    for (const cl::Device& found : all_devices())
-        devices.push_back(describe_device(found, static_cast<int>(devices.size())));
-    const DeviceContext device = open_device(select_devices(devices, selector).front().index);
+    const DeviceContext device = open_device(select_devices(describe_all_devices(), selector).front().index);
 
     fmt::print("{}, driver {}: 2^{} elements, forward, out of place, in ms\n{:12}{:>9}{:>9}",
                device.info.name, device.info.driver, contest.log2_elements, "Shape", "Hone", "Copy");
