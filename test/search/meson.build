@@ -1,4 +1,5 @@
 sources = files(
+  'learning_test.cpp',
   'model_test.cpp',
   'strategy_test.cpp',
 )
