@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include <fcntl.h>
@@ -21,11 +22,23 @@
 namespace hone::detail {
 namespace {
 
+/// Khronos's OpenCL loader cuts its lists in place at each colon, and a child would then see the first driver
+/// alone. These are their entries of the environment, by address, before any other initializer has run.
+[[gnu::init_priority(101)]] const std::map<const char*, std::string> lists_at_start = [] {
+    std::map<const char*, std::string> lists;
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+        if (const std::string_view text = *entry;
+            text.starts_with("OCL_ICD_FILENAMES=") || text.starts_with("OPENCL_LAYERS="))
+            lists.emplace(*entry, text);
+    return lists;
+}();
+
 std::vector<std::string> environment_with(const Named<std::string>& added)
 {
     std::vector<std::string> entries;
     for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view text = *entry;
+        const auto list = lists_at_start.find(*entry);
+        const std::string_view text = list == lists_at_start.end() ? *entry : list->second.c_str();
         const std::string_view name = text.substr(0, text.find('='));
         if (!added.contains(name) && !is_launcher_variable(name))
             entries.emplace_back(text);

@@ -24,6 +24,27 @@ TEST_CASE("a command gives its output and how it ended")
                    "no-such-program");
 }
 
+TEST_CASE("a program whose loader cuts the list of drivers" * doctest::skip())
+{
+    const auto seen = [] { return run_command({{"printenv", "OCL_ICD_FILENAMES"}}, 60).out; };
+    char* list = std::getenv("OCL_ICD_FILENAMES");
+    REQUIRE(list != nullptr);
+    list[std::strcspn(list, ":")] = '\0';
+    CHECK(seen() == "first.so:second.so\n");
+    setenv("OCL_ICD_FILENAMES", "first.so", 1);
+    CHECK(seen() == "first.so\n");
+}
+
+TEST_CASE("a child sees every driver of the environment, unless the program chose otherwise")
+{
+    const auto result = run_command({{build_path("test/test-os").string(), "--no-skip",
+                                      "--test-case=a program whose loader cuts the list of drivers"},
+                                     {{"OCL_ICD_FILENAMES", "first.so:second.so"}}},
+                                    60);
+    CHECK_CONTAINS(result.out, "1 passed");
+    CHECK(result.exit.is_success());
+}
+
 TEST_CASE("a channel carries a message larger than its buffers, and notices its end")
 {
     auto [near, far_end] = Channel::make_pair();
