@@ -1,6 +1,7 @@
 #include "opencl/memory.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -46,6 +47,25 @@ cl::Buffer make_buffer(const DeviceContext& device, std::uint64_t size_bytes, st
                                      format_bytes(static_cast<double>(device.info.max_alloc_size))));
     check(code, fmt::format("allocating '{}'", name));
     return buffer;
+}
+
+cl::Event fill_buffer(cl_command_queue queue, cl_mem buffer, std::span<const std::byte> pattern,
+                      std::size_t offset, std::size_t size_bytes, std::span<const cl_event> after)
+{
+    // NVIDIA's context does not survive a fill that passes 2 GiB, so the start is filled and then copied.
+    const std::size_t filled = std::min<std::size_t>(size_bytes, 512 << 20);
+    cl::Event done;
+    check(clEnqueueFillBuffer(queue, buffer, pattern.data(), pattern.size(), offset, filled,
+                              static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(),
+                              &done()),
+          "filling a buffer");
+    for (std::size_t at = filled; at < size_bytes; at += filled) {
+        const cl::Event before = std::exchange(done, {});
+        check(clEnqueueCopyBuffer(queue, buffer, buffer, offset, offset + at,
+                                  std::min(filled, size_bytes - at), 1, &before(), &done()),
+              "filling a buffer");
+    }
+    return done;
 }
 
 ArgumentMemory::ArgumentMemory(const DeviceContext& device, cl::CommandQueue queue, Argument argument,
@@ -117,9 +137,7 @@ void ArgumentMemory::fill(const Bytes& pattern)
     if (is_image())
         write(repeated(pattern, size_bytes_));
     else if (size_bytes_ > 0)
-        check(clEnqueueFillBuffer(queue_(), whole_(), pattern.data(), pattern.size(), offset(), size_bytes_,
-                                  0, nullptr, nullptr),
-              "filling a buffer");
+        fill_buffer(queue_(), whole_(), pattern, offset(), size_bytes_);
 }
 
 void ArgumentMemory::read(Bytes& content) const

@@ -13,6 +13,10 @@ namespace hone::detail {
 [[nodiscard]] cl::Buffer make_buffer(const DeviceContext& device, std::uint64_t size_bytes,
                                      std::string_view name);
 
+/// Enqueues a fill of any size, which starts in the buffer's first GiB, and gives the event of its end.
+cl::Event fill_buffer(cl_command_queue queue, cl_mem buffer, std::span<const std::byte> pattern,
+                      std::size_t offset, std::size_t size_bytes, std::span<const cl_event> after = {});
+
 /// Whether it is scratch memory whose `value` is all of its content, which kernels only read.
 [[nodiscard]] inline bool is_table(const Argument& argument)
 {

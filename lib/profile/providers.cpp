@@ -93,8 +93,7 @@ public:
         auto product = upload(operands);
         // NaNs show an element that is not written.
         product->d = make_buffer(device(), operands.c.bytes.size(), "D");
-        check(product->queue.enqueueFillBuffer(product->d, cl_uchar{0xff}, 0, operands.c.bytes.size()),
-              "filling D");
+        fill_buffer(product->queue(), product->d(), Bytes{std::byte{0xff}}, 0, operands.c.bytes.size());
 
         using enum ElementType;
         const ElementType type = std::array{float16, float32, float64, int8, complex64, complex128}.at(

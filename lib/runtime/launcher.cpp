@@ -121,21 +121,16 @@ void Launcher::enqueue_chain(cl_command_queue queue, std::span<const cl_event> a
 cl::Event Launcher::fill(cl_command_queue queue, const Scratch& scratch) const
 {
     const Argument& argument = scratch.memory.argument();
-    const auto count = static_cast<cl_uint>(waits_.size());
-    const cl_event* waits = waits_.empty() ? nullptr : waits_.data();
+    if (!scratch.memory.is_image())
+        return fill_buffer(queue, scratch.memory.handle(), argument.value, 0, argument.size_bytes(), waits_);
+    const std::array<std::size_t, 3> origin{};
+    std::array<std::size_t, 3> region{1, 1, 1};
+    std::copy(argument.shape.rbegin(), argument.shape.rend(), region.begin());
     cl_event event = nullptr;
-    if (scratch.memory.is_image()) {
-        const std::array<std::size_t, 3> origin{};
-        std::array<std::size_t, 3> region{1, 1, 1};
-        std::copy(argument.shape.rbegin(), argument.shape.rend(), region.begin());
-        check(clEnqueueCopyBufferToImage(queue, scratch.content(), scratch.memory.handle(), 0, origin.data(),
-                                         region.data(), count, waits, &event),
-              "filling a scratch image");
-    } else {
-        check(clEnqueueFillBuffer(queue, scratch.memory.handle(), argument.value.data(),
-                                  argument.value.size(), 0, argument.size_bytes(), count, waits, &event),
-              "filling a scratch buffer");
-    }
+    check(clEnqueueCopyBufferToImage(queue, scratch.content(), scratch.memory.handle(), 0, origin.data(),
+                                     region.data(), static_cast<cl_uint>(waits_.size()),
+                                     waits_.empty() ? nullptr : waits_.data(), &event),
+          "filling a scratch image");
     return cl::Event(event);
 }
 

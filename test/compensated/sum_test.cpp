@@ -241,9 +241,8 @@ TEST_CASE("a sum reaches past 2^31 terms, on a device that can hold them" * doct
     }
     const cl::Buffer x = make_buffer(tested_device(), 4 * n, "x"),
                      result = uploaded(array_with(Scalar::f32, {7, 7}));
-    trial_queue().enqueueFillBuffer(x, 1.0F, 0, 2 * (n - 5));
-    trial_queue().enqueueFillBuffer(x, 1.0F, 2 * (n - 5), 2 * (n - 5));
-    trial_queue().enqueueFillBuffer(x, 3.0F, 4 * (n - 5), 20);
+    fill_buffer(trial_queue()(), x(), array_with(Scalar::f32, {1}).bytes, 0, 4 * n);
+    trial_queue().enqueueWriteBuffer(x, CL_TRUE, 4 * (n - 5), 20, std::vector(5, 3.0F).data());
     dot(trial_queue(), {x(), n}, {x(), n}, result);
     CHECK(downloaded(result, Scalar::f32).bytes == array_with(Scalar::f32, {0x1p31, 45}).bytes);
 }

@@ -93,6 +93,20 @@ TEST_CASE_FIXTURE(OnDevice, "a write on either side of a buffer is found, with i
     queue.finish();
 }
 
+TEST_CASE_FIXTURE(OnDevice, "a fill of over a GiB reaches its end, and no further")
+{
+    constexpr std::size_t count = (1 << 28) + 3;
+    ArgumentMemory memory(device, queue, {.name = "y", .type = {Scalar::i32}, .shape = {count}}, true);
+    memory.restore_guards();
+    memory.fill(array_with(Scalar::i32, {0x01020304}).bytes);
+    CHECK_FALSE(memory.find_overrun());
+    const auto* values = static_cast<const int*>(
+        queue.enqueueMapBuffer(memory.whole(), CL_TRUE, CL_MAP_READ, memory.offset(), 4 * count));
+    CHECK(std::count(values, values + count, 0x01020304) == count);
+    queue.enqueueUnmapMemObject(memory.whole(), const_cast<int*>(values));
+    queue.finish();
+}
+
 TEST_CASE_FIXTURE(OnDevice, "arguments that do not fit the kernel are explained")
 {
     Plan plan{.arguments = {{.name = "y", .shape = {8}},
