@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "fft/fft_trial.hpp"
+#include "opencl/memory.hpp"
 #include "routines/fft_tile.hpp"
 #include "support/hone_cli.hpp"
 
@@ -244,22 +245,47 @@ TEST_CASE("every listed shape is right with the kernels that a GPU would run" * 
 
 TEST_CASE("every length up to 130 is right" * doctest::test_suite("long"))
 {
-    for (std::uint64_t length = 1; length <= 130; ++length) {
+    check_in_parts(1, 131, [](std::uint64_t length) {
         check_both_precisions({{11, length}, {1}});
         FftTrial{{301, length}, {1}}.as_on_gpu().check();
-    }
+    });
 }
 
 TEST_CASE("very long axes are right" * doctest::test_suite("long"))
 {
-    for (const std::uint64_t length : {1 << 23, 1594323, 1000003, 1021 * 1031})
-        check_both_precisions({{length}, {0}});
+    const Shape lengths{1 << 23, 1594323, 1000003, 1021 * 1031};
+    check_in_parts(0, 4, [&](std::size_t i) { check_both_precisions({{lengths[i]}, {0}}); });
+}
+
+TEST_CASE("2^31 elements are transformed, on a device that can hold them" * doctest::test_suite("long"))
+{
+    using Complex = std::complex<float>;
+    constexpr std::uint64_t n = most_fft_elements, size_bytes = n * sizeof(Complex);
+    if (tested_device().info.max_alloc_size < size_bytes) {
+        MESSAGE("not run: this device holds less than 16 GiB in a buffer");
+        return;
+    }
+    const cl::CommandQueue queue = fft_queue();
+    const cl::Buffer x = make_buffer(tested_device(), size_bytes, "x");
+    for (const std::uint64_t length : {n, std::uint64_t{1024}}) {
+        // An impulse near the end, whose transform is a wave in the last line.
+        const Complex one = 1;
+        fill_buffer(queue(), x(), Bytes(4), 0, size_bytes);
+        queue.enqueueWriteBuffer(x, CL_TRUE, size_bytes - 7 * sizeof one, sizeof one, &one);
+        Fft(queue, {.shape = {n / length, length}, .axes = {1}}).forward(x, x);
+        Random random(length);
+        for (int i = 0; i < 200; ++i) {
+            const std::uint64_t k = length - 1 - (i == 0 ? 0 : random.below(length));
+            Complex got;
+            queue.enqueueReadBuffer(x, CL_TRUE, (n - length + k) * sizeof got, sizeof got, &got);
+            CHECK(std::abs(got - Complex(root_of_unity(k * (length - 7), length))) < 2e-6);
+        }
+    }
 }
 
 TEST_CASE("random shapes, axes and configurations are right" * doctest::test_suite("long"))
 {
-    for (std::uint64_t seed = 100; seed < 250; ++seed)
-        random_trial(seed, 200000).check();
+    check_in_parts(100, 250, [](std::uint64_t seed) { random_trial(seed, 200000).check(); });
 }
 
 /// Several passes through scratch memory.

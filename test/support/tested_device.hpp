@@ -23,6 +23,20 @@ inline const DeviceContext& tested_device()
     return *device;
 }
 
+/// Checks each number from `first` to before `end`. The subcases "part 0" to "part 3" can run side by side.
+template <class Check>
+void check_in_parts(unsigned first, unsigned end, const Check& check)
+{
+    constexpr unsigned parts = 4;
+    for (unsigned part = 0; part < parts; ++part) {
+        SUBCASE(("part " + std::to_string(part)).c_str())
+        {
+            for (unsigned number = first + part; number < end; number += parts)
+                check(number);
+        }
+    }
+}
+
 /// Runs a case of a test program, which is otherwise skipped, on that simulator.
 inline void check_under_oclgrind(const std::string& program,
                                  const std::string& name = "the sample for Oclgrind")

@@ -65,15 +65,18 @@ TEST_CASE("a virtual kernel with a barrier is checked, tuned, sanitized, run and
     const std::string path = folder.write("sum.yaml", group_sum_campaign).string();
     CHECK(hone_json(folder, {"check", path})["space"]["valid"] == 2);
 
-    const auto tuned = hone_json(folder, {"tune", path, "--sanitize"});
+    const bool can_sanitize = find_program("oclgrind").has_value();
+    const std::string device = "--device=" + std::to_string(tested_device().info.index);
+    const auto tuned = hone_json(folder, {"tune", path, device, can_sanitize ? "--sanitize" : "--quiet"});
     CHECK(tuned["best"]["config"]["block"] == 4);
     CHECK(tuned["best"]["verified"] == true);
-    CHECK(tuned["sanitized"]["clean"] == true);
+    if (can_sanitize)
+        CHECK(tuned["sanitized"]["clean"] == true);
     CHECK(tuned["results"][0]["status"] == "over_limits");
     CHECK_CONTAINS(
         tuned["results"][0]["message"].get<std::string>(),
         "sum.yaml:13:13: a size of 37 x 5 x 1 x 3 in work-groups of 1 x 1 x 1 x 2 cannot be folded");
-    CHECK(hone_json(folder, {"run", path})["best"]["verified"] == true);
+    CHECK(hone_json(folder, {"run", path, device})["best"]["verified"] == true);
 
     const cl::CommandQueue queue(tested_device().context, tested_device().device);
     const TunedKernel sum(Campaign::load(path, {.launch_only = true}), queue,
