@@ -28,6 +28,7 @@ constexpr double allowed_error = 1e-10;
 constexpr double gpu_target = 1.5;
 
 // One point of A a work-item, with the compiler's division and exponential. In 3D, B's scales come rotated.
+// The grid's second dimension cuts B into slices, without which a large GPU is short of work-items.
 const char* const plain_source = R"(
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 kernel void plain(int m, int n, global const double* restrict a, global const double* restrict scale_a,
@@ -36,8 +37,9 @@ kernel void plain(int m, int n, global const double* restrict a, global const do
     const int i = get_global_id(0);
     if (i >= m)
         return;
+    const int slice = get_global_id(1), length = (n - 1) / (int)get_global_size(1) + 1;
     double sum = 0;
-    for (int j = 0; j < n; ++j) {
+    for (int j = slice * length, end = min(j + length, n); j < end; ++j) {
         const double x = a[i] - b[j], y = a[m + i] - b[n + j];
 #if DIM == 2
         sum += exp(-(x * x + y * y) / (scale_a[i] + scale_b[j]));
@@ -51,7 +53,7 @@ kernel void plain(int m, int n, global const double* restrict a, global const do
         sum += exp(-form / (xx * cxx + xy * cxy + xz * cxz));
 #endif
     }
-    sums[i] = sum;
+    sums[(size_t)slice * m + i] = sum;
 })";
 
 struct Timing {
@@ -167,28 +169,32 @@ private:
         return buffer_of(rotated.bytes);
     }
 
-    /// The kernel alone, without its final sum, at its best size of work-group.
+    /// The kernel alone, without its final sum, at its best size of work-group and number of slices.
     [[nodiscard]] Timing time_plain() const
     {
         const Program program{std::make_shared<const std::string>(plain_source),
                               {{"DIM", std::to_string(problem_.dim)}}};
         cl::Kernel kernel(build_or_throw(device_, program), "plain");
-        std::vector<double> sums(problem_.m);
+        constexpr std::size_t most_slices = 32;
         const std::array memory{buffers_.at("a"), buffers_.at("scale_a"), buffers_.at("b"),
                                 problem_.dim == 2 ? buffers_.at("scale_b") : rotated_scales(),
-                                buffer_of(Bytes(sums.size() * sizeof(double)))};
+                                buffer_of(Bytes(most_slices * problem_.m * sizeof(double)))};
         kernel.setArg(0, static_cast<cl_int>(problem_.m));
         kernel.setArg(1, static_cast<cl_int>(problem_.n));
         for (cl_uint i = 0; i < memory.size(); ++i)
             kernel.setArg(2 + i, memory.at(i));
 
         std::vector<Timing> timings;
-        for (const std::size_t width : device_.info.type == "gpu" ? std::vector<std::size_t>{32, 64, 128, 256}
-                                                                  : std::vector<std::size_t>{64}) {
+        using Shapes = std::vector<std::array<std::size_t, 2>>;
+        const Shapes on_gpu{{32, 1}, {64, 1}, {128, 1}, {256, 1}, {64, most_slices}, {256, most_slices}};
+        for (const auto& shape : device_.info.type == "gpu" ? on_gpu : Shapes{{64, 1}}) {
+            const std::size_t width = shape[0], slices = shape[1];
+            std::vector<double> sums(slices * problem_.m);
             timings.push_back(time_of([&] {
                 cl::Event done;
-                check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(sums.size(), width), width,
-                                                  nullptr, &done),
+                check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange,
+                                                  {round_up(problem_.m, width), slices}, {width, 1}, nullptr,
+                                                  &done),
                       "launching the plain kernel");
                 check(cl::copy(queue_, memory.back(), sums.begin(), sums.end()), "reading its sums");
                 const auto time_ns = done.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
