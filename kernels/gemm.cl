@@ -10,7 +10,7 @@
 // A_PARTS, B_PARTS         1 for a real operand of a complex product
 // A_ALIGNED, B_ALIGNED, D_ALIGNED   rows hold whole vectors, at addresses that are multiples of their size
 // A_PACKED, B_PACKED       the operand is first copied to the form that the kernel reads best
-// BYTES                    of an element of A and B
+// BYTES                    of a scalar of A and B
 // IS_SPLIT                 work-groups sum parts of k, and gemm_sum adds those
 // STRETCH                  unless 0, sums are put aside and start anew after this much of k, to bound their error
 
@@ -110,7 +110,7 @@ INLINE Run read_operand_run(global const STORED* p, bool aligned)
 #endif
 }
 
-// What one work-group computes.
+// What a work-group computes at a time.
 typedef struct {
     int row, column;
     int k_begin, k_end;
@@ -118,11 +118,11 @@ typedef struct {
     uint sheet;   // counts each part of k of each matrix
 } Share;
 
-// Work-groups that run together cover a band of a few tile rows, so that they find A and B in the cache.
-INLINE Share share_of(Geometry g)
+// Shares that run together cover a band of a few tile rows, so that they find A and B in the cache.
+INLINE Share share_of(Geometry g, uint number)
 {
     const uint band = 8, down = (g.m + TILE_M - 1) / TILE_M, across = (g.n + TILE_N - 1) / TILE_N;
-    const uint group = get_group_id(0), sheet = group / (down * across), tile = group - sheet * down * across;
+    const uint sheet = number / (down * across), tile = number - sheet * down * across;
     const uint top = tile / (band * across) * band, height = min(band, down - top),
                rest = tile - top * across;
     Share share = {(top + rest % height) * TILE_M, rest / height * TILE_N, 0, g.k, sheet, sheet};
@@ -225,6 +225,6 @@ kernel void gemm_sum(Geometry g, Element alpha, Element beta, global const SCALA
 typedef struct {
     Placement from, to;
     int rows, columns;  // of the original, as it is stored
-    int transposes;
-    int padding;
+    int parts;          // likewise
+    short transposes, expands;
 } Packing;

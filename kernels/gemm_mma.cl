@@ -4,6 +4,8 @@
 // PART_M, PART_N   the part of the tile that a warp computes
 // PREFETCH         registers are loaded one step ahead
 //
+// A complex product is a real one of twice the n and k, with B as gemm_pack expands it.
+//
 // A "slot" is 8 outer indices. Lane 4g + t holds a few values of k for index g of each slot.
 
 #define SLOTS_M (PART_M / 8)
@@ -191,9 +193,11 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
     local uint4 memory[STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
     const uint stages = (uint)(size_t)memory, warp = (uint)get_local_id(0) % ITEMS / 32;
     const uint row = warp / (TILE_N / PART_N) * PART_M, column = warp % (TILE_N / PART_N) * PART_N;
-    const Share share = share_of(g);
+    Geometry real = g;
+    real.n *= PARTS, real.k *= PARTS, real.split_depth *= PARTS;
+    const Share share = share_of(real, get_group_id(0));
     Cursor left = cursor_at(a, g.a, share, share.row, g.m, A_ALONG_K);
-    Cursor right = cursor_at(b, g.b, share, share.column, g.n, B_ALONG_K);
+    Cursor right = cursor_at(b, g.b, share, share.column, real.n, B_ALONG_K);
     UNROLLED for (int stage = 0; stage < STAGES - 1; ++stage) {
         copy_portion(stages + stage * STAGE_BYTES, left, right, 0, 1);
         end_slice(&left, &right);

@@ -1,4 +1,7 @@
 // Copies an operand to aligned rows that are padded with zeros, transposing it if asked.
+//
+// Expanding gives each row of a complex copy twice. Read as real numbers, the first meets a row of A in the real
+// part of their product, and the second in the imaginary part.
 
 #if A_PACKED || B_PACKED
 #if BYTES == 1
@@ -12,6 +15,27 @@ typedef Element Bits;
 #define SIDE 32
 #define PACKERS 64
 
+INLINE Bits read_bits(Packing p, global const STORED* original, long index)
+{
+#if PARTS == 2
+    return READ_ELEMENT(original + index * p.parts, p.parts);
+#else
+    return ((global const Bits*)original)[index];
+#endif
+}
+
+INLINE void write_bits(Packing p, global Bits* copy, long row, int column, Bits value)
+{
+#if PARTS == 2
+    if (p.expands) {
+        copy[2 * row * p.to.pitch + column] = (Bits)(value.x, -value.y);
+        copy[(2 * row + 1) * p.to.pitch + column] = value.yx;
+        return;
+    }
+#endif
+    copy[row * p.to.pitch + column] = value;
+}
+
 // A work-group moves a square, through local memory so that both reads and writes are contiguous.
 __attribute__((reqd_work_group_size(PACKERS, 1, 1)))
 kernel void gemm_pack(Packing p, global const STORED* restrict original, global STORED* restrict copy)
@@ -22,17 +46,17 @@ kernel void gemm_pack(Packing p, global const STORED* restrict original, global 
     const int top = group / across % down * SIDE, left = group % across * SIDE;
     const int x = get_local_id(0) % SIDE, y = get_local_id(0) / SIDE;
 
-    global const Bits* from = (global const Bits*)original + p.from.offset + matrix * p.from.stride;
+    const long first = p.from.offset + matrix * p.from.stride + left + x;
     UNROLLED for (int i = 0; i < SIDE; i += PACKERS / SIDE) {
         const bool is_inside = top + y + i < p.rows && left + x < p.columns;
-        square[y + i][x] = is_inside ? from[(top + y + i) * p.from.pitch + left + x] : (Bits)(0);
+        square[y + i][x] = is_inside ? read_bits(p, original, first + (top + y + i) * p.from.pitch) : (Bits)(0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // The copy's sides are multiples of SIDE.
-    global Bits* to = (global Bits*)copy + matrix * p.to.stride +
-                      (p.transposes ? left * p.to.pitch + top : top * p.to.pitch + left);
+    const long row = (p.transposes ? left : top) + y;
     UNROLLED for (int i = 0; i < SIDE; i += PACKERS / SIDE)
-        to[(y + i) * p.to.pitch + x] = p.transposes ? square[x][y + i] : square[y + i][x];
+        write_bits(p, (global Bits*)copy + matrix * p.to.stride, row + i, (p.transposes ? top : left) + x,
+                   p.transposes ? square[x][y + i] : square[y + i][x]);
 }
 #endif

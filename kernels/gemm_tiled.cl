@@ -79,7 +79,7 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
 {
     local Run slice_a[2][TILE_K * SLICE_PITCH(TILE_M, A_ALONG_K)];
     local Run slice_b[2][TILE_K * SLICE_PITCH(TILE_N, B_ALONG_K)];
-    const Share share = share_of(g);
+    const Share share = share_of(g, get_group_id(0));
     const Operand left = {a + (g.a.offset + share.matrix * g.a.stride) * A_PARTS,
                           g.a.pitch,
                           share.row,

@@ -86,7 +86,7 @@ INLINE void multiply_block(Run* block, bool adds, Geometry g, long k_begin, long
 kernel void gemm(Geometry g, Element alpha, Element beta, global const LEFT* restrict a,
                  global const SCALAR* restrict b, global const RESULT* c, global TARGET* d)
 {
-    const Share share = share_of(g);
+    const Share share = share_of(g, get_group_id(0));
     const Output out = output_of(g, share, alpha, beta, c, d);
     a += (g.a.offset + share.matrix * g.a.stride) * (A_PACKED ? PARTS : A_PARTS);
     b += share.matrix * g.b.stride * PARTS;

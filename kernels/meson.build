@@ -12,6 +12,8 @@ kernel_files = custom_target(
     'fft_tile.cl',
     'fft_weigh.cl',
     'gemm.cl',
+    'gemm_async.cl',
+    'gemm_bulk.cl',
     'gemm_mma.cl',
     'gemm_pack.cl',
     'gemm_tensor.cl',

@@ -22,11 +22,13 @@ struct Geometry {
 
 struct Packing {
     Placement from, to;
-    std::uint32_t rows = 0, columns = 0, transposes = 0, padding = 0;
+    std::uint32_t rows = 0, columns = 0, parts = 1;
+    std::uint16_t transposes = 0, expands = 0;
 };
 
 constexpr std::uint64_t pack_side = 32;
 constexpr std::uint64_t small_group = 64;
+constexpr std::uint64_t map_bytes = 128;
 
 Placement placement_of(const GemmOperand& operand)
 {
@@ -53,10 +55,11 @@ std::shared_ptr<const std::string> gemm_source(GemmMethod method)
                 text += kernel_files().at(name);
             return std::make_shared<const std::string>(std::move(text));
         };
-        return std::array{join_files({"gemm.cl", "gemm_pack.cl", "gemm_tiled.cl"}),
-                          join_files({"gemm.cl", "gemm_vector.cl"}),
-                          join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_mma.cl"}),
-                          join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_wgmma.cl"})};
+        return std::array{
+            join_files({"gemm.cl", "gemm_pack.cl", "gemm_tiled.cl"}),
+            join_files({"gemm.cl", "gemm_vector.cl"}),
+            join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_async.cl", "gemm_mma.cl"}),
+            join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_bulk.cl", "gemm_wgmma.cl"})};
     }();
     return sources.at(static_cast<std::size_t>(method));
 }
@@ -69,8 +72,8 @@ struct Feed {
 
 class GemmPlanner {
 public:
-    GemmPlanner(const GemmProblem& problem, const GemmTuning& tuning)
-        : problem_(problem), types_(problem.types()), tuning_(tuning)
+    GemmPlanner(const GemmProblem& problem, const GemmTuning& tuning, const Device& device)
+        : problem_(problem), types_(problem.types()), device_(device), tuning_(tuning)
     {
         if (is_vector()) {
             tuning_.tile_m = round_up(tuning.tile_m, tuning.part_m);
@@ -96,8 +99,9 @@ private:
     [[nodiscard]] bool is_vector() const { return tuning_.method == GemmMethod::vector; }
     [[nodiscard]] std::uint64_t run_elements() const
     {
-        return is_vector() ? 64 / types_.sum.size_bytes() : 4;
+        return is_vector() ? 64 / types_.sum.size_bytes() : 4 / tuning_.widening(problem_);
     }
+    [[nodiscard]] std::uint64_t tile_columns() const { return tuning_.tile_n / tuning_.widening(problem_); }
     [[nodiscard]] std::uint64_t slice_depth() const
     {
         return tuning_.uses_tensor_cores() ? 128 / types_.stored.size_bytes() : tuning_.tile_k;
@@ -164,7 +168,7 @@ private:
         define("IS_HALF", types_.stored.scalar == Scalar::f16);
         define("PARTS", types_.sum.lanes);
         define("LANES", run_elements() * types_.sum.lanes);
-        define("BYTES", types_.stored.size_bytes());
+        define("BYTES", DataType{types_.stored.scalar}.size_bytes());
     }
 
     void define_tuning()
@@ -180,11 +184,13 @@ private:
         }
         define("ITEMS", tuning_.items());
         define("STAGES", tuning_.stages);
-        define("PREFETCH", tuning_.prefetch);
-        define("WHOLE_TILES", problem_.m % tuning_.tile_m == 0 && problem_.n % tuning_.tile_n == 0 &&
-                                  problem_.k % slice_depth() == 0);
-        if (tuning_.method == GemmMethod::wgmma)
+        if (tuning_.method == GemmMethod::wgmma) {
             define("HONE_PTX_TARGET", "sm_90a");
+            return;
+        }
+        define("PREFETCH", tuning_.prefetch);
+        define("WHOLE_TILES", problem_.m % tuning_.tile_m == 0 && problem_.n % tile_columns() == 0 &&
+                                  problem_.k % slice_depth() == 0);
     }
 
     Feed feed(const std::string& name, std::size_t argument, const GemmSide& side, std::uint64_t part,
@@ -193,22 +199,22 @@ private:
         const std::uint64_t vector = tuning_.uses_tensor_cores() ? 16 / types_.stored.size_bytes() : 4;
         const bool is_aligned =
             !side.operand.is_real && holds_whole_vectors(side.operand, side.columns(), vector);
-        // The portable kernel prefers not to transpose, and ldmatrix cannot transpose bytes.
+        const bool expands = argument == gemm_b && tuning_.widening(problem_) > 1;
+        // The portable kernel prefers not to transpose.
         const bool best_along_k =
-            tuning_.uses_tensor_cores() && (side.is_along_k || problem_.precision == GemmPrecision::int8);
-        // gemm_pack moves a complex element as one vector.
-        const bool can_pack =
-            !side.operand.is_real && (!side.operand.is_misaligned || types_.stored.lanes == 1);
+            tuning_.uses_tensor_cores() && (side.is_along_k || must_lie_along_k(problem_));
         const bool is_packed = is_vector() ? wants_packing
-                                           : (wants_packing || tuning_.uses_tensor_cores()) && can_pack &&
-                                                 (!is_aligned || side.is_along_k != best_along_k);
-        define(name + "_PARTS", problem_.type_of(side.operand).lanes);
+                                           : (wants_packing || tuning_.uses_tensor_cores()) &&
+                                                 (!is_aligned || side.is_along_k != best_along_k || expands);
+        define(name + "_PARTS",
+               is_packed && !is_vector() ? types_.stored.lanes : problem_.type_of(side.operand).lanes);
         define(name + "_PACKED", is_packed);
         define(name + "_ALONG_K", is_packed && !is_vector() ? best_along_k : side.is_along_k);
         define(name + "_ALIGNED", !is_vector() && (is_aligned || is_packed));
         if (!is_packed)
             return {argument, placement_of(side.operand)};
-        return is_vector() ? pack_panels(argument, side, part) : pack_rows(argument, side, best_along_k);
+        return is_vector() ? pack_panels(argument, side, part)
+                           : pack_rows(argument, side, best_along_k, expands);
     }
 
     Feed add_copy(std::size_t original, DataType type, const Shape& shape)
@@ -230,13 +236,18 @@ private:
                    is_vector() ? 1 : small_group);
     }
 
-    Feed pack_rows(std::size_t original, const GemmSide& side, bool along_k)
+    Feed pack_rows(std::size_t original, const GemmSide& side, bool along_k, bool expands)
     {
         const std::uint64_t outer = round_up(side.outer, pack_side), depth = round_up(side.depth, pack_side);
-        const Feed copy =
-            add_copy(original, types_.stored, {side.count, along_k ? outer : depth, along_k ? depth : outer});
-        const Packing packing{placement_of(side.operand), copy.placement, narrow(side.rows()),
-                              narrow(side.columns()), along_k != side.is_along_k};
+        const std::uint64_t rows = (along_k ? outer : depth) * (expands ? 2 : 1);
+        const Feed copy = add_copy(original, types_.stored, {side.count, rows, along_k ? depth : outer});
+        const Packing packing{placement_of(side.operand),
+                              copy.placement,
+                              narrow(side.rows()),
+                              narrow(side.columns()),
+                              narrow(problem_.type_of(side.operand).lanes),
+                              along_k != side.is_along_k,
+                              expands};
         launch_packing("gemm_pack", original, copy, packing,
                        {side.count, outer / pack_side, depth / pack_side});
         return copy;
@@ -279,24 +290,39 @@ private:
         launch(
             "gemm",
             {add_struct("geometry", geometry), gemm_alpha, gemm_beta, a.argument, b.argument, gemm_c, target},
-            {batch, splits, divide_up(m, tuning_.tile_m), divide_up(n, tuning_.tile_n)}, tuning_.items());
+            {batch, splits, divide_up(m, tuning_.tile_m), divide_up(n, tile_columns())}, tuning_.items());
+        if (tuning_.method == GemmMethod::wgmma) {
+            define("STORES_BOXES", splits == 1 && holds_whole_vectors(d, n, 16 / types_.result.size_bytes()));
+            keep_groups_resident(plan_.launches.back());
+        }
         if (splits > 1)
             launch("gemm_sum",
                    {add_struct("sum_geometry", of_sum), gemm_alpha, gemm_beta, target, gemm_c, gemm_d},
                    {divide_up(element_count({batch, m, runs}), small_group)}, small_group);
     }
 
+    /// No more work-groups than the device runs at once, each with maps of its own for the copy engine.
+    void keep_groups_resident(Launch& launch)
+    {
+        const std::uint64_t groups =
+            std::min(launch.global[0] / tuning_.items(), resident_groups(tuning_, problem_, device_));
+        launch.global[0] = groups * tuning_.items();
+        launch.arguments.push_back(plan_.add_argument(
+            {.name = "maps", .type = {Scalar::u8}, .shape = {groups, 3, map_bytes}, .role = Role::scratch}));
+    }
+
     const GemmProblem& problem_;
     const GemmTypes& types_;
+    const Device& device_;
     GemmTuning tuning_;
     Plan plan_;
 };
 
 }  // namespace
 
-Plan gemm_plan(const GemmProblem& problem, const GemmTuning& tuning)
+Plan gemm_plan(const GemmProblem& problem, const GemmTuning& tuning, const Device& device)
 {
-    return GemmPlanner(problem, tuning).make();
+    return GemmPlanner(problem, tuning, device).make();
 }
 
 Bytes gemm_factor(std::complex<double> factor, DataType type)

@@ -12,9 +12,6 @@
 namespace hone::detail {
 namespace {
 
-/// Kernels hold a side in an int, and look a few tiles past its end.
-constexpr std::uint64_t longest_gemm_side = (std::uint64_t{1} << 31) - (1 << 16);
-
 void check_factor(const char* name, std::complex<double> factor, const GemmTypes& types)
 {
     const double largest = types.sum.scalar == Scalar::f64 ? std::numeric_limits<double>::max()

@@ -12,6 +12,9 @@
 
 namespace hone::detail {
 
+/// Kernels hold a side in an int, and look a few tiles past its end.
+inline constexpr std::uint64_t longest_gemm_side = (std::uint64_t{1} << 31) - (1 << 16);
+
 enum class GemmPrecision : std::uint8_t { f16, f32, f64, int8, complex64, complex128 };
 
 struct GemmTypes {

@@ -29,7 +29,7 @@ public:
     {
         GemmTuning tuning;
         tuning.set(values);
-        return gemm_plan(problem_, tuning);
+        return gemm_plan(problem_, tuning, device_);
     }
 
     [[nodiscard]] std::vector<Configuration> probes() const override

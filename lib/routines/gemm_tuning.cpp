@@ -55,17 +55,23 @@ bool is_offered(GemmMethod method, const GemmProblem& problem, const Device& dev
     switch (method) {
     case tiled: return true;
     case vector: return device.type != "gpu";
-    case mma: return type.lanes == 1 && device.compute_capability >= (type.size_bytes() >= 4 ? 90 : 80);
+    case mma:
+        return device.compute_capability >= (type.size_bytes() >= 4 ? 90 : 80) &&
+               std::max(problem.n, problem.k) * type.lanes <= longest_gemm_side;
     case wgmma: break;
     }
-    return type.scalar == Scalar::f16 && device.compute_capability == 90;
+    // Older drivers cannot describe a matrix to the copy engine in a kernel, or scale its pitch wrongly.
+    return type.size_bytes() <= 2 && device.compute_capability == 90 &&
+           std::strtol(device.driver.c_str(), nullptr, 10) >= 560;
 }
 
 std::uint64_t local_bytes(const GemmTuning& t, const GemmProblem& problem)
 {
     if (t.method == tiled)
         return 2 * t.tile_k * (t.tile_m + t.tile_n + 8) * problem.types().sum.size_bytes();
-    return t.method == vector ? 0 : t.stages * (t.tile_m + t.tile_n) * 128 + (t.method == wgmma ? 1024 : 0);
+    // With wgmma, each warp that multiplies has two boxes for its results.
+    const std::uint64_t extra = t.method == wgmma ? t.items() / 128 * 16384 + 1536 : 0;
+    return t.method == vector ? 0 : t.stages * (t.tile_m + t.tile_n) * 128 + extra;
 }
 
 /// NVIDIA reports 48 KiB whatever the chip has.
@@ -77,7 +83,7 @@ std::uint64_t local_limit(const Device& device)
 /// The least part that a warp can read of an operand, and the least tile.
 std::pair<std::uint64_t, std::uint64_t> mma_grain(const GemmSide& side, const GemmProblem& problem)
 {
-    if (side.is_along_k)
+    if (side.is_along_k || must_lie_along_k(problem))
         return {16, 16};
     return {problem.precision == GemmPrecision::f32 ? 32 : 16,
             problem.precision == GemmPrecision::f16 ? 64 : 16};
@@ -103,10 +109,14 @@ Obstacle shape_obstacle(const GemmTuning& t, const GemmProblem& problem, const D
                            std::min(device.max_work_group_size, device.max_work_item_sizes[0]));
     if (t.method == tiled)
         return t.part_m * t.part_n > 256 ? Obstacle("a part may be at most 256 elements") : std::nullopt;
-    if (t.items() < 64 || t.items() > 8 * std::min(t.tile_m, t.tile_n))
+    if (t.method == mma && (t.items() < 64 || t.items() > 8 * std::min(t.tile_m, t.tile_n)))
         return "a group needs at least two warps, and at most 8 work-items for each row or column";
-    if (t.method == wgmma && (t.part_m < 64 || t.part_n != t.tile_n || t.tile_n < 128 || t.tile_n > 256))
-        return "wgmma needs parts of at least 64 rows, as wide as a tile of 128 or 256 columns";
+    if (t.method == wgmma &&
+        (t.part_m < 64 || t.tile_m > 256 || t.part_n != t.tile_n || t.tile_n < 128 || t.tile_n > 256))
+        return "wgmma needs a tile of at most 256 rows and 128 or 256 columns, and parts as wide and at "
+               "least 64 high";
+    if (t.method == wgmma && t.tile_m * t.tile_n > 32768)
+        return "a tile's sums must fit in registers";
     if (t.part_m * t.part_n > (t.method == wgmma ? 16384 : 4096))
         return "a part's sums must fit in registers";
     const auto [least_part_m, least_tile_m] = mma_grain(left_side(problem), problem);
@@ -123,8 +133,8 @@ Obstacle memory_obstacle(const GemmTuning& t, const GemmProblem& problem, const 
 {
     if (t.method == tiled && t.tile_k % 4 != 0)
         return "tile_k must be a multiple of 4";
-    if (t.uses_tensor_cores() && t.stages < (t.method == wgmma ? 3 : 2))
-        return "mma needs at least 2 stages, and wgmma 3";
+    if (t.uses_tensor_cores() && (t.stages < 2 || t.stages > 8))
+        return "tensor cores need from 2 to 8 stages";
     if (local_bytes(t, problem) > local_limit(device))
         return fmt::format("a tile of {} x {} needs {} of local memory, and the device has {}", t.tile_m,
                            t.tile_n, format_bytes(static_cast<double>(local_bytes(t, problem))),
@@ -147,7 +157,7 @@ bool is_promising(const GemmTuning& t, const GemmProblem& problem, const Device&
                                                          : part >= 512 && t.tile_m * t.tile_n <= 32768);
     case wgmma: break;
     }
-    return t.tile_m * t.tile_n <= 32768;
+    return true;
 }
 
 template <class Condition>
@@ -185,7 +195,8 @@ std::vector<GemmTuning> fallbacks(const GemmProblem& problem, const Device& devi
 std::uint64_t tile_count(const GemmTuning& t, const GemmProblem& problem)
 {
     // Saturates, since three sides can pass 2^64.
-    const std::uint64_t tiles = divide_up(problem.m, t.tile_m) * divide_up(problem.n, t.tile_n);
+    const std::uint64_t tiles =
+        divide_up(problem.m, t.tile_m) * divide_up(problem.n * t.widening(problem), t.tile_n);
     return std::min<std::uint64_t>(tiles, 1U << 31) * problem.batch;
 }
 
@@ -231,7 +242,18 @@ Configuration GemmTuning::values() const
 std::uint64_t GemmTuning::items() const
 {
     const std::uint64_t parts = tile_m / part_m * (tile_n / part_n);
-    return method == vector ? 1 : parts * (method == tiled ? 1 : method == mma ? 32 : 128);
+    return method == vector ? 1 : method == wgmma ? parts * 128 + 32 : parts * (method == mma ? 32 : 1);
+}
+
+bool must_lie_along_k(const GemmProblem& problem)
+{
+    return problem.precision == GemmPrecision::int8 || problem.types().stored.lanes == 2;
+}
+
+std::uint64_t resident_groups(const GemmTuning& tuning, const GemmProblem& problem, const Device& device)
+{
+    const std::uint64_t each = local_limit(device) / (local_bytes(tuning, problem) + 1024);
+    return std::max<std::uint64_t>(device.compute_units, 1) * std::max<std::uint64_t>(each, 1);
 }
 
 Obstacle gemm_obstacle(const GemmTuning& tuning, const GemmProblem& problem, const Device& device)
@@ -269,7 +291,8 @@ std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
                   [=](const GemmTuning& t) {
                       return !shape_obstacle(t, problem, device) && is_promising(t, problem, device);
                   }),
-        make_rule("the slices fit in local memory", {"method", "tile_m", "tile_n", "tile_k", "stages"},
+        make_rule("the slices fit in local memory",
+                  {"method", "tile_m", "tile_n", "part_m", "part_n", "tile_k", "stages"},
                   [=](const GemmTuning& t) { return !memory_obstacle(t, problem, device); }),
         make_rule("unroll is from 4 to tile_k for 'tiled', and at most 4 for 'vector'",
                   {"method", "tile_k", "unroll"},
@@ -296,7 +319,10 @@ bool is_safe_guess(GemmMethod method, const GemmProblem& problem, const Device& 
 {
     // mma takes floats to the double-precision units, of which most chips have few, the H20 and H800
     // included.
-    if (method == mma && problem.precision == GemmPrecision::f32)
+    // A complex product first expands B, which a few rows of A do not repay.
+    if (method == mma && problem.types().stored.lanes == 2 && problem.m < 64)
+        return false;
+    if (method == mma && problem.types().stored.scalar == Scalar::f32)
         return contains(device.name, "H100") || contains(device.name, "H200");  // and so GH200
     return method != vector || device.type == "cpu";
 }

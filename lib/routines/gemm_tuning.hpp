@@ -34,7 +34,19 @@ struct GemmTuning {
     [[nodiscard]] bool uses_tensor_cores() const { return method >= GemmMethod::mma; }
     /// Work-items in a group.
     [[nodiscard]] std::uint64_t items() const;
+    /// The columns of a tile that one of D takes: 2 where tensor cores take a complex product as a real one.
+    [[nodiscard]] std::uint64_t widening(const GemmProblem& problem) const
+    {
+        return uses_tensor_cores() ? problem.types().stored.lanes : 1;
+    }
 };
+
+/// Whether tensor cores need both operands along k: they transpose neither bytes nor complex numbers.
+[[nodiscard]] bool must_lie_along_k(const GemmProblem& problem);
+
+/// How many work-groups the device has local memory for at once.
+[[nodiscard]] std::uint64_t resident_groups(const GemmTuning& tuning, const GemmProblem& problem,
+                                            const Device& device);
 
 /// Why it cannot run this problem on this device, if it cannot.
 [[nodiscard]] std::optional<std::string> gemm_obstacle(const GemmTuning& tuning, const GemmProblem& problem,

@@ -49,7 +49,7 @@ Prepared build_product(const ProductKey& key, ProgramCache& programs)
     key.problem.check_device(device);
     if (key.tile_width != 0 || !key.config.empty()) {
         const GemmTuning tuning = forced_gemm_tuning(key, device);
-        return {{.config = tuning.values()}, make_launcher(gemm_plan(key.problem, tuning), programs)};
+        return {{.config = tuning.values()}, make_launcher(gemm_plan(key.problem, tuning, device), programs)};
     }
     std::vector<Choice> choices = product_choices(key, device);
     // It needs no scratch memory, no inline assembly and only 16 work-items.
@@ -57,7 +57,7 @@ Prepared build_product(const ProductKey& key, ProgramCache& programs)
     const auto plan_of = [&](const Configuration& values) {
         GemmTuning tuning;
         tuning.set(values);
-        return gemm_plan(key.problem, tuning);
+        return gemm_plan(key.problem, tuning, device);
     };
     return prepare_first(std::move(choices), plan_of, programs);
 }

@@ -1,5 +1,6 @@
 #include "base/npy.hpp"
 #include "campaign/campaign.hpp"
+#include "routines/gemm_plan.hpp"
 #include "routines/gemm_reference.hpp"
 #include "routines/gemm_trial.hpp"
 #include "routines/gemm_tuning.hpp"
@@ -23,6 +24,7 @@ Device made_up_device(const char* type, int capability, std::uint64_t group_size
 {
     return {.name = "Acme",
             .type = type,
+            .driver = "580.1",
             .compute_units = 100,
             .max_work_group_size = group_size,
             .max_work_item_sizes = {group_size, 1, 1},
@@ -183,6 +185,35 @@ TEST_CASE("floats go to the double-precision tensor cores only on chips where th
             CHECK(choice.config.at("method").to_string() == (is_slow ? "tiled" : "mma"));
     }
     CHECK(default_gemm_tuning(problem, device, GemmMethod::mma).uses_tensor_cores());
+}
+
+TEST_CASE("wgmma needs a recent driver, and launches no more work-groups than run at once")
+{
+    Device device = made_up_device("gpu", 90);
+    GemmProblem problem{GemmPrecision::int8, 4096, 4096, 64, 1, {}, {.is_transposed = true}};
+    problem.make_dense();
+    const GemmTuning tuning = default_gemm_tuning(problem, device);
+    REQUIRE(tuning.method == GemmMethod::wgmma);
+    const Plan plan = gemm_plan(problem, tuning, device);
+    REQUIRE(plan.launches.size() == 1);
+    CHECK(plan.launches[0].global[0] == device.compute_units * plan.launches[0].local[0]);
+    device.driver = "550.54.15";
+    CHECK(default_gemm_tuning(problem, device).method == GemmMethod::mma);
+}
+
+TEST_CASE("tensor cores take a complex product as a real one, unless its sides would overflow")
+{
+    const Device device = made_up_device("gpu", 90);
+    GemmProblem problem{GemmPrecision::complex128, 64, 96, 32};
+    problem.make_dense();
+    const GemmTuning tuning{GemmMethod::mma, 64, 64, 32, 32};
+    const Plan plan = gemm_plan(problem, tuning, device);
+    REQUIRE(plan.launches.size() == 2);
+    CHECK(plan.arguments[plan.launches[0].arguments[2]].shape == Shape{1, 192, 32});
+    CHECK(plan.launches[1].global[0] == 3 * tuning.items());
+    CHECK_FALSE(gemm_obstacle(tuning, problem, device));
+    problem.k = 1 << 30;
+    CHECK(gemm_obstacle(tuning, problem, device));
 }
 
 TEST_CASE("the shipped winners were verified, and today's kernels can run them")

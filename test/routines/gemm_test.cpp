@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <thread>
 
 #include "campaign/campaign.hpp"
@@ -26,6 +27,12 @@ void check_listed_shapes(GemmTrial trial)
         std::tie(trial.m, trial.n, trial.k, trial.batch_a, trial.batch_b) = std::tuple_cat(shape);
         trial.check();
     }
+}
+
+bool offers(const char* method, GemmPrecision precision)
+{
+    return std::ranges::count(gemm_parameters({precision}, tested_device().info)[0].values, Value(method)) >
+           0;
 }
 
 /// A random shape, layout and configuration of one method. Aligned ones take the kernels' quick paths.
@@ -83,6 +90,14 @@ TEST_CASE("a real operand meets a complex one, with complex factors")
     GemmTrial trial{19, 35, 13, 2, 1, complex128, float64, 2, 0, false, options};
     trial.options.tile_width = 8;
     trial.check();
+    trial.options.config = {{"pack_a", 1}, {"pack_b", 1}};
+    trial.check();
+    if (offers("mma", GemmPrecision::complex64)) {
+        trial.options = options;
+        trial.options.config = {{"method", "mma"}};
+        trial.check();
+        GemmTrial{19, 35, 13, 1, 2, float32, complex64, 0, 1, true, trial.options}.check();
+    }
 }
 
 TEST_CASE("single precision keeps its bound over a long k that is not split")
@@ -123,17 +138,37 @@ TEST_CASE("a sample has no bad access and no race under Oclgrind" * doctest::ski
 TEST_CASE("every type, layout and listed shape is right in both kinds of kernel" *
           doctest::test_suite("long"))
 {
-    for (const ElementType type : input_types)
-        for (unsigned layout = 0; layout < 8; ++layout)
+    check_in_parts(0, 8, [](unsigned layout) {
+        for (const ElementType type : input_types)
             for (const std::uint64_t tile_width : {0, 16})
                 check_listed_shapes(
                     {.type_a = type, .layout = layout, .options = {.tile_width = tile_width}});
+    });
 }
 
 TEST_CASE("many random configurations are right on random shapes" * doctest::test_suite("long"))
 {
-    for (std::uint64_t seed = 6; seed < 102; ++seed)
-        check_random_case(seed, 300);
+    check_in_parts(6, 102, [](std::uint64_t seed) { check_random_case(seed, 300); });
+}
+
+TEST_CASE("wgmma is right where a work-group takes many shares" * doctest::test_suite("long"))
+{
+    if (!offers("wgmma", GemmPrecision::f16)) {
+        MESSAGE("not run: this device has no wgmma");
+        return;
+    }
+    check_in_parts(0, 8, [](unsigned layout) {
+        const Configuration config{{"method", "wgmma"}, {"split_k", layout % 3 == 1 ? 2 : 1}};
+        for (const ElementType type : {float16, int8}) {
+            GemmTrial trial{24, 264, 144, 150, 1, type, type, layout, 16, layout < 4};
+            trial.n += layout % 3 == 2 ? 1 : 0;
+            trial.batch_b = layout % 2 == 0 ? trial.batch_a : 1;
+            trial.options = {.alpha = 3, .beta = layout % 4 < 2 ? 2 : 0, .config = config};
+            trial.check();
+        }
+        check_listed_shapes(
+            {.type_a = layout < 4 ? float16 : int8, .layout = layout, .options = {.config = config}});
+    });
 }
 
 struct SmallProduct {
@@ -240,7 +275,7 @@ TEST_CASE("more work-groups than a kernel can count are refused")
 {
     GemmProblem problem{.m = 1 << 20, .n = 1 << 20};
     problem.make_dense();
-    CHECK_CONTAINS(error_of([&] { (void)gemm_plan(problem, square_gemm_tuning(16)); }),
+    CHECK_CONTAINS(error_of([&] { (void)gemm_plan(problem, square_gemm_tuning(16), {}); }),
                    "4294967296 work-groups");
 }
 
@@ -321,7 +356,7 @@ TEST_CASE("the application's own memory need not be aligned for vectors")
     CHECK(got == std::vector<float>(64, 8));
 
     const GemmProblem problem = read_gemm_call(context(), {a(), 8, 8}, {a(), 8, 8}, {d(), 8, 8}, {}).problem;
-    const Plan plan = gemm_plan(problem, square_gemm_tuning(8));
+    const Plan plan = gemm_plan(problem, square_gemm_tuning(8), {});
     for (const char* name : {"A_ALIGNED", "B_ALIGNED", "D_ALIGNED"})
         CHECK(plan.programs[0].defines.at(name) == "0");
 }
