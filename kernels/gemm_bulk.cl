@@ -125,7 +125,8 @@ INLINE void await_gate(uint gate, uint parity)
 INLINE void load_box(uint box, ulong map, int column, int row, int matrix, uint gate)
 {
     __asm__ volatile(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];"
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes "
+        "[%0], [%1, {%2, %3, %4}], [%5];"
         :
         : "r"(box), "l"(map), "r"(column), "r"(row), "r"(matrix), "r"(gate)
         : "memory");

@@ -98,7 +98,7 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
                            B_ALIGNED};
 
     // Each 32 work-items cover a patch of 8 x 4 where they can, which keeps local reads conflict-free.
-    const uint item = get_local_id(0), width = ITEMS_X / 8 * (ITEMS_Y / 4) > 0 ? 8 : ITEMS_X;
+    const uint item = (uint)get_local_id(0) % ITEMS, width = ITEMS_X / 8 * (ITEMS_Y / 4) > 0 ? 8 : ITEMS_X;
     const uint x = item / 32 % (ITEMS_X / width) * width + item % width;
     const uint y = width == ITEMS_X ? item / width : item / 32 / (ITEMS_X / width) * 4 + item % 32 / 8;
 
@@ -124,22 +124,24 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
         const int side = slice & 1;
         publish(slice_a[side], left, next_a);
         publish(slice_b[side], right, next_b);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        // Placed after the barrier, these loads get moved behind the arithmetic that should hide them.
         if (slice + 1 < slices) {
             fetch(next_a, left, share.k_begin + slice * TILE_K, true, TILE_K);
             fetch(next_b, right, share.k_begin + slice * TILE_K, true, TILE_K);
         }
+        barrier(CLK_LOCAL_MEM_FENCE);
 
         #pragma unroll UNROLL
         for (int k = 0; k < TILE_K; ++k) {
-            UNROLLED for (int i = 0; i < PART_M / 4; ++i) {
-                const Elements column = {slice_a[side][k * SLICE_PITCH(TILE_M, A_ALONG_K) + y + i * ITEMS_Y]};
-                UNROLLED for (int j = 0; j < PART_N / 4; ++j) {
-                    const Run row = slice_b[side][k * SLICE_PITCH(TILE_N, B_ALONG_K) + x + j * ITEMS_X];
-                    UNROLLED for (int e = 0; e < 4; ++e)
-                        sum[4 * i + e][j] = add_product(sum[4 * i + e][j], column.at[e], row);
-                }
-            }
+            Elements columns[PART_M / 4];
+            Run rows[PART_N / 4];
+            UNROLLED for (int i = 0; i < PART_M / 4; ++i)
+                columns[i].run = slice_a[side][k * SLICE_PITCH(TILE_M, A_ALONG_K) + y + i * ITEMS_Y];
+            UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+                rows[j] = slice_b[side][k * SLICE_PITCH(TILE_N, B_ALONG_K) + x + j * ITEMS_X];
+            UNROLLED for (int i = 0; i < PART_M; ++i)
+                UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+                    sum[i][j] = add_product(sum[i][j], columns[i / 4].at[i % 4], rows[j]);
         }
 #if STRETCH
         if ((slice + 1) % (STRETCH / TILE_K) == 0 || slice + 1 == slices) {

@@ -58,7 +58,8 @@ INLINE uint share_count(Geometry g)
     return (uint)((g.m + TILE_M - 1) / TILE_M) * ((g.n + TILE_N - 1) / TILE_N) * g.splits * g.batch;
 }
 
-INLINE Mapped mapped_operand(global const STORED* x, Placement place, Geometry g, int outer, uint side, bool along_k)
+INLINE Mapped mapped_operand(global const STORED* x, Placement place, Geometry g, int outer, uint side,
+                             bool along_k)
 {
     const Mapped mapped = {(ulong)x, place, along_k ? outer : g.k, along_k ? g.k : outer, g.batch, BYTES,
                            along_k ? side : DEPTH};
@@ -83,13 +84,13 @@ INLINE void fill_stages(Workshop shop, Geometry g)
     Turn turn = {0, 1};
     for (uint number = get_group_id(0); number < share_count(g); number += get_num_groups(0)) {
         const Share share = share_of(g, number);
+        const uint matrix_a = g.a.stride ? share.matrix : 0, matrix_b = g.b.stride ? share.matrix : 0;
         for (int k = share.k_begin; k < share.k_end; k += DEPTH, turn = next_turn(turn)) {
             const uint stage = shop.stages + turn.stage * STAGE_BYTES, gate = shop.filled + turn.stage * 8;
             await_gate(shop.emptied + turn.stage * 8, turn.parity);
             arrive_and_expect(gate, STAGE_BYTES);
-            load_slice(stage, shop.maps[0], share.row, k, g.a.stride ? share.matrix : 0, TILE_M, A_ALONG_K, gate);
-            load_slice(stage + TILE_M * 128, shop.maps[1], share.column, k, g.b.stride ? share.matrix : 0, TILE_N,
-                       B_ALONG_K, gate);
+            load_slice(stage, shop.maps[0], share.row, k, matrix_a, TILE_M, A_ALONG_K, gate);
+            load_slice(stage + TILE_M * 128, shop.maps[1], share.column, k, matrix_b, TILE_N, B_ALONG_K, gate);
         }
     }
 }
