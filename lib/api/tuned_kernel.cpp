@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "hone/opencl.hpp"
 #include "opencl/devices.hpp"
+#include "runtime/lookup.hpp"
 #include "runtime/prepare.hpp"
 #include "runtime/routine_winners.hpp"
 
@@ -142,7 +143,8 @@ TunedKernel::TunedKernel(const Campaign& campaign, cl_command_queue queue, const
     const auto problem =
         CampaignState::of(campaign).file.bind_for_launch(options.variables, programs.device().info);
     state.context = programs.device().context;
-    state.prepared = prepare(*problem, winners_if_any(options.database), programs);
+    state.prepared = prepare(*problem, winners_if_any(options.database), programs,
+                             known_failures(problem->info(), options.database));
 
     const std::vector<Argument>& planned = state.prepared.launcher->plan().arguments;
     for (const Argument& argument :

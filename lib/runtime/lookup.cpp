@@ -94,6 +94,26 @@ std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winn
     return guesses;
 }
 
+std::vector<StoredResult> known_failures(const ProblemInfo& problem, const std::filesystem::path& database)
+{
+    const auto path = database.empty() ? default_store_path() : database;
+    if (!is_database(path))
+        return {};
+    const Store store(path, Store::Access::read);
+    std::vector<StoredProblem> tuned = store.problems();
+    std::erase_if(tuned, [&](const StoredProblem& stored) {
+        return stored.info.name != problem.name || match_of(problem, stored.info) != Match::exact;
+    });
+    if (tuned.empty() || winner_of(store, tuned.back()))
+        return {};
+    std::vector<StoredResult> results = store.results(tuned.back().id);
+    std::erase_if(results, [](const StoredResult& result) {
+        const Status status = result.outcome.status;
+        return status != Status::incorrect && status != Status::crashed && status != Status::launch_error;
+    });
+    return results;
+}
+
 Config adopt_config(const Problem& problem, const Configuration& values)
 {
     const std::vector<Parameter>& parameters = problem.space().parameters();

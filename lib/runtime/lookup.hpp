@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hone/choice.hpp"
-#include "store/winner.hpp"
+#include "store/record.hpp"
 
 namespace hone::detail {
 
@@ -17,6 +17,11 @@ struct Guess {
 /// The winners of the problem's name on devices of its type, the most fitting first: by Match, then by device
 /// (this model, this vendor, any), then by size. Of equals, the later in `winners` comes first.
 [[nodiscard]] std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winner> winners);
+
+/// If this very problem's latest tuning in the database found no winner, the results that were wrong, crashed
+/// or could not be launched. An empty path stands for the default database.
+[[nodiscard]] std::vector<StoredResult> known_failures(const ProblemInfo& problem,
+                                                       const std::filesystem::path& database);
 
 /// The sum of |log(a / b)| over the variables. Text, a flag or a rank that differs outweighs any size.
 [[nodiscard]] double size_distance(const Variables& left, const Variables& right);

@@ -1,5 +1,6 @@
 #include "runtime/prepare.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
@@ -43,8 +44,18 @@ Prepared prepare_first(std::vector<Choice> choices, const std::function<Plan(con
     }
 }
 
-Prepared prepare(const Problem& problem, std::span<const Winner> winners, ProgramCache& programs)
+Prepared prepare(const Problem& problem, std::span<const Winner> winners, ProgramCache& programs,
+                 std::span<const StoredResult> failures)
 {
+    const auto launcher_of = [&](const Config& config) {
+        const Configuration values = problem.space().values(config);
+        if (const auto known = std::ranges::find(failures, values, &StoredResult::config);
+            known != failures.end())
+            throw InputError(fmt::format("{} failed when {} was tuned: {}: {}", to_string(values),
+                                         title_of(problem.info()), to_string(known->outcome.status),
+                                         known->outcome.message));
+        return make_launcher(problem.plan(config), programs);
+    };
     std::vector<std::string> skipped;
     std::set<Config> tried;
     for (const auto& [winner, match] : rank_winners(problem.info(), winners)) {
@@ -52,7 +63,7 @@ Prepared prepare(const Problem& problem, std::span<const Winner> winners, Progra
             const Config config = adopt_config(problem, winner->config);
             if (!tried.insert(config).second)
                 continue;
-            auto launcher = make_launcher(problem.plan(config), programs);
+            auto launcher = launcher_of(config);
             const Configuration values = problem.space().values(config);
             // They differ if the campaign has gained or lost a parameter.
             return {{values == winner->config ? match : Match::outdated, values, winner->problem.variables,
@@ -66,7 +77,7 @@ Prepared prepare(const Problem& problem, std::span<const Winner> winners, Progra
             break;
     }
     const Config config = problem.default_config();
-    auto launcher = make_launcher(problem.plan(config), programs);
+    auto launcher = launcher_of(config);
     return {{.config = problem.space().values(config), .skipped = skipped}, std::move(launcher)};
 }
 

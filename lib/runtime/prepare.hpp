@@ -7,7 +7,7 @@
 #include "hone/choice.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/program_cache.hpp"
-#include "store/winner.hpp"
+#include "store/record.hpp"
 
 namespace hone::detail {
 
@@ -26,9 +26,9 @@ struct Prepared {
                                      const std::function<Plan(const Configuration&)>& plan_of,
                                      ProgramCache& programs);
 
-/// Takes the first of `rank_winners` that is valid, builds and fits the device, or else the default
-/// configuration. Throws as `make_launcher` does if that fails too.
+/// Takes the first of `rank_winners` that is valid, is not among `failures`, builds and fits the device, or
+/// else the default configuration. Throws as `make_launcher` does if that fails too.
 [[nodiscard]] Prepared prepare(const Problem& problem, std::span<const Winner> winners,
-                               ProgramCache& programs);
+                               ProgramCache& programs, std::span<const StoredResult> failures = {});
 
 }  // namespace hone::detail

@@ -118,6 +118,32 @@ TEST_CASE("an application runs the stored best, else the nearest valid size, a s
         "neither a Hone database nor a winners file");
 }
 
+TEST_CASE("a configuration that was found wrong at this size is not run at it")
+{
+    const ScratchFolder scratch;
+    const auto database = scratch / "hone.db";
+    const auto campaign_at = [](int n, const std::string& expected) {
+        return Campaign::from_yaml(sum_yaml + "verify: {expected: {y: '" + expected + "'}}\n",
+                                   {.variables = {{"n", n}}});
+    };
+    const auto choice_at = [&](int n) {
+        return TunedKernel(campaign_at(n, "0"), new_queue(), {.database = database, .use_cache = false})
+            .choice();
+    };
+    (void)tune(Campaign::from_yaml(sum_yaml), {.device = "0", .database = database});
+    CHECK(choice_at(32).match == Match::nearest_size);
+
+    CHECK_FALSE(tune(campaign_at(32, "-1"), {.device = "0", .database = database}).best);
+    const std::string error = error_of([&] { return choice_at(32); });
+    CHECK_CONTAINS(error, "block=1 failed when sum (n=32");
+    CHECK_CONTAINS(error, "incorrect: ");
+    CHECK(choice_at(128).match == Match::nearest_size);
+
+    (void)tune(Campaign::from_yaml(sum_yaml, {.variables = {{"n", 32}}}),
+               {.device = "0", .database = database});
+    CHECK(choice_at(32).match == Match::exact);
+}
+
 TEST_CASE("on an out-of-order queue a launch waits for its events, and for the scratch memory's last user")
 {
     const cl::Buffer x = buffer_of(std::vector(64, 0)), y = buffer_of({0}), later = buffer_of({0});
