@@ -92,12 +92,6 @@ void ExpDistProblem::check() const
             fmt::format("a cloud may have at most {} points, not {}", most_expdist_points, std::max(m, n)));
 }
 
-void ExpDistProblem::check_device(const Device& device) const
-{
-    if (scalar == Scalar::f64 && !device.has_double)
-        throw InputError(fmt::format("{} has no double precision; ask for single", device.name));
-}
-
 ExpDistProblem expdist_problem_of(const Variables& variables)
 {
     const Scalar scalar = single_or_double(variables);

@@ -28,9 +28,8 @@ struct ExpDistProblem {
     [[nodiscard]] Shape scale_b_shape() const;
     [[nodiscard]] Variables variables() const;
 
-    /// These throw InputError.
+    /// Throws InputError.
     void check() const;
-    void check_device(const Device& device) const;
 
     bool operator==(const ExpDistProblem&) const = default;
 };

@@ -42,8 +42,7 @@ public:
     ExpDistRoutine(const Variables& variables, Device device)
         : problem_(expdist_problem_of(variables)), device_(std::move(device))
     {
-        if (!device_.name.empty())
-            problem_.check_device(device_);
+        check_scalar(device_, problem_.scalar);
     }
 
     [[nodiscard]] std::vector<Parameter> parameters() const override

@@ -1,7 +1,5 @@
 #include "routines/fft_routine.hpp"
 
-#include <fmt/format.h>
-
 #include "routines/fft_plan.hpp"
 #include "routines/fft_reference.hpp"
 
@@ -12,8 +10,7 @@ class FftRoutine : public Routine {
 public:
     FftRoutine(const Variables& variables, const Device& device) : planner_(fft_problem_of(variables), device)
     {
-        if (problem().is_double && !device.name.empty() && !device.has_double)
-            throw InputError(fmt::format("{} has no double precision", device.name));
+        check_scalar(device, problem().type().scalar);
     }
 
     [[nodiscard]] std::vector<Parameter> parameters() const override

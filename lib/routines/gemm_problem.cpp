@@ -99,13 +99,6 @@ void GemmProblem::check() const
     check_factor("beta", beta, types());
 }
 
-void GemmProblem::check_device(const Device& device) const
-{
-    if (types().sum.scalar == Scalar::f64 && !device.has_double)
-        throw InputError(
-            fmt::format("{} has no double precision, which precision '{}' needs", device.name, types().name));
-}
-
 Variables GemmProblem::variables() const
 {
     return {{"m", m},

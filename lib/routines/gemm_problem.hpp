@@ -54,8 +54,6 @@ struct GemmProblem {
 
     /// Throws InputError on a side that kernels cannot count to, and on a factor that the type cannot hold.
     void check() const;
-    /// Throws InputError if the device lacks the type.
-    void check_device(const Device& device) const;
 
     /// Those of configs/gemm.yaml.
     [[nodiscard]] Variables variables() const;

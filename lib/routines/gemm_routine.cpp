@@ -11,8 +11,7 @@ public:
     GemmRoutine(const Variables& variables, Device device)
         : problem_(gemm_problem_of(variables)), device_(std::move(device))
     {
-        if (!device_.name.empty())
-            problem_.check_device(device_);
+        check_scalar(device_, problem_.types().sum.scalar);
     }
 
     [[nodiscard]] std::vector<Parameter> parameters() const override

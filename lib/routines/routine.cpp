@@ -86,6 +86,12 @@ Scalar single_or_double(const Variables& variables)
     return precision == "double" ? Scalar::f64 : Scalar::f32;
 }
 
+void check_scalar(const Device& device, Scalar scalar)
+{
+    if (scalar == Scalar::f64 && !device.name.empty() && !device.has_double)
+        throw InputError(fmt::format("{} has no double precision", device.name));
+}
+
 bool flag_variable(const Variables& variables, const std::string& name)
 {
     const Value& value = variables.at(name);

@@ -75,6 +75,10 @@ struct RoutineKind {
 /// The variable `precision`, which is single or double. Throws InputError otherwise.
 [[nodiscard]] Scalar single_or_double(const Variables& variables);
 
+/// Throws InputError if the scalar is a double and the device has none. A device without a name is any
+/// device.
+void check_scalar(const Device& device, Scalar scalar);
+
 /// A variable that is true or false. Throws InputError otherwise.
 [[nodiscard]] bool flag_variable(const Variables& variables, const std::string& name);
 

@@ -16,8 +16,7 @@ class SumRoutine : public Routine {
 public:
     SumRoutine(const SumProblem& problem, Device device) : problem_(problem), device_(std::move(device))
     {
-        if (problem_.scalar == Scalar::f64 && !device_.name.empty() && !device_.has_double)
-            throw InputError(fmt::format("{} has no double precision", device_.name));
+        check_scalar(device_, problem_.scalar);
     }
 
     [[nodiscard]] std::vector<Parameter> parameters() const override

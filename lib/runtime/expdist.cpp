@@ -108,7 +108,7 @@ public:
     State(cl_command_queue queue, const ExpDistOptions& options)
         : options_(options), kind_(detail::expdist_problem_with(options)), workbench_(queue)
     {
-        kind_.check_device(workbench_.device());
+        detail::check_scalar(workbench_.device(), kind_.scalar);
     }
 
     std::vector<double> evaluate(const PointCloud& a, const PointCloud& b, detail::ExpDistMotion motion,

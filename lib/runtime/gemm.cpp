@@ -46,7 +46,7 @@ GemmTuning forced_gemm_tuning(const ProductKey& key, const Device& device)
 Prepared build_product(const ProductKey& key, ProgramCache& programs)
 {
     const Device& device = programs.device().info;
-    key.problem.check_device(device);
+    check_scalar(device, key.problem.types().sum.scalar);
     if (key.tile_width != 0 || !key.config.empty()) {
         const GemmTuning tuning = forced_gemm_tuning(key, device);
         return {{.config = tuning.values()}, make_launcher(gemm_plan(key.problem, tuning, device), programs)};

@@ -113,7 +113,7 @@ TEST_CASE("mistakes in a sum's campaign are named")
     const std::vector<std::pair<std::string, std::string>> cases{
         {"n: -1", "'n' must be a whole number from 0 up"},
         {"n: 2**41", "at most 2^40"},
-        {"precision: half", "single or double, not half"},
+        {"precision: half", "single or double, not 'half'"},
         {"precision: double", "has no double precision"},
         {"max_error: small", "'max_error' must be a finite number"},
         {"max_eror: 1", "did you mean 'max_error'"}};

@@ -267,7 +267,10 @@ TEST_CASE_FIXTURE(SmallProduct, "matrices that do not fit are refused")
 
 TEST_CASE("a device without double precision is named")
 {
-    CHECK_CONTAINS(error_of([] { GemmProblem{GemmPrecision::complex128}.check_device({.name = "Acme G1"}); }),
+    CHECK_CONTAINS(error_of([] {
+                       return routine_kinds().at("gemm").make(
+                           GemmProblem{GemmPrecision::complex128}.variables(), {.name = "Acme G1"});
+                   }),
                    "Acme G1 has no double precision");
 }
 
