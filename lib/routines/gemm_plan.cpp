@@ -301,7 +301,7 @@ private:
                    {divide_up(element_count({batch, m, runs}), small_group)}, small_group);
     }
 
-    /// No more work-groups than the device runs at once, each with maps of its own for the copy engine.
+    /// No more work-groups than fit in local memory at once, each with maps of its own for the copy engine.
     void keep_groups_resident(Launch& launch)
     {
         const std::uint64_t groups =

@@ -128,7 +128,7 @@ Obstacle shape_obstacle(const GemmTuning& t, const GemmProblem& problem, const D
     return std::nullopt;
 }
 
-/// Reads the method, the tile, tile_k and the stages.
+/// Reads the method, the tile, the part, tile_k and the stages.
 Obstacle memory_obstacle(const GemmTuning& t, const GemmProblem& problem, const Device& device)
 {
     if (t.method == tiled && t.tile_k % 4 != 0)
@@ -299,7 +299,8 @@ std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
                   [](const GemmTuning& t) {
                       return t.method == tiled ? t.unroll >= 4 && t.unroll <= t.tile_k : t.unroll <= 4;
                   }),
-        make_rule("k is split only where it is long and tiles are few", {"tile_m", "tile_n", "split_k"},
+        make_rule("k is split only where it is long and tiles are few",
+                  {"method", "tile_m", "tile_n", "split_k"},
                   [=](const GemmTuning& t) { return t.split_k == 1 || may_split(t, problem, device); }),
     };
     for (const auto& entry : tunables()) {
@@ -315,13 +316,17 @@ std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
     return rules;
 }
 
+bool is_thin_and_complex(const GemmProblem& problem)
+{
+    return problem.types().stored.lanes == 2 && (problem.m < 64 || std::min(problem.n, problem.k) < 32);
+}
+
 bool is_safe_guess(GemmMethod method, const GemmProblem& problem, const Device& device)
 {
+    if (method == mma && is_thin_and_complex(problem))
+        return false;
     // mma takes floats to the double-precision units, of which most chips have few, the H20 and H800
     // included.
-    // A complex product first expands B, which a few rows of A do not repay.
-    if (method == mma && problem.types().stored.lanes == 2 && problem.m < 64)
-        return false;
     if (method == mma && problem.types().stored.scalar == Scalar::f32)
         return contains(device.name, "H100") || contains(device.name, "H200");  // and so GH200
     return method != vector || device.type == "cpu";

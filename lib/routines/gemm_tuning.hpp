@@ -59,6 +59,9 @@ struct GemmTuning {
 [[nodiscard]] std::vector<Parameter> gemm_parameters(const GemmProblem& problem, const Device& device);
 [[nodiscard]] std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device);
 
+/// Such a product would not repay the padded and expanded copy of B that tensor cores need.
+[[nodiscard]] bool is_thin_and_complex(const GemmProblem& problem);
+
 /// Whether the method is worth taking on this device without having been timed there.
 [[nodiscard]] bool is_safe_guess(GemmMethod method, const GemmProblem& problem, const Device& device);
 

@@ -29,9 +29,9 @@ double usefulness(const GemmTuning& tuning, const GemmProblem& problem, const De
 {
     const auto real = [](std::uint64_t size) { return static_cast<double>(size); };
     const double sheets = real(problem.batch * tuning.split_k);
-    const double groups =
-        sheets * real(divide_up(problem.m, tuning.tile_m) * divide_up(problem.n, tuning.tile_n));
-    return sheets * real(problem.m * problem.n) / real(tuning.tile_m * tuning.tile_n) /
+    const std::uint64_t n = problem.n * tuning.widening(problem);
+    const double groups = sheets * real(divide_up(problem.m, tuning.tile_m) * divide_up(n, tuning.tile_n));
+    return sheets * real(problem.m * n) / real(tuning.tile_m * tuning.tile_n) /
            std::max(groups, real(device.compute_units));
 }
 
@@ -42,6 +42,8 @@ std::optional<GemmTuning> adapt(const Winner& winner, const GemmProblem& tuned, 
     GemmTuning tuning;
     tuning.set(winner.config);
     if (winner.problem.device.name != device.name && !is_safe_guess(tuning.method, problem, device))
+        return std::nullopt;
+    if (tuning.uses_tensor_cores() && is_thin_and_complex(problem) && !is_thin_and_complex(tuned))
         return std::nullopt;
     const double useful_then = usefulness(tuning, tuned, device);
     if (!may_split(tuning, problem, device))

@@ -45,13 +45,14 @@ bool is_same_model(const Device& left, const Device& right)
 Match match_of(const ProblemInfo& problem, const ProblemInfo& tuned)
 {
     const bool is_same_size = problem.variables == tuned.variables;
-    // These parts hold the values of variables, so they can be compared only at one size.
+    const bool is_same_device = is_same_model(problem.device, tuned.device);
+    // These parts follow the variables and the device, so they can be compared only where both are the same.
     const bool is_same_launch = have_same_part(problem, tuned, "options") &&
                                 have_same_part(problem, tuned, "arguments") &&
                                 have_same_part(problem, tuned, "geometry");
-    if (!have_same_part(problem, tuned, "source") || (is_same_size && !is_same_launch))
+    if (!have_same_part(problem, tuned, "source") || (is_same_size && is_same_device && !is_same_launch))
         return Match::outdated;
-    if (!is_same_model(problem.device, tuned.device))
+    if (!is_same_device)
         return Match::similar_device;
     return is_same_size ? Match::exact : Match::nearest_size;
 }

@@ -187,7 +187,7 @@ TEST_CASE("floats go to the double-precision tensor cores only on chips where th
     CHECK(default_gemm_tuning(problem, device, GemmMethod::mma).uses_tensor_cores());
 }
 
-TEST_CASE("wgmma needs a recent driver, and launches no more work-groups than run at once")
+TEST_CASE("wgmma needs a recent driver, and launches no more work-groups than fit at once")
 {
     Device device = made_up_device("gpu", 90);
     GemmProblem problem{GemmPrecision::int8, 4096, 4096, 64, 1, {}, {.is_transposed = true}};
@@ -214,6 +214,23 @@ TEST_CASE("tensor cores take a complex product as a real one, unless its sides w
     CHECK_FALSE(gemm_obstacle(tuning, problem, device));
     problem.k = 1 << 30;
     CHECK(gemm_obstacle(tuning, problem, device));
+}
+
+TEST_CASE("a complex winner on tensor cores serves a chip of another size, and no thin product")
+{
+    Device device = made_up_device("gpu", 90);
+    const auto stored = bind_gemm("variables: {m: 2048, n: 2048, precision: complex128}", device);
+    const std::vector<Winner> winners{{stored->info(), GemmTuning{GemmMethod::mma, 64, 64, 32, 32}.values()}};
+    const auto choice_for = [&](std::uint64_t m, std::uint64_t n, std::uint64_t batch = 1) {
+        GemmProblem problem{GemmPrecision::complex128, m, n, 1024, batch};
+        problem.make_dense();
+        return gemm_choices(problem, device, winners)[0];
+    };
+    CHECK(choice_for(448, 448).match == Match::nearest_size);
+    CHECK(choice_for(40, 16384).config.at("method") == Value("tiled"));
+    CHECK(choice_for(64, 2, 10000).config.at("method") == Value("tiled"));
+    device.compute_units = 80;
+    CHECK(choice_for(2048, 2048).match == Match::similar_device);
 }
 
 TEST_CASE("the shipped winners were verified, and today's kernels can run them")

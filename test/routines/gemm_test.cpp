@@ -83,6 +83,27 @@ TEST_CASE("gemm follows orders, offsets, leading dimensions and strides, and wri
             .check();
 }
 
+TEST_CASE("the matrices of a batch may lie side by side")
+{
+    constexpr std::uint64_t side = 64, batch = 4;
+    Random random(1);
+    const TrialMatrix a({nullptr, side, batch * side, int8}, 0, random),
+        b({nullptr, side, side, int8}, 0, random);
+    const TrialMatrix d({nullptr, side, batch * side, int32}, 0, random),
+        want({nullptr, side * batch, side, int32}, 0, random);
+    const auto split = [&](Matrix wide) {
+        wide.leading_dimension = std::exchange(wide.columns, side);
+        wide.batch = batch;
+        wide.batch_stride = side;
+        return wide;
+    };
+    // The same memory is also one tall matrix.
+    const cl::CommandQueue queue(tested_device().context, tested_device().device);
+    gemm(queue, {a.view.buffer, side * batch, side, int8}, b.view, want.view, {.tile_width = 16});
+    gemm(queue, split(a.view), b.view, split(d.view));
+    CHECK(d.download(queue).bytes == want.download(queue).bytes);
+}
+
 TEST_CASE("a real operand meets a complex one, with complex factors")
 {
     const GemmOptions options{.alpha = {1, 2}, .beta = {0.5, -1}};
