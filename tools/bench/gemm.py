@@ -2,7 +2,7 @@
 """Times hone::gemm beside cuBLAS and CLBlast on a GPU, or beside OpenBLAS and CLBlast on a CPU.
 
 Every result is checked against the host reference. Exits 1 if one is wrong or a target is missed.
-With --tune, it first tunes each problem into the database; without, it uses that and the shipped winners.
+It takes the winners in $HONE_DB or hone.db, else the shipped ones.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import statistics
 import subprocess
 import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 LETTERS = {"single": "s", "double": "d", "half": "h", "int8": "i", "complex64": "c", "complex128": "z"}
 
@@ -93,8 +92,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=list(TARGETS))
     parser.add_argument("--hone", default="build/tools/hone")
-    parser.add_argument("--campaign", type=Path, default=Path("configs/gemm.yaml"))
-    parser.add_argument("--tune", type=float, metavar="SECONDS", help="how long to search a problem, after set-up")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--openblas-core", metavar="TYPE", help="force OpenBLAS's kernels, such as SkylakeX")
     arguments = parser.parse_args()
@@ -104,16 +101,6 @@ def main() -> int:
     if arguments.openblas_core:
         os.environ["OPENBLAS_CORETYPE"] = arguments.openblas_core
     device, targets = ["--device", arguments.device], TARGETS[arguments.device]
-
-    if arguments.tune:
-        for problem in [problem for group, _ in targets for problem in group]:
-            # The limit includes the host reference, which is slower in double precision.
-            work = (
-                problem.m * problem.n * problem.k / 4096**3 * {"double": 3, "complex128": 12}.get(problem.precision, 1)
-            )
-            limit = ["--time-limit", str(arguments.tune + 3 * work), "--max-evals", "400"]
-            tune = [arguments.hone, "tune", arguments.campaign, "--quiet", *device, *limit, *problem.settings()]
-            subprocess.run(tune, check=True, stdout=sys.stderr)
 
     passed = True
     profile = [arguments.hone, "profile", "gemm", *device]
