@@ -3,8 +3,8 @@
 version: 1
 
 variables:
-  half: 2**19
-  n: 2 * half + 1
+  twins: 2**19          # pairs of terms that cancel
+  n: 2 * twins + 1
   condition: 1e6        # about the sum of the terms' magnitudes, over the result
   max_error: 1          # relative to the result
 
@@ -18,11 +18,11 @@ arguments:
   x:
     type: float
     shape: [n]
-    fill: "sin(i) if i < half else -sin(i * 7919 % half) if i < n - 1 else 0.4 * n / condition"
+    fill: "sin(i) if i < twins else -sin(i * 7919 % twins) if i < n - 1 else 0.4 * n / condition"
   y:
     type: float
     shape: [n]
-    fill: "cos(0.7 * (i if i < half else i * 7919 % half)) if i < n - 1 else 0.999"
+    fill: "cos(0.7 * (i if i < twins else i * 7919 % twins)) if i < n - 1 else 0.999"
   result: {type: float2, shape: [1], role: output}
   parts: {type: T, shape: ["ceil_div(n, 256)", 2], role: scratch}
   count: {type: int, value: n}

@@ -6,6 +6,7 @@
 #include "api/conversions.hpp"
 #include "api/session.hpp"
 #include "base/text.hpp"
+#include "runtime/routine_winners.hpp"
 #include "store/record.hpp"
 #include "tuner/final.hpp"
 #include "tuner/workspace.hpp"
@@ -31,6 +32,8 @@ std::vector<Winner> present_winners(const Problem& problem, const std::filesyste
                                     std::vector<std::string>& notices)
 {
     std::vector<Winner> winners;
+    if (!std::filesystem::exists(path))
+        return winners;
     if (is_database(path)) {
         const Store store(path, Store::Access::read);
         for (const StoredProblem& stored : store.problems())
@@ -54,10 +57,13 @@ std::optional<Config> stored_best(const Problem& problem, const std::filesystem:
                                   std::vector<std::string>& notices)
 {
     const auto path = database.empty() ? default_store_path() : database;
-    if (!std::filesystem::exists(path))
-        return std::nullopt;
+    std::vector<Winner> winners = present_winners(problem, path, notices);
+    if (winners.empty())
+        for (Winner& winner : shipped_winners(problem.info().name))
+            if (differs_only_in_data(problem.info(), winner.problem) && !restate(winner, problem))
+                winners.push_back(std::move(winner));
     std::optional<Config> best;
-    for (const Winner& winner : present_winners(problem, path, notices)) {
+    for (const Winner& winner : winners) {
         best = problem.space().find(winner.config);
         if (winner.problem.identity == problem.info().identity)
             break;
@@ -92,6 +98,7 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     const auto problem = file.bind(combinations[0], pool_options.devices[0], seed);
 
     Tuning tuning = heading_of(*problem);
+    std::ranges::copy(problem->notices(), std::back_inserter(tuning.notices));
     const auto stored =
         options.config.empty() ? stored_best(*problem, options.database, tuning.notices) : std::nullopt;
     if (options.config.empty())

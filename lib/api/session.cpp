@@ -162,6 +162,8 @@ private:
             if (options_.on_notice)
                 options_.on_notice(text);
         };
+        if (place == 0)
+            std::ranges::for_each(problem->notices(), notify);
         TunerOptions tuner{.search = search_,
                            .measure = file_.measure(),
                            .store = &*store_,

@@ -65,6 +65,9 @@ void check_top_level(const Yaml& root)
 std::string read_campaign_name(const Yaml& root, const std::filesystem::path& path)
 {
     const Yaml* node = root.find("name");
+    // An application finds a routine's winners by that name.
+    if (const Yaml* routine = root.find("routine"); node == nullptr && routine != nullptr)
+        return routine->scalar;
     if (node == nullptr)
         return path.stem().empty() ? "campaign" : path.stem().string();
     const std::string_view name = trim(node->text("name"));

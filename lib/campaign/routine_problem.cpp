@@ -93,9 +93,20 @@ Array made_complex_if_real(Array array, const Argument& argument)
     return complex;
 }
 
-/// A user's arrays, with the shapes of the arguments that they stand for.
-Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role role, const Location& where)
+Array shaped_for(const Array& array, const Argument& argument, const RoutineKind& kind)
 {
+    try {
+        return reshaped(made_complex_if_real(array, argument), {argument.type, argument.shape});
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}; set the variables that give its shape, such as {}", error.what(),
+                                     join(kind.size_variables, ", ")));
+    }
+}
+
+/// A user's arrays, with the shapes of the arguments that they stand for.
+Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role role, const RoutineUse& use)
+{
+    const Location& where = use.location;
     Named<const Argument*> known;
     for (const Argument& argument : plan.arguments)
         if (argument.has_memory() && argument.role == role)
@@ -108,8 +119,7 @@ Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role ro
                                        join(names_in(known), ", ")));
         const Argument& argument = *known.at(entry.first);
         fitted.set(argument.name, located(where, "the array given for " + argument.name, [&] {
-                       Array array = reshaped(made_complex_if_real(entry.second, argument),
-                                              {argument.type, argument.shape});
+                       Array array = shaped_for(entry.second, argument, *use.kind);
                        return role == Role::output && is_float(argument.type.scalar)
                                   ? array.converted(Scalar::f64)
                                   : narrowed(std::move(array), argument.type.scalar);
@@ -131,8 +141,9 @@ class RoutineProblem : public Problem {
 public:
     RoutineProblem(const RoutineUse& use, const SpaceDefinition& narrowing, Scoring scoring, ProblemInfo info,
                    const Overrides& overrides, std::uint64_t seed)
-        : routine_(use.routine), info_(std::move(info)), space_(use.space(narrowing)),
-          default_(routine_default(use, narrowing, space_)), scoring_(std::move(scoring)), seed_(seed)
+        : routine_(use.routine), routine_name_(use.name), info_(std::move(info)),
+          space_(use.space(narrowing)), default_(routine_default(use, narrowing, space_)),
+          scoring_(std::move(scoring)), seed_(seed)
     {
         if (overrides.reference)
             fail_at(use.location, "a routine has its own reference function");
@@ -148,12 +159,12 @@ public:
             if (argument.has_memory() && argument.role == Role::input)
                 input_arguments_.push_back(argument);
         }
-        inputs_ = fitted_arrays(overrides.inputs, first, Role::input, use.location);
+        inputs_ = fitted_arrays(overrides.inputs, first, Role::input, use);
         if (!inputs_.empty())
             for (const auto& [name, array] : routine_->neutral_inputs())
                 if (!inputs_.contains(name))
                     inputs_.set(name, array);
-        expected_ = fitted_arrays(overrides.expected, first, Role::output, use.location);
+        expected_ = fitted_arrays(overrides.expected, first, Role::output, use);
         scoring_.check(space_.values(default_));
 
         for (const auto& [part, text] :
@@ -194,8 +205,28 @@ public:
         return scoring_.evaluate(space_.values(config), time_ms, observed);
     }
 
+    [[nodiscard]] std::vector<std::string> notices() const override
+    {
+        std::vector<std::string> notices;
+        if (info_.name != routine_name_)
+            notices.push_back(
+                fmt::format("the library's {0} will not use these results: it takes those of the "
+                            "name '{0}', and this campaign's is '{1}'",
+                            routine_name_, info_.name));
+        const Named<std::string> unread = routine_->unread_inputs();
+        for (const Argument& input : input_arguments_) {
+            const std::string* reason = unread.find(input.name);
+            if (reason != nullptr && inputs_.contains(input.name))
+                notices.push_back(fmt::format("the array given for {} is not read: {}", input.name, *reason));
+            if (reason == nullptr && !inputs_.empty() && !inputs_.contains(input.name))
+                notices.push_back(fmt::format("no array was given for {}, so it is random", input.name));
+        }
+        return notices;
+    }
+
 private:
     std::shared_ptr<const Routine> routine_;
+    std::string routine_name_;
     ProblemInfo info_;
     Space space_;
     Config default_;
@@ -252,7 +283,7 @@ std::optional<RoutineUse> read_routine(const Yaml& root, Variables& variables, C
         }
     }
     return RoutineUse{located(node->location(), node->scalar, [&] { return kind.make(variables, device); }),
-                      &kind, node->location()};
+                      &kind, node->scalar, node->location()};
 }
 
 std::shared_ptr<const Problem> bind_routine(const RoutineUse& use, const SpaceDefinition& narrowing,

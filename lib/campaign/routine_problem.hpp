@@ -13,6 +13,7 @@ namespace hone::detail {
 struct RoutineUse {
     std::shared_ptr<const Routine> routine;
     const RoutineKind* kind = nullptr;
+    std::string name;
     Location location;
 
     /// The routine's space, narrowed by the campaign's own parameters and constraints.

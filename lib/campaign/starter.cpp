@@ -115,7 +115,7 @@ kernels:
   - source: {source}
     name: {kernel}
     args: [{names}]
-    global: [{global}]  # work-items, rounded up to a multiple of local
+    global: [{global}]  # work-items{rounding}
     local: [{local}]
 {virtual}{defines}
 # Without a reference, a wrong configuration can win. The simplest is a configuration that you trust:
@@ -127,6 +127,7 @@ kernels:
             fmt::arg("arguments", join(arguments, "")), fmt::arg("source", yaml_text(source)),
             fmt::arg("names", join(names, ", ")), fmt::arg("global", join(global, ", ")),
             fmt::arg("local", join(local_, ", ")), fmt::arg("output", output),
+            fmt::arg("rounding", is_virtual_ ? "" : ", rounded up to a multiple of local"),
             fmt::arg("virtual", is_virtual_ ? "    virtual: true\n" : ""),
             fmt::arg("defines", defines_.empty() ? "" : "    defines: {" + join(defines_, ", ") + "}\n"));
     }

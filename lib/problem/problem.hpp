@@ -47,6 +47,9 @@ public:
     /// Leaves out a metric that cannot be computed, as when an observed value is missing.
     [[nodiscard]] virtual Metrics metrics(const Config& config, double time_ms,
                                           const Metrics& observed) const = 0;
+
+    /// What is allowed, but may not be what the user meant.
+    [[nodiscard]] virtual std::vector<std::string> notices() const { return {}; }
 };
 
 }  // namespace hone::detail

@@ -41,6 +41,13 @@ public:
         return probes;
     }
 
+    [[nodiscard]] Named<std::string> unread_inputs() const override
+    {
+        if (problem_.beta != 0.0)
+            return {};
+        return {{"c", "beta is 0"}};
+    }
+
     [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
     {
         Named<Array> outputs;

@@ -50,6 +50,9 @@ public:
     /// The inputs that a user who gives arrays may leave out, at the values with which they have no effect.
     [[nodiscard]] virtual Named<Array> neutral_inputs() const { return {}; }
 
+    /// The inputs that have no effect at these variables, each with the reason.
+    [[nodiscard]] virtual Named<std::string> unread_inputs() const { return {}; }
+
     /// Each output, computed on the host in higher precision.
     [[nodiscard]] virtual Named<Array> reference(const Named<Array>& inputs) const = 0;
     [[nodiscard]] virtual Named<Tolerance> tolerances(const Named<Array>& inputs) const = 0;

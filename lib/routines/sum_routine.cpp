@@ -17,6 +17,12 @@ public:
     SumRoutine(const SumProblem& problem, Device device) : problem_(problem), device_(std::move(device))
     {
         check_scalar(device_, problem_.scalar);
+        const double best = sum_error_bound(problem_, SumMethod::double_word, 0);
+        if (problem_.max_error > 0 && problem_.max_error < best)
+            throw InputError(
+                fmt::format("no method guarantees a 'max_error' of {}; the least in this precision "
+                            "is {:.2e}, which 0 stands for",
+                            problem_.max_error, 1.01 * best));
     }
 
     [[nodiscard]] std::vector<Parameter> parameters() const override

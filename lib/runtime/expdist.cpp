@@ -80,6 +80,25 @@ void check_planar(std::span<const RigidTransform> transforms)
     }
 }
 
+/// The slack lets in a matrix that was typed with five digits, or multiplied up in floats. NaN passes.
+void check_rigid(std::span<const RigidTransform> transforms, std::size_t dim)
+{
+    for (std::size_t i = 0; i < transforms.size(); ++i) {
+        const std::span<const double> matrix = transforms[i].rotation;
+        for (std::size_t row = 0; row < dim; ++row) {
+            for (std::size_t other = 0; other <= row; ++other) {
+                double product = 0;
+                for (std::size_t k = 0; k < dim; ++k)
+                    product += matrix[3 * row + k] * matrix[3 * other + k];
+                if (std::isfinite(product) && std::abs(product - (row == other ? 1 : 0)) > 1e-4)
+                    throw InputError(fmt::format(
+                        "transform {} is not rigid: the product of rows {} and {} of its rotation is {}", i,
+                        other, row, product));
+            }
+        }
+    }
+}
+
 Bytes expdist_transform_bytes(std::span<const RigidTransform> transforms, Scalar scalar)
 {
     std::vector<double> values;
@@ -108,7 +127,7 @@ public:
     State(cl_command_queue queue, const ExpDistOptions& options)
         : options_(options), kind_(detail::expdist_problem_with(options)), workbench_(queue)
     {
-        detail::check_scalar(workbench_.device(), kind_.scalar);
+        detail::check_forced_values(call_for(kind_), workbench_.device());
     }
 
     std::vector<double> evaluate(const PointCloud& a, const PointCloud& b, detail::ExpDistMotion motion,
@@ -125,6 +144,7 @@ public:
         problem.check();
         if (problem.dim == 2)
             check_planar(transforms);
+        check_rigid(transforms, problem.dim);
         auto inputs = expdist_inputs(workbench_.queue(), problem, a, b);
         if (problem.m == 0 || problem.n == 0 || transforms.empty())
             return std::vector<double>(transforms.size());
@@ -157,12 +177,16 @@ private:
         cl::Program program;
     };
 
+    [[nodiscard]] detail::RoutineCall call_for(const detail::ExpDistProblem& problem) const
+    {
+        return {"expdist", problem.variables(), options_.database, options_.config};
+    }
+
     const Variant& build_for(const detail::ExpDistProblem& problem)
     {
         Variant& build = problem.has_covariances ? with_covariances_ : with_variances_;
         if (build.program() == nullptr) {
-            const auto [choice, launcher] = detail::prepare_routine(
-                workbench_.queue(), {"expdist", problem.variables(), options_.database, options_.config});
+            const auto [choice, launcher] = detail::prepare_routine(workbench_.queue(), call_for(problem));
             build = {choice, detail::ExpDistTuning::of(choice.config), launcher->program(0)};
         }
         return build;
@@ -218,7 +242,13 @@ double ExpDist::cost(const PointCloud& a, const PointCloud& b)
                                                  std::array{RigidTransform{}})[0];
 }
 
-double ExpDist::cost(const PointCloud& a, const PointCloud& b, const std::array<double, 9>& rotation)
+double ExpDist::cost(const PointCloud& a, const PointCloud& b, const RigidTransform& transform)
+{
+    return costs(a, b, {&transform, 1})[0];
+}
+
+double ExpDist::cost_with_rotated_scales(const PointCloud& a, const PointCloud& b,
+                                         const std::array<double, 9>& rotation)
 {
     return detail::live_expdist(state_).evaluate(a, b, detail::ExpDistMotion::turns_scales,
                                                  std::array{RigidTransform{rotation}})[0];

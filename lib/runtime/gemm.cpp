@@ -49,7 +49,8 @@ Prepared build_product(const ProductKey& key, ProgramCache& programs)
     check_scalar(device, key.problem.types().sum.scalar);
     if (key.tile_width != 0 || !key.config.empty()) {
         const GemmTuning tuning = forced_gemm_tuning(key, device);
-        return {{.config = tuning.values()}, make_launcher(gemm_plan(key.problem, tuning, device), programs)};
+        return {{Match::forced, tuning.values()},
+                make_launcher(gemm_plan(key.problem, tuning, device), programs)};
     }
     std::vector<Choice> choices = product_choices(key, device);
     // It needs no scratch memory, no inline assembly and only 16 work-items.

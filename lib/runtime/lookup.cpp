@@ -143,6 +143,7 @@ namespace hone {
 std::string_view to_string(Match match)
 {
     switch (match) {
+    case Match::forced: return "forced";
     case Match::exact: return "exact";
     case Match::nearest_size: return "nearest_size";
     case Match::similar_device: return "similar_device";
@@ -157,6 +158,7 @@ std::string to_string(const Choice& choice)
     const std::string size = choice.tuned_variables.empty() ? "" : " at " + to_string(choice.tuned_variables);
     const auto reason = [&]() -> std::string {
         switch (choice.match) {
+        case Match::forced: return "forced by the caller";
         case Match::exact: return "the best for this device and size";
         case Match::nearest_size: return fmt::format("the best{}, the nearest size", size);
         case Match::similar_device:

@@ -33,13 +33,20 @@ public:
                     fmt::format("there is no parameter '{}'; there are {}", name, join(names, ", ")));
     }
 
+    [[nodiscard]] std::optional<std::string> unknown_value(const Configuration& values) const
+    {
+        for (const auto& [name, offered] : parameters_)
+            if (values.contains(name) && std::ranges::find(offered, values.at(name)) == offered.end())
+                return fmt::format("{} is not among the values of '{}' here: {}", values.at(name).to_string(),
+                                   name, Value(offered).to_string());
+        return std::nullopt;
+    }
+
     /// Why `values`, which name every parameter, are not in the space.
     [[nodiscard]] std::optional<std::string> obstacle(const Configuration& values) const
     {
-        for (const auto& [name, offered] : parameters_)
-            if (std::ranges::find(offered, values.at(name)) == offered.end())
-                return fmt::format("{} is not among the values of '{}' here: {}", values.at(name).to_string(),
-                                   name, Value(offered).to_string());
+        if (auto reason = unknown_value(values))
+            return reason;
         for (const Rule& rule : rules_) {
             Configuration read;
             for (const std::string& name : rule.parameters)
@@ -64,19 +71,35 @@ Configuration overlaid(Configuration values, const Configuration& changes)
     return values;
 }
 
+[[noreturn]] void refuse_forced(const Device& device, const std::string& reason)
+{
+    throw InputError(fmt::format("the forced configuration cannot run on {}: {}", device.name, reason));
+}
+
+Variables variables_of(const RoutineCall& call)
+{
+    Variables variables = routine_kinds().at(call.routine).defaults;
+    for (const auto& [name, value] : call.variables)
+        variables.set(name, value);
+    return variables;
+}
+
 Prepared build_routine(const RoutineCall& call, std::span<const Winner> winners, ProgramCache& programs)
 {
-    const RoutineKind& kind = routine_kinds().at(call.routine);
-    ProblemInfo info{.name = call.routine, .variables = kind.defaults, .device = programs.device().info};
-    for (const auto& [name, value] : call.variables)
-        info.variables.set(name, value);
-    const std::unique_ptr<const Routine> routine = kind.make(info.variables, info.device);
+    ProblemInfo info{.name = call.routine, .variables = variables_of(call), .device = programs.device().info};
+    const auto routine = routine_kinds().at(call.routine).make(info.variables, info.device);
     if (std::ranges::any_of(winners,
                             [&](const Winner& winner) { return is_kin(info.device, winner.problem.device); }))
         info.identity = identity_of(*routine);
-    return prepare_first(
-        routine_choices(*routine, info, winners, call.config),
+    Configuration forced = call.config;
+    for (const auto& [name, value] : call.required)
+        forced.set(name, value);
+    Prepared prepared = prepare_first(
+        routine_choices(*routine, info, winners, forced),
         [&](const Configuration& values) { return routine->plan(values); }, programs);
+    if (!call.config.empty())
+        prepared.choice.match = Match::forced;
+    return prepared;
 }
 
 }  // namespace
@@ -109,9 +132,16 @@ std::vector<Choice> routine_choices(const Routine& routine, const ProblemInfo& i
     if (!obstacle)
         choices.push_back({.config = last});
     else if (choices.empty())
-        throw InputError(
-            fmt::format("the forced configuration cannot run on {}: {}", info.device.name, *obstacle));
+        refuse_forced(info.device, *obstacle);
     return choices;
+}
+
+void check_forced_values(const RoutineCall& call, const Device& device)
+{
+    const RoutineBounds bounds(*routine_kinds().at(call.routine).make(variables_of(call), device));
+    bounds.check_names(call.config);
+    if (const auto reason = bounds.unknown_value(call.config))
+        refuse_forced(device, *reason);
 }
 
 Prepared prepare_routine(cl_command_queue queue, const RoutineCall& call)

@@ -12,6 +12,7 @@ struct RoutineCall {
     Variables variables;             ///< those left out have their defaults
     std::filesystem::path database;  ///< empty: the default one
     Configuration config;            ///< values in place of those that would be chosen
+    Configuration required{};        ///< likewise, but because the caller's memory allows no others
 
     bool operator==(const RoutineCall&) const = default;
 };
@@ -21,6 +22,9 @@ struct RoutineCall {
 [[nodiscard]] std::vector<Choice> routine_choices(const Routine& routine, const ProblemInfo& info,
                                                   std::span<const Winner> winners,
                                                   const Configuration& forced);
+
+/// Throws InputError if the call forces a parameter or a value that the routine does not have.
+void check_forced_values(const RoutineCall& call, const Device& device);
 
 /// Builds the first of `routine_choices` that the device takes, for an object to own. Throws InputError on a
 /// bad call, and as `make_launcher` does if even the last choice fails.

@@ -14,7 +14,7 @@ std::vector<Winner> winners_if_any(const std::filesystem::path& database)
     return is_missing ? std::vector<Winner>() : read_winners(path);
 }
 
-std::vector<Winner> routine_winners(const std::string& routine, const std::filesystem::path& database)
+std::vector<Winner> shipped_winners(const std::string& routine)
 {
     std::vector<Winner> winners;
     const std::string file = routine + "_winners.json";
@@ -22,6 +22,12 @@ std::vector<Winner> routine_winners(const std::string& routine, const std::files
         for (const Standing& standing : parse_winners(*text, file))
             if (standing.winner)
                 winners.push_back(*standing.winner);
+    return winners;
+}
+
+std::vector<Winner> routine_winners(const std::string& routine, const std::filesystem::path& database)
+{
+    std::vector<Winner> winners = shipped_winners(routine);
     std::ranges::move(winners_if_any(database), std::back_inserter(winners));
     return winners;
 }

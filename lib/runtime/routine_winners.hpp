@@ -14,6 +14,9 @@ namespace hone::detail {
 /// An empty path stands for the default database, and one that does not exist holds none.
 [[nodiscard]] std::vector<Winner> winners_if_any(const std::filesystem::path& database);
 
+/// None if there is no such routine.
+[[nodiscard]] std::vector<Winner> shipped_winners(const std::string& routine);
+
 /// The shipped winners of a routine, then those of the database, so that the user's own win a tie.
 [[nodiscard]] std::vector<Winner> routine_winners(const std::string& routine,
                                                   const std::filesystem::path& database);

@@ -51,7 +51,7 @@ std::shared_ptr<const Prepared> prepare_terms(cl_command_queue queue, bool is_do
                      SumProblem{is_dot, x.size, scalar, options.max_error}.variables(), options.database,
                      options.config};
     if (!allows_aligned_loads(x) || !allows_aligned_loads(y))
-        call.config.set("aligned", false);
+        call.required.set("aligned", false);
     return cached_routine(queue, call);
 }
 

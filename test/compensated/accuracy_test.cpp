@@ -6,7 +6,7 @@ namespace {
 
 nlohmann::json tune_accuracy(const ScratchFolder& folder, const std::string& max_error)
 {
-    return hone_json(folder, {"tune", source_path("configs/accuracy.yaml"), "--set", "half=2**14", "--set",
+    return hone_json(folder, {"tune", source_path("configs/accuracy.yaml"), "--set", "twins=2**14", "--set",
                               "max_error=" + max_error});
 }
 

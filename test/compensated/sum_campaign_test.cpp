@@ -116,6 +116,7 @@ TEST_CASE("mistakes in a sum's campaign are named")
         {"precision: half", "single or double, not 'half'"},
         {"precision: double", "has no double precision"},
         {"max_error: small", "'max_error' must be a finite number"},
+        {"max_error: 1e-12", "the least in this precision is 3.67e-12"},
         {"max_eror: 1", "did you mean 'max_error'"}};
     for (const auto& entry : cases)
         CHECK_CONTAINS(error_of([&] { bind_sum(entry.first); }), entry.second);
@@ -127,9 +128,12 @@ TEST_CASE("hone tunes the sum, and the call then takes the winner")
     const auto tuning = json_on_device(
         folder, {"tune", source_path("configs/sum.yaml"), "--set", "n=1001", "--max-evals", "1"});
     const cl::Buffer x = uploaded(Array::zeros({Scalar::f32}, {1001}));
-    const Choice choice = prepare_sum(trial_queue()(), {x(), 1001}, {.database = folder / "hone.db"});
+    const Choice choice = prepare_sum(trial_queue(), {x(), 1001}, {.database = folder / "hone.db"});
     CHECK(choice.match == Match::exact);
     CHECK(choice.config.at("steps").as_int() == tuning.at("best").at("config").at("steps"));
+    const SumOptions forced{.database = folder / "hone.db", .config = {{"steps", choice.config.at("steps")}}};
+    CHECK(prepare_sum(trial_queue(), {x(), 1001}, forced).match == Match::forced);
+    CHECK(prepare_sum(trial_queue(), {x(), 1000, ElementType::float32, 1}).match != Match::forced);
 }
 
 TEST_CASE("hone run gives the dot product of the user's arrays as a pair")

@@ -63,9 +63,9 @@ TEST_CASE("buffers serve as well as host memory, on an out-of-order queue too")
     const CloudPair pair = CloudPair::ragged(3);
     const DeviceCloud a(pair.a), b(pair.b);
     ExpDist first(queue, {.dim = 3});
-    check_close(first.cost(a.view, b.view, pair.rotation), ragged_costs[1][0]);
+    check_close(first.cost_with_rotated_scales(a.view, b.view, pair.rotation), ragged_costs[1][0]);
     ExpDist second = std::move(first);
-    check_close(second.cost(a.view, pair.b.view(), pair.rotation), ragged_costs[1][0]);
+    check_close(second.cost_with_rotated_scales(a.view, pair.b.view(), pair.rotation), ragged_costs[1][0]);
     check_close(second.cost(pair.a.view(), b.view), CloudPair{pair.a, pair.b}.expected({.dim = 3}));
 }
 
@@ -121,6 +121,7 @@ TEST_CASE("a batch gives each transform the cost of the moved cloud, in as many 
             REQUIRE(costs.size() == transforms.size());
             for (std::size_t i = 0; i < costs.size(); ++i)
                 check_close(costs[i], pair.moved(transforms[i]).expected(options));
+            check_close(expdist.cost(pair.a.view(), pair.b.view(), transforms[5]), costs[5]);
         }
     }
 }
@@ -133,6 +134,21 @@ TEST_CASE("a planar transform turns anticlockwise, and one that is not finite sp
     const std::vector<double> costs = ExpDist(expdist_queue()).costs(a.view(), b.view(), transforms);
     CHECK(std::isnan(costs[0]));
     check_close(costs[1], 1);
+}
+
+TEST_CASE("a transform that stretches or shears is refused, and a mirror or a rounded rotation is not")
+{
+    for (const int dim : {2, 3}) {
+        ExpDist expdist(expdist_queue(), {.dim = dim});
+        const auto error_with = [&](const std::array<double, 9>& rotation) {
+            return error_of(
+                [&] { (void)expdist.costs({}, {}, std::vector<RigidTransform>{{}, {rotation}}); });
+        };
+        CHECK_CONTAINS(error_with({1, 0, 0, 0, 1.001, 0, 0, 0, 1}), "transform 1 is not rigid");
+        CHECK_CONTAINS(error_with({1, 0, 0, 0.6, 0.8, 0, 0, 0, 1}), "rows 0 and 1 of its rotation is 0.6");
+        CHECK_CONTAINS(error_with({}), "is not rigid");
+        CHECK(expdist.cost({}, {}, {{0.70711, 0.70711, 0, 0.70711, -0.70711, 0, 0, 0, 1}}) == 0);
+    }
 }
 
 TEST_CASE("nine ready values a point stand in for the rotation, and need not be symmetric")
@@ -191,7 +207,9 @@ TEST_CASE("a variance that is not positive is named, on the host and in a buffer
                     variance);
                 const DeviceCloud a(pair.a), b(pair.b);
                 CHECK_CONTAINS(error_of([&] { (void)pair.cost(expdist); }), message);
-                CHECK_CONTAINS(error_of([&] { (void)expdist.cost(a.view, b.view, pair.rotation); }), message);
+                CHECK_CONTAINS(
+                    error_of([&] { (void)expdist.cost_with_rotated_scales(a.view, b.view, pair.rotation); }),
+                    message);
             }
         }
         check_close(CloudPair::ragged(dim).cost(expdist), ragged_costs.at(dim - 2)[0]);
@@ -218,10 +236,11 @@ TEST_CASE("shapes and options that do not match are named")
     CHECK_CONTAINS(error_with({.dim = 3}, {.has_covariances = true}, {}), "only b");
     CHECK_CONTAINS(error_with({.dim = -1}, a, b), "'dim' is 2 or 3, not -1");
     CHECK_CONTAINS(error_with({.type = ElementType::float16}, a, b), "float64 or float32");
-    CHECK_CONTAINS(error_with({.config = {{"block", 4}}}, a, b), "no parameter 'block'");
-    CHECK_CONTAINS(error_with({.config = {{"block_size_x", 3}}}, a, b), "3 is not among the values");
-    CHECK_CONTAINS(error_of([&] { (void)ExpDist(expdist_queue()).cost(a, b, oblique_rotation); }),
-                   "transform 0 leaves the plane");
+    CHECK_CONTAINS(error_with({.config = {{"block", 4}}}, {}, {}), "no parameter 'block'");
+    CHECK_CONTAINS(error_with({.config = {{"block_size_x", 3}}}, {}, {}), "3 is not among the values");
+    CHECK_CONTAINS(
+        error_of([&] { (void)ExpDist(expdist_queue()).cost_with_rotated_scales(a, b, oblique_rotation); }),
+        "transform 0 leaves the plane");
     CHECK_CONTAINS(error_of([] { const ExpDist none(cl_command_queue{}); }), "needs a command queue");
 }
 

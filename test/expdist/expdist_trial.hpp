@@ -114,7 +114,10 @@ struct CloudPair {
             arrays(options.type == ElementType::float64 ? Scalar::f64 : Scalar::f32));
     }
 
-    [[nodiscard]] double cost(ExpDist& expdist) const { return expdist.cost(a.view(), b.view(), rotation); }
+    [[nodiscard]] double cost(ExpDist& expdist) const
+    {
+        return expdist.cost_with_rotated_scales(a.view(), b.view(), rotation);
+    }
 
     /// With B moved here, on the host.
     [[nodiscard]] CloudPair moved(const RigidTransform& transform) const

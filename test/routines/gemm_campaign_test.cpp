@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/npy.hpp"
+#include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "routines/gemm_plan.hpp"
 #include "routines/gemm_reference.hpp"
@@ -37,7 +40,7 @@ Device made_up_device(const char* type, int capability, std::uint64_t group_size
 std::shared_ptr<const Problem> bind_gemm(const std::string& text,
                                          const Device& device = made_up_device("gpu", 0))
 {
-    const auto file = CampaignFile::parse("name: gemm\nroutine: gemm\n" + text, "mine.yaml");
+    const auto file = CampaignFile::parse("routine: gemm\n" + text, "mine.yaml");
     return file.bind(file.combinations()[0], device, 1);
 }
 
@@ -129,6 +132,13 @@ TEST_CASE("a campaign narrows a routine's space, which leaves its identity alone
     for (const char* change : {"k: 1000", "alpha: 2", "transpose_b: true", "precision: double"})
         CHECK(bind_gemm(std::string("variables: {") + change + "}")->info().identity !=
               whole->info().identity);
+}
+
+TEST_CASE("a routine's campaign has its name, or is told that the library will not find its winners")
+{
+    CHECK(bind_gemm("")->info().name == "gemm");
+    CHECK(bind_gemm("")->notices().empty());
+    CHECK_CONTAINS(bind_gemm("name: mine")->notices().at(0), "gemm will not use these results");
 }
 
 TEST_CASE("mistakes in a routine's campaign are named")
@@ -263,8 +273,9 @@ TEST_CASE("hone tunes the campaign, and gemm then takes the winner")
     const TrialMatrix a({nullptr, 4, 5}, 0, random), b({nullptr, 5, 6}, 0, random),
         d({nullptr, 4, 6}, 0, random);
     const cl::CommandQueue queue(tested_device().context, tested_device().device);
-    const Choice choice = prepare_gemm(queue(), a.view, b.view, d.view, {.database = folder / "hone.db"});
+    const Choice choice = prepare_gemm(queue, a.view, b.view, d.view, {.database = folder / "hone.db"});
     CHECK(choice.match == Match::exact);
+    CHECK(prepare_gemm(queue, a.view, b.view, d.view, {.config = choice.config}).match == Match::forced);
     CHECK_CONTAINS(tuned.out, "Best: " + to_string(choice.config));
 }
 
@@ -287,9 +298,17 @@ TEST_CASE("hone run multiplies the user's arrays")
     const CommandResult result = run_hone(folder, arguments);
     REQUIRE_MESSAGE(result.exit.is_success(), result.err);
     CHECK(parse_npy(read_file(folder / "d.npy")).bytes == array_of({Scalar::f32}, {2, 1}, {5, 12}).bytes);
+    CHECK_FALSE(contains(result.err, "given"));
 
     arguments.back() = file("a", {3, 2}, {});
-    CHECK_CONTAINS(run_hone(folder, arguments).err, "the argument is float[2, 3]");
+    CHECK_CONTAINS(run_hone(folder, arguments).err,
+                   "the argument is float[2, 3]; set the variables that give its shape, such as m, n, k");
+
+    arguments.resize(arguments.size() - 2);
+    *std::ranges::find(arguments, "beta=10") = "beta=0";
+    const std::string notes = run_hone(folder, arguments).err;
+    CHECK_CONTAINS(notes, "no array was given for a, so it is random");
+    CHECK_CONTAINS(notes, "the array given for c is not read: beta is 0");
 }
 
 }  // namespace

@@ -141,7 +141,8 @@ private:
     Timing time_object(ExpDist& expdist) const
     {
         const PointCloud a = cloud("a", problem_.m), b = cloud("b", problem_.n);
-        return time_of([&] { return wall_time_of([&] { return expdist.cost(a, b, rotation_); }); });
+        return time_of(
+            [&] { return wall_time_of([&] { return expdist.cost_with_rotated_scales(a, b, rotation_); }); });
     }
 
     void show_small_calls(ExpDist& expdist) const

@@ -11,6 +11,7 @@ namespace hone {
 
 /// Where the configuration that an application runs came from, in the order of preference.
 enum class Match {
+    forced,          ///< the caller gave some or all of a routine's values
     exact,           ///< the best for this kernel, size and model of device
     nearest_size,    ///< the best at another size on this model of device
     similar_device,  ///< the best on another device of the same type

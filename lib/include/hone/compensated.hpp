@@ -8,6 +8,7 @@
 #include "hone/bindings.hpp"
 #include "hone/choice.hpp"
 #include "hone/element_type.hpp"
+#include "hone/error.hpp"
 #include "hone/export.hpp"
 #include "hone/routine_cache.hpp"
 
@@ -63,5 +64,16 @@ inline void dot(const cl::CommandQueue& queue, const Vector& x, const Vector& y,
 HONE_API Choice prepare_sum(cl_command_queue queue, const Vector& x, const SumOptions& options = {});
 HONE_API Choice prepare_dot(cl_command_queue queue, const Vector& x, const Vector& y,
                             const SumOptions& options = {});
+
+inline Choice prepare_sum(const cl::CommandQueue& queue, const Vector& x, const SumOptions& options = {})
+{
+    return prepare_sum(queue(), x, options);
+}
+
+inline Choice prepare_dot(const cl::CommandQueue& queue, const Vector& x, const Vector& y,
+                          const SumOptions& options = {})
+{
+    return prepare_dot(queue(), x, y, options);
+}
 
 }  // namespace hone

@@ -12,6 +12,7 @@
 #include "hone/bindings.hpp"
 #include "hone/choice.hpp"
 #include "hone/element_type.hpp"
+#include "hone/error.hpp"
 #include "hone/export.hpp"
 
 namespace hone {
@@ -28,7 +29,7 @@ struct PointCloud {
     bool has_covariances = false;
 };
 
-/// p -> R p + t. In 2D, only the first two rows and columns may mix.
+/// p -> R p + t, where R is orthogonal. In 2D, only the first two rows and columns may mix.
 struct RigidTransform {
     std::array<double, 9> rotation{1, 0, 0, 0, 1, 0, 0, 0, 1};  ///< row-major
     std::array<double, 3> translation{};
@@ -57,8 +58,8 @@ struct ExpDistOptions {
 /// call, and keeps them and its buffers for clouds of any size. One thread at a time may use it.
 ///
 /// A call follows what is already in the queue, and waits for its result. It throws InputError on memory that
-/// does not match its cloud, and on a variance that is not positive. A coordinate that is not finite gives
-/// NaN.
+/// does not match its cloud, a variance that is not positive, and a transform that is not rigid. A coordinate
+/// that is not finite gives NaN.
 class HONE_API ExpDist {
 public:
     /// Throws InputError on bad options.
@@ -73,13 +74,16 @@ public:
 
     [[nodiscard]] double cost(const PointCloud& a, const PointCloud& b);
 
-    /// With B's scales rotated by this row-major matrix, and its coordinates as they are.
-    [[nodiscard]] double cost(const PointCloud& a, const PointCloud& b,
-                              const std::array<double, 9>& rotation);
+    /// With B transformed, which moves its coordinates and rotates its scales.
+    [[nodiscard]] double cost(const PointCloud& a, const PointCloud& b, const RigidTransform& transform);
 
-    /// The cost for each transform of B, which moves its coordinates and rotates its scales.
+    /// The same for each of many transforms, which is faster than a call for each.
     [[nodiscard]] std::vector<double> costs(const PointCloud& a, const PointCloud& b,
                                             std::span<const RigidTransform> transforms);
+
+    /// For a B whose coordinates have been moved already: only its scales are rotated, by a row-major matrix.
+    [[nodiscard]] double cost_with_rotated_scales(const PointCloud& a, const PointCloud& b,
+                                                  const std::array<double, 9>& rotation);
 
     /// These describe the last call whose clouds both had points.
     [[nodiscard]] const Choice& choice() const;

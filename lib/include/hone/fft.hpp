@@ -9,6 +9,7 @@
 #include "hone/bindings.hpp"
 #include "hone/choice.hpp"
 #include "hone/element_type.hpp"
+#include "hone/error.hpp"
 #include "hone/export.hpp"
 
 namespace hone {

@@ -10,6 +10,7 @@
 #include "hone/bindings.hpp"
 #include "hone/choice.hpp"
 #include "hone/element_type.hpp"
+#include "hone/error.hpp"
 #include "hone/export.hpp"
 #include "hone/routine_cache.hpp"
 
@@ -72,5 +73,11 @@ inline void gemm(const cl::CommandQueue& queue, const Matrix& a, const Matrix& b
 /// Builds what `gemm` would run, enqueues nothing, and tells which configuration that is and why.
 HONE_API Choice prepare_gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
                              const GemmOptions& options = {});
+
+inline Choice prepare_gemm(const cl::CommandQueue& queue, const Matrix& a, const Matrix& b, const Matrix& d,
+                           const GemmOptions& options = {})
+{
+    return prepare_gemm(queue(), a, b, d, options);
+}
 
 }  // namespace hone

@@ -12,6 +12,7 @@
 #include "hone/bindings.hpp"
 #include "hone/campaign.hpp"
 #include "hone/choice.hpp"
+#include "hone/error.hpp"
 #include "hone/export.hpp"
 
 namespace hone {

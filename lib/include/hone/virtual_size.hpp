@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hone/bindings.hpp"
+#include "hone/error.hpp"
 #include "hone/export.hpp"
 #include "hone/launch_limits.hpp"
 
