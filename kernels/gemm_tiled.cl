@@ -73,6 +73,19 @@ INLINE void publish(local Run* slice, Operand x, const Run* next)
     }
 }
 
+// What a work-item needs of A and B for one value of k.
+typedef struct {
+    Elements column[PART_M / 4];
+    Run row[PART_N / 4];
+} Factors;
+
+INLINE void multiply(Run sum[PART_M][PART_N / 4], const Factors* factors)
+{
+    UNROLLED for (int i = 0; i < PART_M; ++i)
+        UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+            sum[i][j] = add_product(sum[i][j], factors->column[i / 4].at[i % 4], factors->row[j]);
+}
+
 __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
 kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* restrict a,
                  global const STORED* restrict b, global const RESULT* c, global TARGET* d)
@@ -107,6 +120,13 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
         UNROLLED for (int j = 0; j < PART_N / 4; ++j)
             sum[i][j] = (Run)(0);
 
+    // Products lag one value of k behind their reads, so that the first read after a barrier has work to hide it.
+    Factors pending;
+    UNROLLED for (int i = 0; i < PART_M / 4; ++i)
+        pending.column[i].run = (Run)(0);
+    UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+        pending.row[j] = (Run)(0);
+
 #if STRETCH
     // `volatile` keeps these out of the registers.
     volatile Run aside[PART_M][PART_N / 4];
@@ -133,15 +153,16 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
 
         #pragma unroll UNROLL
         for (int k = 0; k < TILE_K; ++k) {
-            Elements columns[PART_M / 4];
-            Run rows[PART_N / 4];
+            Factors read;
             UNROLLED for (int i = 0; i < PART_M / 4; ++i)
-                columns[i].run = slice_a[side][k * SLICE_PITCH(TILE_M, A_ALONG_K) + y + i * ITEMS_Y];
+                read.column[i].run = slice_a[side][k * SLICE_PITCH(TILE_M, A_ALONG_K) + y + i * ITEMS_Y];
             UNROLLED for (int j = 0; j < PART_N / 4; ++j)
-                rows[j] = slice_b[side][k * SLICE_PITCH(TILE_N, B_ALONG_K) + x + j * ITEMS_X];
-            UNROLLED for (int i = 0; i < PART_M; ++i)
-                UNROLLED for (int j = 0; j < PART_N / 4; ++j)
-                    sum[i][j] = add_product(sum[i][j], columns[i / 4].at[i % 4], rows[j]);
+                read.row[j] = slice_b[side][k * SLICE_PITCH(TILE_N, B_ALONG_K) + x + j * ITEMS_X];
+            multiply(sum, &pending);
+            UNROLLED for (int i = 0; i < PART_M / 4; ++i)
+                pending.column[i].run = read.column[i].run;
+            UNROLLED for (int j = 0; j < PART_N / 4; ++j)
+                pending.row[j] = read.row[j];
         }
 #if STRETCH
         if ((slice + 1) % (STRETCH / TILE_K) == 0 || slice + 1 == slices) {
@@ -159,6 +180,7 @@ kernel void gemm(Geometry g, Element alpha, Element beta, global const STORED* r
         UNROLLED for (int j = 0; j < PART_N / 4; ++j)
             sum[i][j] = aside[i][j];
 #endif
+    multiply(sum, &pending);
 
     const Output out = output_of(g, share, alpha, beta, c, d);
     UNROLLED for (int i = 0; i < PART_M; ++i)

@@ -186,7 +186,10 @@ std::vector<GemmTuning> fallbacks(const GemmProblem& problem, const Device& devi
         list.push_back({mma, 128, 128, 64, 64, 8, 1, 3, 1});
     list.push_back({mma, 64, 64, 32, 32, 8, 1, 3, 1});
     list.push_back({mma, 32, 32, 16, 32, 8, 1, 3, 1});
-    list.push_back({tiled, 128, 128, 8, 8, 8, 8});
+    // Deeper slices need more registers and local memory, which only NVIDIA's chips are known to repay.
+    const std::uint64_t depth =
+        device.compute_capability > 0 && problem.precision == GemmPrecision::f32 ? 16 : 8;
+    list.push_back({tiled, 128, 128, 8, 8, depth, depth});
     list.push_back({tiled, 64, 64, 4, 4, 16, 8});
     list.push_back({tiled, 32, 32, 4, 4, 8, 8});
     return list;
