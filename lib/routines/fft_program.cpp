@@ -47,18 +47,12 @@ public:
 
     Program write() &&
     {
-        Named<Value> defines{{"LANES", tile_.lanes},
-                             {"LENGTH", pass_.length()},
-                             {"PADDED", pass_.padded},
-                             {"IN_INNER", pass_.in_inner},
-                             {"OUT_INNER", pass_.out_inner},
-                             {"REST", pass_.rest()},
-                             {"LINES", tile_.lines},
-                             {"ITEMS", tile_.items},
-                             {"SLOTS", tile_.slots},
-                             {"IS_RAGGED", pass_.lines % tile_.lines != 0},
-                             {"UNROLLS", tile_.items > 1 && tile_.lines * pass_.padded <= 64 * tile_.items},
-                             {"TWIDDLES", static_cast<int>(twiddles_)}};
+        Named<Value> defines{{"LANES", tile_.lanes},         {"LENGTH", pass_.length()},
+                             {"PADDED", pass_.padded},       {"IN_INNER", pass_.in_inner},
+                             {"OUT_INNER", pass_.out_inner}, {"REST", pass_.rest()},
+                             {"LINES", tile_.lines},         {"ITEMS", tile_.items},
+                             {"SLOTS", tile_.slots},         {"IS_RAGGED", pass_.lines % tile_.lines != 0},
+                             {"UNROLLS", tile_.unrolls},     {"TWIDDLES", static_cast<int>(twiddles_)}};
         if (pass_.rest() > 1)
             add_roots_between_passes(defines);
         source_.append("fft_tile.cl");

@@ -82,6 +82,17 @@ TEST_CASE("padding spreads the work-items of a power of two over every bank")
     CHECK(fewest_banks() == 1);
 }
 
+TEST_CASE("a pass of many short stages is not unrolled, since it would take long to build")
+{
+    const FftProblem problem{{10874}, {0}};
+    const auto unrolls = [&](std::uint64_t radix) {
+        const FftTuning tuning{.radix = radix, .item_elements = 32, .local_kib = 200};
+        return FftPlanner(problem, made_up_hopper()).plan(tuning).programs.front().defines.at("UNROLLS");
+    };
+    CHECK(unrolls(4) == "0");
+    CHECK(unrolls(32) == "1");
+}
+
 TEST_CASE("2^31 elements make a plan whose grids and counts fit 32 bits")
 {
     for (const FftProblem& problem : {FftProblem{{most_fft_elements}, {0}}, FftProblem{{1 << 30, 2}, {1}}}) {
