@@ -39,7 +39,7 @@ foreach suite : [
       override_options: ['optimization=0'], build_by_default: false,
     )
     test(suite, program, args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 900)
-    if suite in ['routines', 'profile', 'virtual', 'expdist', 'fft', 'compensated']
+    if suite in ['runtime', 'routines', 'profile', 'virtual', 'expdist', 'fft', 'compensated']
       test(
         suite + '-long', program,
         args: '--test-suite=long', suite: 'long', env: test_env, depends: programs, timeout: 3600,

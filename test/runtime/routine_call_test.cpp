@@ -87,6 +87,21 @@ TEST_CASE("the shipped winners were verified, and are in today's space")
     }
 }
 
+// Not in CI, since a change to a kernel may need a GPU to pass it.
+TEST_CASE("no shipped winner is outdated" * doctest::test_suite("long"))
+{
+    for (const auto& [name, kind] : routine_kinds()) {
+        const std::vector<Winner> winners = shipped_winners(name);
+        CHECK(!winners.empty());
+        for (const Winner& winner : winners) {
+            const ProblemInfo& info = winner.problem;
+            INFO(title_of(info));
+            for (const auto& [part, present] : identity_of(*kind.make(info.variables, info.device)))
+                CHECK(info.identity.at(part) == present);
+        }
+    }
+}
+
 TEST_CASE("an application's buffer must exist, be large enough, be of this context and allow the access")
 {
     const DeviceContext device = open_device(0), other = open_device(0);
