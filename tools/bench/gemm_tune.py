@@ -39,7 +39,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         campaign = Path(folder) / "gemm.yaml"
-        for problem in [problem for group, _ in TARGETS[arguments.device] for problem in group] + MORE[arguments.device]:
+        timed = [problem for group, _ in TARGETS[arguments.device] for problem in group]
+        for problem in timed + MORE[arguments.device]:
             space = "" if arguments.whole_space else f"parameters: {{{space_for(arguments.device, problem)}}}\n"
             campaign.write_text(Path("configs/gemm.yaml").read_text() + space)
             tune = [arguments.hone, "tune", campaign, "--quiet", "--max-evals", arguments.max_evals]
