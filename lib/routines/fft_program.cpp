@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/kernel_files.hpp"
+#include "base/rounding.hpp"
 #include "routines/fft_reference.hpp"
 
 namespace hone::detail {
@@ -47,12 +48,12 @@ public:
 
     Program write() &&
     {
-        Named<Value> defines{{"LANES", tile_.lanes},         {"LENGTH", pass_.length()},
-                             {"PADDED", pass_.padded},       {"IN_INNER", pass_.in_inner},
-                             {"OUT_INNER", pass_.out_inner}, {"REST", pass_.rest()},
-                             {"LINES", tile_.lines},         {"ITEMS", tile_.items},
-                             {"SLOTS", tile_.slots},         {"IS_RAGGED", pass_.lines % tile_.lines != 0},
-                             {"UNROLLS", tile_.unrolls},     {"TWIDDLES", static_cast<int>(twiddles_)}};
+        Named<Value> defines{{"LANES", tile_.lanes},           {"LENGTH", pass_.length()},
+                             {"PADDED", pass_.padded},         {"IN_INNER", pass_.in_inner},
+                             {"OUT_INNER", pass_.out_inner},   {"REST", pass_.rest()},
+                             {"LINES", tile_.lines},           {"ITEMS", tile_.items},
+                             {"SLOTS", tile_.slots},           {"IS_RAGGED", pass_.lines % tile_.lines != 0},
+                             {"UNROLLS", is_short_unrolled()}, {"TWIDDLES", static_cast<int>(twiddles_)}};
         if (pass_.rest() > 1)
             add_roots_between_passes(defines);
         source_.append("fft_tile.cl");
@@ -66,6 +67,16 @@ public:
     }
 
 private:
+    /// NVIDIA's compiler takes seconds for a work-item with 400 elements over all stages, and can take
+    /// more than a minute for one with 1,000.
+    [[nodiscard]] bool is_short_unrolled() const
+    {
+        std::uint64_t elements = 0;
+        for (const FftStage& stage : tile_.stages)
+            elements += divide_up(stage.butterflies(), tile_.items) * stage.legs.base;
+        return tile_.items > 1 && tile_.lines * pass_.padded <= 64 * tile_.items && elements <= 512;
+    }
+
     /// Each is the product of a fine root and a coarse one, so that the table stays small.
     void add_roots_between_passes(Named<Value>& defines)
     {

@@ -71,7 +71,6 @@ public:
             tile_.stages.push_back(simplified(best_stage(outline)));
         tile_.slots = outlines_.size() > 1 ? slot_steps().back() : 1;
         choose_items();
-        tile_.unrolls = is_short_unrolled();
         return std::move(tile_);
     }
 
@@ -341,16 +340,6 @@ private:
             std::min(std::bit_floor((128 << 10) / (each * element_bytes_)), most_fft_items(device_));
         const std::uint64_t wanted = divide_up(tile_.lines * pass_.padded, each);
         tile_.items = std::min(round_up(divide_up(wanted, divide_up(wanted, most)), warp_items), most);
-    }
-
-    /// NVIDIA's compiler takes seconds for a work-item with 400 elements over all stages, and can take
-    /// more than a minute for one with 1,000.
-    [[nodiscard]] bool is_short_unrolled() const
-    {
-        std::uint64_t elements = 0;
-        for (const FftStage& stage : tile_.stages)
-            elements += divide_up(stage.butterflies(), tile_.items) * stage.legs.base;
-        return tile_.items > 1 && tile_.lines * pass_.padded <= 64 * tile_.items && elements <= 512;
     }
 
     const FftPass& pass_;

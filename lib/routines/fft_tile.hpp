@@ -32,7 +32,6 @@ struct FftTile {
     std::uint64_t lines = 1, lanes = 1, items = 1;
     std::uint64_t slots = 1;  ///< vectors of local memory
     std::vector<FftStage> stages;
-    bool unrolls = false;  ///< each work-item's loops over its butterflies
 };
 
 [[nodiscard]] FftTile fft_tile(const FftPass& pass, const FftTuning& tuning, std::uint64_t element_bytes,
