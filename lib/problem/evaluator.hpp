@@ -44,6 +44,7 @@ struct Candidate {
 enum class Task : std::uint8_t {
     measure,  ///< check and time one candidate
     check,    ///< check one candidate
+    confirm,  ///< give one candidate the final checks, which a verified winner must pass
     race,     ///< check several, then time them in interleaved rounds while nothing compiles
 };
 
@@ -64,7 +65,8 @@ struct Job {
 /// A finished job.
 struct Report {
     std::uint64_t id = 0;
-    std::vector<Outcome> outcomes;  ///< one for each candidate
+    /// One for each candidate. After a race that could not finish, none has samples.
+    std::vector<Outcome> outcomes;
     /// The kernel is missing or its arguments do not fit, which is the campaign's fault unless others did
     /// fit.
     bool has_bad_signature = false;

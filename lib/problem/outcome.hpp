@@ -31,6 +31,8 @@ struct Outcome {
     /// objective has no finite value.
     std::vector<double> costs;
     PhaseTimes spent;
+    bool is_confirmed = false;        ///< it also passed the final checks, which a verified winner must
+    std::vector<std::string> doubts;  ///< a line for each reason why the comparison could hardly fail
 
     [[nodiscard]] bool is_ok() const { return status == Status::ok; }
 };

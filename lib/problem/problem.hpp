@@ -25,6 +25,8 @@ struct ProblemInfo {
     Named<std::string> identity;
     std::vector<std::string> metric_names;
     std::vector<Objective> objectives{Objective{}};
+    /// A digest of the identity without the seed. Problems that share it differ only in their random inputs.
+    std::string family;
 };
 
 /// One kernel at one size on one device. Its functions may be called from several threads.
@@ -47,6 +49,9 @@ public:
     /// Leaves out a metric that cannot be computed, as when an observed value is missing.
     [[nodiscard]] virtual Metrics metrics(const Config& config, double time_ms,
                                           const Metrics& observed) const = 0;
+
+    /// The configuration whose output is the reference, if one's is.
+    [[nodiscard]] virtual std::optional<Configuration> reference_config() const { return std::nullopt; }
 
     /// What is allowed, but may not be what the user meant.
     [[nodiscard]] virtual std::vector<std::string> notices() const { return {}; }

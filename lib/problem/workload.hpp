@@ -20,6 +20,8 @@ struct Workload {
     Named<Array> expected;          ///< for output and inout arguments
     std::optional<Plan> reference;  ///< if given, its output and inout arguments are the expected arrays
     Named<Tolerance> tolerances;    ///< by argument; the default where there is none
+    /// The inputs whose elements are drawn one by one, so that any order of them is a valid input too.
+    std::vector<std::string> random_inputs;
 };
 
 }  // namespace hone::detail

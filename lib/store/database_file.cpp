@@ -46,6 +46,16 @@ CREATE TABLE finalists (
     status TEXT NOT NULL, verified INTEGER NOT NULL, time_ms REAL, compile_ms REAL, verify_ms REAL,
     measure_ms REAL, observed TEXT NOT NULL, metrics TEXT NOT NULL, samples_ms BLOB NOT NULL,
     message TEXT NOT NULL, PRIMARY KEY (verdict, place));
+)",
+                                R"(
+ALTER TABLE problems ADD COLUMN family TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE results ADD COLUMN doubts TEXT NOT NULL DEFAULT '';
+ALTER TABLE finalists ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE finalists ADD COLUMN doubts TEXT NOT NULL DEFAULT '';
+-- A race's winner passed the final checks of its day. Its result stays unconfirmed, so that the next tuning
+-- gives it today's.
+UPDATE finalists SET confirmed = 1 WHERE place = 1;
 )"};
 constexpr std::int64_t format_version = migrations.size();
 

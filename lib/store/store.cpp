@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -20,8 +21,9 @@ constexpr RunId any_run = std::numeric_limits<RunId>::max();
 
 /// What `results` and `finalists` share, in the order of `bind_outcome` and `read_outcome`.
 constexpr std::string_view outcome_columns = "config, status, verified, time_ms, compile_ms, verify_ms, "
-                                             "measure_ms, observed, metrics, samples_ms, message";
-constexpr std::string_view outcome_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+                                             "measure_ms, observed, metrics, samples_ms, message, "
+                                             "confirmed, doubts";
+constexpr std::string_view outcome_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
 
 constexpr std::string_view latest_results =
     "SELECT max(id) FROM results WHERE problem = ? AND run <= ? GROUP BY config_key";
@@ -49,7 +51,8 @@ Statement& bind_outcome(Statement& insert, const Configuration& config, const Ou
     return insert.bind_more(column_of(config), to_string(outcome.status), std::int64_t{outcome.verified},
                             outcome.time_ms, outcome.spent.compile_ms, outcome.spent.verify_ms,
                             outcome.spent.measure_ms, column_of(outcome.observed), column_of(outcome.metrics),
-                            Blob{pack_samples(outcome.samples_ms)}, outcome.message);
+                            Blob{pack_samples(outcome.samples_ms)}, outcome.message,
+                            std::int64_t{outcome.is_confirmed}, join(outcome.doubts, "\n"));
 }
 
 void read_outcome(const Connection& database, Statement& row, Configuration& config, Outcome& outcome)
@@ -69,6 +72,23 @@ void read_outcome(const Connection& database, Statement& row, Configuration& con
         database.fail_as_damaged("a result's samples are cut short");
     outcome.samples_ms = unpack_samples(samples);
     outcome.message = row.text();
+    outcome.is_confirmed = row.integer() != 0;
+    if (const std::string_view doubts = row.text(); !doubts.empty())
+        outcome.doubts = split(doubts, '\n');
+}
+
+/// The configurations whose latest result has one of `statuses`, a list in SQL.
+std::vector<StoredResult> latest_with(const Connection& database, ProblemId problem,
+                                      std::string_view statuses, std::optional<RunId> as_of)
+{
+    Statement row(database, fmt::format("SELECT {} FROM results WHERE id IN ({}) AND status IN ({})",
+                                        outcome_columns, latest_results, statuses));
+    std::vector<StoredResult> results;
+    for (row.bind(problem, as_of.value_or(any_run)); row.next_row();) {
+        StoredResult& result = results.emplace_back();
+        read_outcome(database, row, result.config, result.outcome);
+    }
+    return results;
 }
 
 std::vector<Objective> objectives_at(const Connection& database, ProblemId problem, RunId as_of)
@@ -111,17 +131,18 @@ ProblemId save_problem(const Connection& database, const ProblemInfo& info,
     const std::string key = problem_key(info);
     Statement row(database, "SELECT id, parameters FROM problems WHERE key = ?");
     if (!row.bind(key).next_row()) {
-        Statement(database, "INSERT INTO problems (key, name, device, identity, parameters) "
-                            "VALUES (?, ?, ?, ?, ?)")
-            .bind(key, info.name, column_of(info.device), column_of(info.identity), column_of(parameters))
+        Statement(database, "INSERT INTO problems (key, name, device, identity, parameters, family) "
+                            "VALUES (?, ?, ?, ?, ?, ?)")
+            .bind(key, info.name, column_of(info.device), column_of(info.identity), column_of(parameters),
+                  info.family)
             .run();
         return database.last_id();
     }
     const ProblemId id = row.integer();
     std::vector<Parameter> earlier;
     read_column(database, row, earlier);
-    Statement(database, "UPDATE problems SET device = ?, parameters = ? WHERE id = ?")
-        .bind(column_of(info.device), column_of(merged(parameters, earlier)), id)
+    Statement(database, "UPDATE problems SET device = ?, parameters = ?, family = ? WHERE id = ?")
+        .bind(column_of(info.device), column_of(merged(parameters, earlier)), info.family, id)
         .run();
     return id;
 }
@@ -222,6 +243,14 @@ StoredRun Store::begin_run(const ProblemInfo& info, const std::vector<Parameter>
 void Store::add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms)
 {
     bind_outcome(state_->add_result.bind(run.problem, run.id, key_of(config), at_ms), config, outcome).run();
+}
+
+void Store::confirm(ProblemId problem, const Configuration& config, const Outcome& outcome)
+{
+    Statement(state_->database, "UPDATE results SET confirmed = 1, doubts = ? WHERE status = 'ok' AND id = "
+                                "(SELECT max(id) FROM results WHERE problem = ? AND config_key = ?)")
+        .bind(join(outcome.doubts, "\n"), problem, key_of(config))
+        .run();
 }
 
 void Store::update_metrics(ProblemId problem, const std::vector<std::pair<Configuration, Metrics>>& metrics)
@@ -326,8 +355,45 @@ bool Store::has_failed(ProblemId problem, const Configuration& config, std::opti
 {
     Statement row(state_->database, "SELECT status FROM results WHERE problem = ? AND run <= ? "
                                     "AND config_key = ? ORDER BY id DESC");
-    return row.bind(problem, as_of.value_or(any_run), key_of(config)).next_row() &&
-           row.text() != to_string(Status::ok);
+    return (row.bind(problem, as_of.value_or(any_run), key_of(config)).next_row() &&
+            row.text() != to_string(Status::ok)) ||
+           wrong_under_other_seeds(problem, as_of).contains(key_of(config));
+}
+
+std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId problem,
+                                                                   std::optional<RunId> as_of) const
+{
+    const Connection& database = state_->database;
+    // Format 1 kept no family. There, other inputs under another seed are taken to differ by the seed alone.
+    Statement kin(database, R"(
+        SELECT other.id, max(r.seed) FROM problems this, runs r CROSS JOIN problems other
+        WHERE this.id = ?1 AND r.seed != (SELECT max(seed) FROM runs WHERE problem = ?1)
+          AND other.id = r.problem AND other.id != ?1 AND other.name = this.name
+          AND json_extract(other.device, '$.name', '$.compute_units', '$.driver') =
+              json_extract(this.device, '$.name', '$.compute_units', '$.driver')
+          AND iif(other.family != '' AND this.family != '', other.family = this.family,
+                  json_remove(other.identity, '$.inputs') = json_remove(this.identity, '$.inputs'))
+        GROUP BY other.id)");
+    std::map<std::string, StoredResult> wrong;
+    for (kin.bind(problem); kin.next_row();) {
+        const ProblemId other = kin.integer();
+        const auto seed = static_cast<std::uint64_t>(kin.integer());
+        for (StoredResult& result : latest_with(database, other, "'incorrect', 'crashed'", as_of)) {
+            result.outcome.message = fmt::format("when tuned with seed {}: {}", seed, result.outcome.message);
+            wrong.emplace(key_of(result.config), std::move(result));
+        }
+    }
+    return wrong;
+}
+
+std::vector<StoredResult> Store::wrong_results(ProblemId problem, std::optional<RunId> as_of) const
+{
+    auto wrong = wrong_under_other_seeds(problem, as_of);
+    for (StoredResult& result :
+         latest_with(state_->database, problem, "'incorrect', 'crashed', 'launch_error'", as_of))
+        wrong[key_of(result.config)] = result;
+    const auto results = std::views::values(wrong);
+    return {results.begin(), results.end()};
 }
 
 std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId> as_of) const
@@ -336,12 +402,16 @@ std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId>
     const std::vector<Objective> objectives = objectives_at(database, problem, as_of.value_or(any_run));
     Statement row(database, fmt::format("SELECT run, at_ms, {} FROM results WHERE id IN ({}) ORDER BY id",
                                         outcome_columns, latest_results));
+    const auto wrong = wrong_under_other_seeds(problem, as_of);
     std::vector<StoredResult> results;
     for (row.bind(problem, as_of.value_or(any_run)); row.next_row();) {
         StoredResult& result = results.emplace_back();
         result.run = row.integer();
         result.at_ms = row.real();
         read_outcome(database, row, result.config, result.outcome);
+        if (!wrong.empty() && result.outcome.is_ok())
+            if (const auto found = wrong.find(key_of(result.config)); found != wrong.end())
+                result.outcome = found->second.outcome;
         result.outcome.costs = costs_of(result.outcome, objectives);
     }
     return results;

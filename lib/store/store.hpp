@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,6 +70,9 @@ public:
     /// Supersedes any earlier result of this configuration, which stays readable through its run.
     void add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms);
 
+    /// Marks the configuration's latest result as having passed the final checks, with `outcome`'s doubts.
+    void confirm(ProblemId problem, const Configuration& config, const Outcome& outcome);
+
     /// Replaces the metrics of the problem's current results for these configurations, in one transaction.
     void update_metrics(ProblemId problem, const std::vector<std::pair<Configuration, Metrics>>& metrics);
 
@@ -83,12 +87,20 @@ public:
 
     [[nodiscard]] bool has_results(ProblemId problem, std::optional<RunId> as_of = {}) const;
 
-    /// Whether the latest result of this configuration is a failure.
+    /// The configurations that were wrong or crashed on this problem with other random inputs, by `key_of`.
+    [[nodiscard]] std::map<std::string, StoredResult>
+    wrong_under_other_seeds(ProblemId problem, std::optional<RunId> as_of = {}) const;
+
+    /// Those, and the configurations that were wrong, crashed or could not be launched on this problem.
+    [[nodiscard]] std::vector<StoredResult> wrong_results(ProblemId problem,
+                                                          std::optional<RunId> as_of = {}) const;
+
+    /// Whether `results` gives this configuration a failure.
     [[nodiscard]] bool has_failed(ProblemId problem, const Configuration& config,
                                   std::optional<RunId> as_of = {}) const;
 
     /// The latest result of each configuration, in the order stored. With `as_of`, as they stood when that
-    /// run ended.
+    /// run ended. One that was wrong under another seed has that failure in place of a good result.
     [[nodiscard]] std::vector<StoredResult> results(ProblemId problem, std::optional<RunId> as_of = {}) const;
 
     /// The latest verdict, or an empty one if a result was added after it or the objectives have changed.

@@ -80,7 +80,7 @@ inline auto fields(Tag, Tolerance& x)
 }
 inline auto fields(Tag, Workload& x)
 {
-    return std::tie(x.seed, x.inputs, x.expected, x.reference, x.tolerances);
+    return std::tie(x.seed, x.inputs, x.expected, x.reference, x.tolerances, x.random_inputs);
 }
 inline auto fields(Tag, MeasureSettings& x)
 {
@@ -93,7 +93,7 @@ inline auto fields(Tag, PhaseTimes& x)
 }
 inline auto fields(Tag, Outcome& x)
 {
-    return std::tie(x.status, x.message, x.verified, x.time_ms, x.samples_ms, x.observed, x.spent);
+    return std::tie(x.status, x.message, x.verified, x.time_ms, x.samples_ms, x.observed, x.spent, x.doubts);
 }
 
 [[nodiscard]] bool is_sound(Tag, const DataType& type);

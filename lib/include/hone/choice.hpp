@@ -26,6 +26,7 @@ struct Choice {
     Variables tuned_variables;         ///< the size that it won at; empty for the defaults
     std::string tuned_device;          ///< the device that it won on; likewise
     std::vector<std::string> skipped;  ///< for each closer winner, why it cannot run here
+    bool provisional = false;          ///< it leads an unfinished search, and has not passed the final checks
 };
 
 /// The enumerator's name.

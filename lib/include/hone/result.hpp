@@ -28,6 +28,9 @@ struct Result {
     std::vector<double> samples_ms;
     Metrics metrics;   ///< the campaign's
     Metrics observed;  ///< from observers, and the error against the reference
+    /// It is offered as a winner or on a Pareto front, but the search ended before its final checks. It is
+    /// then not `verified`.
+    bool provisional = false;
 };
 
 struct SpaceSize {
