@@ -110,6 +110,20 @@ void fill_in(Tuning& tuning, const Problem& problem, const TunerResult& result, 
     tuning.worker_time = {result.workers.compile_ms, result.workers.verify_ms, result.workers.measure_ms};
 }
 
+void gate_winners(Tuning& tuning, const TunerResult& result)
+{
+    const auto gate = [](Result& offered, const Outcome& outcome) {
+        offered.provisional = !outcome.is_confirmed;
+        offered.verified &= outcome.is_confirmed;
+    };
+    if (tuning.best) {
+        gate(*tuning.best, result.verdict.front().outcome);
+        tuning.finalists.front() = *tuning.best;
+    }
+    for (std::size_t i = 0; i < tuning.pareto_front.size(); ++i)
+        gate(tuning.pareto_front[i], result.trials[result.pareto_front[i]].outcome);
+}
+
 Config resolve_config(const Problem& problem, const Configuration& values)
 {
     const auto& parameters = problem.space().parameters();

@@ -22,6 +22,9 @@ namespace hone::detail {
 /// `wall_ms` includes whatever came before and after the tuner.
 void fill_in(Tuning& tuning, const Problem& problem, const TunerResult& result, double wall_ms);
 
+/// Marks what a search offers as provisional, and not verified, unless it has passed the final checks.
+void gate_winners(Tuning& tuning, const TunerResult& result);
+
 /// The valid configuration with these values, and defaults for the rest. Throws InputError with the reason
 /// that there is none.
 [[nodiscard]] Config resolve_config(const Problem& problem, const Configuration& values);

@@ -42,7 +42,7 @@ std::vector<Winner> present_winners(const Problem& problem, const std::filesyste
                     winners.push_back(std::move(*winner));
         return winners;
     }
-    for (Winner& winner : read_winners(path)) {
+    for (Winner& winner : winners_of(read_standings(path))) {
         if (!differs_only_in_data(problem.info(), winner.problem))
             continue;
         if (const auto reason = restate(winner, problem))
@@ -59,7 +59,7 @@ std::optional<Config> stored_best(const Problem& problem, const std::filesystem:
     const auto path = database.empty() ? default_store_path() : database;
     std::vector<Winner> winners = present_winners(problem, path, notices);
     if (winners.empty())
-        for (Winner& winner : shipped_winners(problem.info().name))
+        for (Winner& winner : winners_of(shipped_standings(problem.info().name)))
             if (differs_only_in_data(problem.info(), winner.problem) && !restate(winner, problem))
                 winners.push_back(std::move(winner));
     std::optional<Config> best;

@@ -193,6 +193,8 @@ private:
         tuning.interrupted |= options_.is_cancelled && options_.is_cancelled();
         if (assignment_.configs != nullptr)
             put_in_listed_order(tuning.results, *problem, result.trials);
+        else
+            gate_winners(tuning, result);
         if (options_.on_finished)
             options_.on_finished(tuning);
         if (!result.machine_fault.empty())

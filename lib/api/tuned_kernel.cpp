@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -17,6 +18,7 @@ struct LaunchPlace {
     Argument argument;
     std::uint64_t size_bytes = 0;
     std::optional<std::size_t> in_plan;  ///< nothing if the chosen configuration does not read it
+    std::vector<SizeField> sizes;
 };
 
 namespace {
@@ -67,6 +69,26 @@ void check_passed_value(const Argument& argument, const KernelArgument& passed)
                                               : passed.kind() == Kind::integer ? "an integer"
                                                                                : "a value",
                                               passed.bytes().size()));
+}
+
+double number_at(std::span<const std::byte> bytes, const SizeField& field)
+{
+    return with_scalar(field.scalar, [&]<class T>(T number) {
+        std::memcpy(static_cast<void*>(&number), &bytes[field.offset], sizeof number);
+        return static_cast<double>(number);
+    });
+}
+
+void check_passed_sizes(const LaunchPlace& place, const KernelArgument& passed)
+{
+    for (const SizeField& field : place.sizes) {
+        const double built = number_at(place.argument.value, field), asked = number_at(passed.bytes(), field);
+        if (asked > built)
+            throw InputError(fmt::format("{} was passed for '{}', but the launch is sized for {}, so it "
+                                         "would do only part of the work; "
+                                         "give '{}' in TunedKernelOptions::variables",
+                                         asked, field.argument, built, field.variable));
+    }
 }
 
 void check_passed_image(const Argument& argument, cl_mem image, cl_mem_object_type type)
@@ -143,13 +165,15 @@ TunedKernel::TunedKernel(const Campaign& campaign, cl_command_queue queue, const
     const auto problem =
         CampaignState::of(campaign).file.bind_for_launch(options.variables, programs.device().info);
     state.context = programs.device().context;
-    state.prepared = prepare(*problem, winners_if_any(options.database), programs,
-                             known_failures(problem->info(), options.database));
+    state.prepared = prepare(*problem, standings_if_any(options.database), programs);
 
     const std::vector<Argument>& planned = state.prepared.launcher->plan().arguments;
-    for (const Argument& argument :
-         problem->open_arguments(problem->space().find(state.prepared.choice.config).value())) {
+    const Config config = problem->space().find(state.prepared.choice.config).value();
+    const std::vector<SizeField> sizes = problem->size_fields(config);
+    for (const Argument& argument : problem->open_arguments(config)) {
         LaunchPlace place{argument, argument.size_bytes()};
+        std::ranges::copy_if(sizes, std::back_inserter(place.sizes),
+                             [&](const SizeField& field) { return field.argument == argument.name; });
         if (const auto found = std::ranges::find(planned, argument.name, &Argument::name);
             found != planned.end())
             place.in_plan = found - planned.begin();
@@ -182,6 +206,7 @@ void TunedKernel::enqueue(std::span<const KernelArgument> arguments, std::span<c
             detail::check_passed_memory(places[i], arguments[i], context());
         else
             detail::check_passed_value(places[i].argument, arguments[i]);
+        detail::check_passed_sizes(places[i], arguments[i]);
         if (const auto index = places[i].in_plan)
             bindings.push_back({*index, arguments[i].memory(), arguments[i].bytes()});
     }

@@ -23,6 +23,7 @@ Json result_json(const Result& result)
     json["config"] = json_of(result.config);
     json["status"] = to_string(result.status);
     json["verified"] = result.verified;
+    json["provisional"] = result.provisional;
     json["time_ms"] = is_ok ? Json(result.time_ms) : Json();
     json["interval_ms"] = is_ok ? Json::array({result.low_ms, result.high_ms}) : Json();
     json["samples_ms"] = result.samples_ms;

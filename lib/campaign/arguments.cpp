@@ -215,6 +215,7 @@ ArgumentTable read_arguments(const Yaml& root, Context& context, const Named<Arr
                                "packed", "filter", "addressing"});
         const std::string& type = node.require(what, "type").text("a type");
         ArgumentDefinition argument{.base = {.name = key.scalar}, .location = key.location()};
+        const std::size_t first = context.mark();
         if (type == "sampler" || type == "sampler_t") {
             read_sampler(node, argument);
         } else if (const YamlEntry* form = node.one_of({"value", "shape", "fields"}); form == nullptr) {
@@ -227,6 +228,7 @@ ArgumentTable read_arguments(const Yaml& root, Context& context, const Named<Arr
             argument.base.kind = ArgumentKind::value;
             argument.base.is_struct = argument.value.is_struct();
         }
+        argument.variables = context.reads_since(first);
         if (const Yaml* fill = node.find("fill"); fill != nullptr && !replaced.contains(key.scalar))
             read_argument_fill(*fill, context, table.element_scope, argument);
         if (argument.is_input())

@@ -18,6 +18,7 @@ struct ArgumentDefinition {
     ExpressionList shape;
     ByValue value;
     std::optional<Fill> fill;
+    std::set<std::string> variables;  ///< those that its type, shape and value read
 
     [[nodiscard]] const std::string& name() const { return base.name; }
     [[nodiscard]] bool is_input() const

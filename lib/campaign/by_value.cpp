@@ -58,6 +58,7 @@ ExpressionList read_value_numbers(Yaml node, const TypeExpression& type, Context
 struct Encoded {
     Bytes bytes;
     std::size_t alignment = 1;
+    std::vector<ByValue::Place> places;
 };
 
 Encoded encode_aligned(const ByValue& value, const Configuration& values)
@@ -68,7 +69,11 @@ Encoded encode_aligned(const ByValue& value, const Configuration& values)
             value.shape.items.empty() ? 1 : element_count(value.shape.sizes(values, "a field's shape"));
         if (count * type.size_bytes() > max_by_value_bytes)
             fail_at(value.shape.location, "this is too large to pass by value; use a buffer");
-        return {encode_elements(type, count, value.numbers, values), type.size_bytes()};
+        Encoded leaf{encode_elements(type, count, value.numbers, values), type.size_bytes()};
+        for (std::size_t offset = 0; offset < leaf.bytes.size(); offset += size_bytes(type.scalar))
+            if (offset % type.size_bytes() < type.lanes * size_bytes(type.scalar))
+                leaf.places.push_back({&value, offset, type.scalar});
+        return leaf;
     }
     Encoded whole;
     const auto pad = [&](std::size_t alignment) {
@@ -78,6 +83,8 @@ Encoded encode_aligned(const ByValue& value, const Configuration& values)
         const Encoded part = encode_aligned(field, values);
         const std::size_t alignment = value.is_packed ? 1 : part.alignment;
         pad(alignment);
+        for (const ByValue::Place& place : part.places)
+            whole.places.push_back({place.field, whole.bytes.size() + place.offset, place.scalar});
         whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
         whole.alignment = std::max(whole.alignment, alignment);
     }
@@ -186,6 +193,11 @@ Bytes ByValue::encode(const Configuration& values) const
     return encode_aligned(*this, values).bytes;
 }
 
+std::vector<ByValue::Place> ByValue::places(const Configuration& values) const
+{
+    return encode_aligned(*this, values).places;
+}
+
 ExpressionList ByValue::expressions() const
 {
     ExpressionList all = numbers;
@@ -226,7 +238,9 @@ ByValue read_by_value(const Yaml& node, Context& context, bool is_field)
     node.allow_keys(what, is_field ? std::vector<std::string>{"type", "value", "shape"}
                                    : std::vector<std::string>{"type", "value"});
     value.type = read_type(type, context);
+    const std::size_t first = context.mark();
     value.numbers = read_value_numbers(node.require(what, "value"), value.type, context);
+    value.variables = context.reads_since(first);
     if (const Yaml* shape = node.find("shape"))
         value.shape = context.expressions(*shape, "a field's shape");
     return value;

@@ -36,11 +36,20 @@ struct ByValue {
     ExpressionList shape;         ///< of an array inside a struct
     std::vector<ByValue> fields;  ///< empty unless it is a struct
     bool is_packed = false;
+    std::set<std::string> variables;  ///< those that `numbers` read
+
+    /// One scalar of the encoded value, and the field that it belongs to.
+    struct Place {
+        const ByValue* field = nullptr;
+        std::size_t offset = 0;
+        Scalar scalar = Scalar::i32;
+    };
 
     [[nodiscard]] bool is_struct() const { return !fields.empty(); }
 
     /// Laid out as OpenCL C does: each field at a multiple of its size, and zeros between.
     [[nodiscard]] Bytes encode(const Configuration& values) const;
+    [[nodiscard]] std::vector<Place> places(const Configuration& values) const;
     /// Every expression but the types.
     [[nodiscard]] ExpressionList expressions() const;
     [[nodiscard]] std::string canonical() const;

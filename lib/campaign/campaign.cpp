@@ -34,6 +34,14 @@ public:
     {
         return recipe_.open_arguments(space_.values(config));
     }
+    [[nodiscard]] std::vector<SizeField> size_fields(const Config& config) const override
+    {
+        return recipe_.size_fields(space_.values(config));
+    }
+    [[nodiscard]] std::optional<Configuration> reference_config() const override
+    {
+        return recipe_.reference_config();
+    }
     [[nodiscard]] Workload workload(std::uint64_t seed) const override { return recipe_.workload(seed); }
     [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
                                   const Metrics& observed) const override
@@ -152,9 +160,8 @@ struct CampaignFile::State {
         return fmt::format("{} {}", measure.cold_cache, join(observers, ","));
     }
 
-    [[nodiscard]] Named<std::string> identity(const Recipe& recipe, const Variables& values) const
+    [[nodiscard]] Named<std::string> identity(Named<std::string> texts, const Variables& values) const
     {
-        Named<std::string> texts = recipe.identity();
         std::set<std::string> swept;
         for (const auto& [variable, value] : values)
             if (variables.is_swept(variable))
@@ -331,7 +338,9 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     }
     reading.scoring.check(space.values(start));
 
-    ProblemInfo info = info_of(reading, device, identity(recipe, reading.variables));
+    ProblemInfo info = info_of(reading, device, identity(recipe.identity(), reading.variables));
+    if (seed)
+        info.family = digest_of_parts(identity(recipe.identity(false), reading.variables));
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
                                                    std::move(recipe), std::move(reading.scoring));
 }

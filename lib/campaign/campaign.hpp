@@ -27,12 +27,22 @@ struct Overrides {
     bool is_launch_only = false;              ///< leaves input files and the reference unread
 };
 
+/// An integer, inside a value that an application passes, that follows a variable which the launch was sized
+/// or built for. A larger one would ask for work that the launch does not do.
+struct SizeField {
+    std::string argument;
+    std::size_t offset = 0;  ///< in bytes
+    Scalar scalar = Scalar::i32;
+    std::string variable;
+};
+
 /// A problem that an application can launch.
 class LaunchProblem : public Problem {
 public:
     /// What an application may pass, in the order declared: the inputs and outputs that any kernel takes, and
     /// the values that no parameter changes. The same names for every configuration, unlike a plan's.
     [[nodiscard]] virtual std::vector<Argument> open_arguments(const Config& config) const = 0;
+    [[nodiscard]] virtual std::vector<SizeField> size_fields(const Config& config) const = 0;
 };
 
 /// A campaign file, read and checked as far as is possible without a device. Immutable, and cheap to copy.

@@ -66,9 +66,10 @@ std::string describe_tolerance(const Tolerance& tolerance)
 
 }  // namespace
 
-std::string Recipe::verification_identity() const
+std::string Recipe::verification_identity(bool with_seed) const
 {
-    const auto& [arguments, kernels, verification] = definition_;
+    const ArgumentTable& arguments = definition_.arguments;
+    const Verification& verification = definition_.verification;
     std::vector<std::string> lines;
     for (const auto& [name, tolerance] : tolerances_)
         lines.push_back("tolerance " + name + describe_tolerance(tolerance));
@@ -93,13 +94,13 @@ std::string Recipe::verification_identity() const
             lines.push_back("host " + arguments.all[index].canonical());
     }
     // A program's function has no text, so its answer stands for it.
-    if (setting_.overrides->reference)
+    if (setting_.overrides->reference && with_seed)
         for (const auto& [name, array] : call_program_reference(make_inputs(setting_.seed, nullptr)))
             lines.push_back(fmt::format("expected {} {}", name, digest_of(array)));
     return sorted_lines(lines);
 }
 
-Named<std::string> Recipe::identity() const
+Named<std::string> Recipe::identity(bool with_seed) const
 {
     const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
     if (!setting_.has_data)
@@ -112,13 +113,14 @@ Named<std::string> Recipe::identity() const
         if (!argument.is_input())
             continue;
         const Layout& layout = layouts_.at(argument.name());
-        inputs.push_back(fmt::format("{} {} {} {} {}", argument.name(), layout.type.name(),
-                                     argument.shape.canonical(), argument.fill->canonical(),
-                                     argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
+        inputs.push_back(
+            fmt::format("{} {} {} {} {}", argument.name(), layout.type.name(), argument.shape.canonical(),
+                        argument.fill->canonical(),
+                        with_seed && argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
     }
     return {{"source", texts.source},       {"options", texts.options},
             {"arguments", texts.arguments}, {"inputs", sorted_lines(inputs)},
-            {"geometry", texts.geometry},   {"verification", verification_identity()}};
+            {"geometry", texts.geometry},   {"verification", verification_identity(with_seed)}};
 }
 
 }  // namespace hone::detail

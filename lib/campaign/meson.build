@@ -20,6 +20,7 @@ sources = files(
   'routine_problem.cpp',
   'sections.cpp',
   'signature.cpp',
+  'size_fields.cpp',
   'source.cpp',
   'spelling.cpp',
   'starter.cpp',

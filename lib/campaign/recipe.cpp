@@ -107,7 +107,9 @@ RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides
         return recipe;
     }
     SourceCache sources;
+    const std::size_t first = context.mark();
     recipe.kernels = read_kernels(*kernels, recipe.arguments, context, sources, false);
+    recipe.kernel_variables = context.reads_since(first);
     recipe.verification =
         read_verification(root, recipe.arguments, context, sources,
                           overrides.reference || !overrides.expected.empty() || overrides.is_launch_only);
@@ -352,6 +354,14 @@ Workload Recipe::workload(std::uint64_t seed) const
                       .inputs = make_inputs(seed, nullptr),
                       .reference = reference_,
                       .tolerances = tolerances_};
+    for (const ArgumentDefinition& argument : definition_.arguments.all) {
+        if (argument.is_input() && argument.fill->is_random())
+            workload.random_inputs.push_back(argument.name());
+        // An input that is computed from another would no longer fit it.
+        if (argument.is_input())
+            for (const std::string& read : argument.fill->arrays())
+                std::erase(workload.random_inputs, read);
+    }
 
     if (setting_.overrides->reference)
         workload.expected = call_program_reference(workload.inputs);

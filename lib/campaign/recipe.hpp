@@ -16,6 +16,7 @@ struct RecipeDefinition {
     ArgumentTable arguments;
     std::vector<KernelDefinition> kernels;
     Verification verification;
+    std::set<std::string> kernel_variables;  ///< those that `kernels` reads, for geometry and builds
 };
 
 [[nodiscard]] RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides& overrides);
@@ -40,7 +41,11 @@ public:
     [[nodiscard]] Workload workload(std::uint64_t seed) const;
 
     /// The text behind each part of ProblemInfo::identity but "measurement".
-    [[nodiscard]] Named<std::string> identity() const;
+    /// Without `with_seed`, it is the same for every seed.
+    [[nodiscard]] Named<std::string> identity(bool with_seed = true) const;
+
+    [[nodiscard]] const std::optional<Configuration>& reference_config() const { return setting_.reference; }
+    [[nodiscard]] std::vector<SizeField> size_fields(const Configuration& values) const;
 
 private:
     void lay_out(const ArgumentDefinition& argument);
@@ -55,7 +60,7 @@ private:
     [[nodiscard]] Array fitted_expected(const std::string& name, Array array) const;
     [[nodiscard]] std::vector<HostArgument> host_arguments(const Named<Array>& inputs) const;
     [[nodiscard]] Named<Array> call_program_reference(const Named<Array>& inputs) const;
-    [[nodiscard]] std::string verification_identity() const;
+    [[nodiscard]] std::string verification_identity(bool with_seed) const;
 
     RecipeDefinition definition_;
     Setting setting_;

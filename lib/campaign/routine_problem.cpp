@@ -173,6 +173,9 @@ public:
         const bool is_random = inputs_.size() < input_arguments_.size();
         info_.identity.set("inputs", digest(fmt::format("{} {}", is_random ? seed : 0, digests_of(inputs_))));
         info_.identity.set("verification", digest(digests_of(expected_)));
+        Named<std::string> unseeded = info_.identity;
+        unseeded.set("inputs", digests_of(inputs_));
+        info_.family = digest_of_parts(unseeded);
     }
 
     [[nodiscard]] const ProblemInfo& info() const override { return info_; }

@@ -70,7 +70,8 @@ cl::Event fill_buffer(cl_command_queue queue, cl_mem buffer, std::span<const std
 
 ArgumentMemory::ArgumentMemory(const DeviceContext& device, cl::CommandQueue queue, Argument argument,
                                bool has_guards)
-    : queue_(std::move(queue)), argument_(std::move(argument)), size_bytes_(argument_.size_bytes())
+    : queue_(std::move(queue)), argument_(std::move(argument)), size_bytes_(argument_.size_bytes()),
+      is_in_host_memory_(device.info.shares_host_memory)
 {
     if (is_image()) {
         make_image(device);
@@ -127,6 +128,25 @@ void ArgumentMemory::write(std::span<const std::byte> content)
               "writing a buffer");
 }
 
+void ArgumentMemory::write_rotated(std::span<const std::byte> content)
+{
+    const std::size_t first = argument_.type.size_bytes();
+    if (size_bytes_ <= first) {
+        write(content);
+    } else if (is_image()) {
+        Bytes rotated(size_bytes_);
+        std::ranges::rotate_copy(content, content.begin() + static_cast<std::ptrdiff_t>(first),
+                                 rotated.begin());
+        write(rotated);
+    } else {
+        const std::size_t rest = size_bytes_ - first;
+        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, offset(), rest, &content[first]),
+              "writing a buffer");
+        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, offset() + rest, first, content.data()),
+              "writing a buffer");
+    }
+}
+
 void ArgumentMemory::copy_from(const cl::Buffer& content)
 {
     check(queue_.enqueueCopyBuffer(content, whole_, 0, offset(), size_bytes_), "restoring a buffer");
@@ -149,6 +169,22 @@ void ArgumentMemory::read(Bytes& content) const
     else if (size_bytes_ > 0)
         check(queue_.enqueueReadBuffer(whole_, CL_TRUE, offset(), size_bytes_, content.data()),
               "reading a buffer");
+}
+
+void ArgumentMemory::view(const std::function<void(std::span<const std::byte>)>& reader) const
+{
+    if (!is_in_host_memory_ || is_image() || size_bytes_ == 0) {
+        Bytes content;
+        read(content);
+        reader(content);
+        return;
+    }
+    cl_int code = CL_SUCCESS;
+    void* mapped =
+        queue_.enqueueMapBuffer(whole_, CL_TRUE, CL_MAP_READ, offset(), size_bytes_, nullptr, nullptr, &code);
+    check(code, "reading a buffer");
+    reader({static_cast<const std::byte*>(mapped), size_bytes_});
+    check(queue_.enqueueUnmapMemObject(whole_, mapped), "reading a buffer");
 }
 
 void ArgumentMemory::restore_guards()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -41,9 +42,13 @@ public:
     [[nodiscard]] std::size_t offset() const { return guard_bytes_; }
 
     void write(std::span<const std::byte> content);
+    /// Writes `content` with each element one place earlier, and the first one last.
+    void write_rotated(std::span<const std::byte> content);
     void copy_from(const cl::Buffer& content);
     void fill(const Bytes& pattern);
     void read(Bytes& content) const;
+    /// Shows the content to `reader`, without a copy where the device works in the host's memory.
+    void view(const std::function<void(std::span<const std::byte>)>& reader) const;
 
     void restore_guards();
     /// Says where a guard was written, if one was.
@@ -55,6 +60,7 @@ private:
     cl::CommandQueue queue_;
     Argument argument_;
     std::size_t size_bytes_;
+    bool is_in_host_memory_;
     std::size_t guard_bytes_ = 0;
     Bytes guards_;  ///< the one before, then the one after
     cl::Buffer whole_;

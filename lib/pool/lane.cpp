@@ -16,6 +16,14 @@ void add_all(Metrics& values, const Metrics& added)
         values.set(name, value);
 }
 
+/// A candidate that may be dropped for being slow meets the harder checks only if it becomes a finalist.
+Rigor rigor_of(const Job& job)
+{
+    if (job.task == Task::confirm)
+        return Rigor::final;
+    return job.task == Task::measure && job.time_to_beat_ms ? Rigor::quick : Rigor::thorough;
+}
+
 }  // namespace
 
 Lane::Lane(const WorkerSetup& setup, Floor& floor, std::function<bool()> is_abandoned, WhenQuiet when_quiet,
@@ -35,6 +43,8 @@ Reply Lane::set_up(WorkerLink& worker, const std::shared_ptr<const Bench>& bench
     }
     if (set_up_generation_ == supervisor_.generation())
         return {};
+    if (Reply reply = worker.call(request::TearDown{}, {}); !reply.is_ok())
+        return reply;
     Reply reply =
         worker.call(request::SetUp{{bench, &bench->workload()}, bench->settings(), known_reference_},
                     TimeLimits::for_reference(bench->settings()));
@@ -90,8 +100,7 @@ Reply Lane::load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_
             hold.emplace(floor_, worker.process_id());
     };
     std::ignore = worker.take_output();
-    const bool is_thorough = job.task != Task::measure || !job.time_to_beat_ms;
-    reply = worker.call(request::Check{slot, is_thorough, job.keep_arrays}, limits, on_long_run);
+    reply = worker.call(request::Check{slot, rigor_of(job), job.keep_arrays}, limits, on_long_run);
     reply.outcome.spent.compile_ms = load_ms;
     printed_ = worker.take_output();
     return reply;
@@ -106,6 +115,7 @@ Reply Lane::time_and_observe(WorkerLink& worker, const ReadyJob& ready, Reply ch
     if (job.time_to_beat_ms && !settings.iterations)
         rule.time_to_beat_ms = std::min(*job.time_to_beat_ms, fastest_ms_);
 
+    const request::Inspect inspect{0, job.keep_arrays};
     Reply timed, observed;
     when_quiet_(worker.process_id(), false, [&] {
         // An observer keeps state from start to stop, so it watches one device at a time.
@@ -117,12 +127,17 @@ Reply Lane::time_and_observe(WorkerLink& worker, const ReadyJob& ready, Reply ch
         timed = worker.call(request::Time{0, rule, settings.warmup}, limits);
         for (const auto& observer : observers_)
             add_all(checked.outcome.observed, observer->stop(timed.outcome.samples_ms));
-        if (timed.is_ok() && !settings.observers.empty())
-            observed = worker.call(request::Observe{0}, limits);
+        if (timed.is_ok() && !settings.observers.empty()) {
+            observed = worker.call(inspect, limits);
+            if (observed.is_ok())
+                observed = worker.call(request::Observe{0}, limits);
+        }
         checked.outcome.spent.measure_ms = measuring.elapsed_ms();
     });
     if (!timed.is_ok() || !observed.is_ok())
         return timed.is_ok() ? observed : timed;
+    if (Reply inspected = worker.call(inspect, limits); !inspected.is_ok())
+        return inspected;
 
     checked.outcome.time_ms = timed.outcome.time_ms;
     checked.outcome.samples_ms = std::move(timed.outcome.samples_ms);
@@ -139,7 +154,8 @@ Reply Lane::evaluate(const ReadyJob& ready, std::size_t candidate)
     const Stopwatch evaluating;
     Reply reply = supervisor_.settle([&](WorkerLink& worker) {
         Reply checked = load_and_check(worker, ready, candidate, 0);
-        const bool is_timed = checked.is_ok() && ready.job.task != Task::check;
+        const bool is_timed =
+            checked.is_ok() && ready.job.task != Task::check && ready.job.task != Task::confirm;
         return is_timed ? time_and_observe(worker, ready, std::move(checked)) : checked;
     });
     if (!reply.is_ok() && reply.blame == Blame::campaign)
@@ -149,8 +165,8 @@ Reply Lane::evaluate(const ReadyJob& ready, std::size_t candidate)
     return reply;
 }
 
-/// Returns the candidate in whose turn something failed, if something did.
-std::optional<std::size_t> Lane::try_race(const ReadyJob& ready, std::vector<Outcome>& outcomes)
+/// Returns the candidate in whose turn something failed, and how, if something did.
+std::optional<Lane::Mishap> Lane::try_race(const ReadyJob& ready, std::vector<Outcome>& outcomes)
 {
     const std::size_t count = ready.job.candidates.size();
     const MeasureSettings& settings = ready.job.bench->settings();
@@ -160,15 +176,13 @@ std::optional<std::size_t> Lane::try_race(const ReadyJob& ready, std::vector<Out
     for (std::size_t i = 0; i < count; ++i) {
         const Stopwatch checking;
         Reply checked = load_and_check(worker, ready, i, i);
-        if (!checked.is_ok() && checked.blame != Blame::configuration)
-            return i;
+        if (!checked.is_ok())
+            return Mishap{i, std::move(checked)};
         outcomes[i] = std::move(checked.outcome);
         outcomes[i].spent.verify_ms = checking.elapsed_ms() - outcomes[i].spent.compile_ms;
-        if (!outcomes[i].is_ok())
-            return i;
     }
 
-    std::optional<std::size_t> failed;
+    std::optional<Mishap> failed;
     when_quiet_(worker.process_id(), true, [&] {
         const Stopwatch racing;
         std::vector<std::size_t> order(count);
@@ -180,14 +194,17 @@ std::optional<std::size_t> Lane::try_race(const ReadyJob& ready, std::vector<Out
              round < settings.iterations.value_or(0) || !is_race_over(round, racing.elapsed_ms()); ++round) {
             random.shuffle(order);
             for (const std::size_t i : order) {
-                const Reply reply = worker.call(
+                Reply reply = worker.call(
                     request::Time{i, StopRule::fixed(1), round == 0 ? settings.warmup : std::nullopt},
                     limits);
+                outcomes[i].samples_ms.push_back(reply.outcome.time_ms);
+                // Rivals share their buffers, so damage must be found before the next one runs.
+                if (reply.is_ok())
+                    reply = worker.call(request::Inspect{i}, limits);
                 if (!reply.is_ok()) {
-                    failed = i;
+                    failed = Mishap{i, std::move(reply)};
                     return;
                 }
-                outcomes[i].samples_ms.push_back(reply.outcome.time_ms);
             }
         }
         outcomes[0].spent.measure_ms = racing.elapsed_ms();
@@ -197,24 +214,27 @@ std::optional<std::size_t> Lane::try_race(const ReadyJob& ready, std::vector<Out
     return failed;
 }
 
-/// A race that cannot be finished gives outcomes without samples.
-std::vector<Outcome> Lane::race(const ReadyJob& ready)
+void Lane::race(const ReadyJob& ready, Report& report)
 {
-    std::vector<Outcome> outcomes;
+    std::vector<Outcome>& outcomes = report.outcomes;
+    std::optional<Mishap> mishap;
     for (int tries = 0; tries < 3; ++tries) {
-        const auto suspect = try_race(ready, outcomes);
-        if (!suspect)
-            return outcomes;
+        mishap = try_race(ready, outcomes);
+        if (!mishap)
+            return;
+        const auto& [suspect, reply] = *mishap;
         // A wrong result stands even if it comes only now and then. Anything else may be a rival's doing.
-        Outcome verdict = outcomes[*suspect].status == Status::incorrect ? outcomes[*suspect]
-                                                                         : evaluate(ready, *suspect).outcome;
+        const bool is_wrong =
+            reply.outcome.status == Status::incorrect && reply.blame == Blame::configuration;
+        Outcome alone = is_wrong ? reply.outcome : evaluate(ready, suspect).outcome;
         outcomes.assign(outcomes.size(), {});
-        if (!verdict.is_ok()) {
-            outcomes[*suspect] = std::move(verdict);
-            break;
+        if (!alone.is_ok()) {
+            outcomes[suspect] = std::move(alone);
+            return;
         }
     }
-    return outcomes;
+    report.notices.push_back("each finalist runs alone, but in the race one failed three times: " +
+                             mishap->reply.outcome.message);
 }
 
 Report Lane::run(const ReadyJob& ready)
@@ -222,7 +242,7 @@ Report Lane::run(const ReadyJob& ready)
     prepare(ready.job.bench);
     Report report{.id = ready.job.id};
     if (ready.job.task == Task::race) {
-        report.outcomes = race(ready);
+        race(ready, report);
         supervisor_.forget_size();
         return report;
     }

@@ -28,12 +28,17 @@ public:
     [[nodiscard]] Report run(const ReadyJob& ready);
 
 private:
+    struct Mishap {
+        std::size_t candidate = 0;
+        Reply reply;
+    };
+
     Reply set_up(WorkerLink& worker, const std::shared_ptr<const Bench>& bench);
     Reply load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_t candidate, std::size_t slot);
     Reply time_and_observe(WorkerLink& worker, const ReadyJob& ready, Reply checked);
     Reply evaluate(const ReadyJob& ready, std::size_t candidate);
-    std::optional<std::size_t> try_race(const ReadyJob& ready, std::vector<Outcome>& outcomes);
-    std::vector<Outcome> race(const ReadyJob& ready);
+    std::optional<Mishap> try_race(const ReadyJob& ready, std::vector<Outcome>& outcomes);
+    void race(const ReadyJob& ready, Report& report);
 
     Supervisor supervisor_;
     Floor& floor_;

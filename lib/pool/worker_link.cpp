@@ -113,7 +113,11 @@ Reply WorkerLink::call(const Request& request, const Limits& limits, const std::
     };
 
     Bytes message;
-    Transfer transfer = channel_->send(encode(request), keep_waiting);
+    Attachments attachments;
+    Transfer transfer = channel_->send(encode(request, &attachments), keep_waiting);
+    for (const auto attachment : attachments)
+        if (transfer == Transfer::done)
+            transfer = channel_->send(attachment, keep_waiting);
     while (transfer == Transfer::done &&
            (transfer = channel_->receive(message, keep_waiting)) == Transfer::done) {
         Reply reply;

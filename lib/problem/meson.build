@@ -5,6 +5,7 @@ sources = files(
   'outcome.cpp',
   'pareto.cpp',
   'plan.cpp',
+  'problem.cpp',
   'settings.cpp',
   'virtual_functions.cpp',
 )

@@ -29,6 +29,9 @@ struct ProblemInfo {
     std::string family;
 };
 
+/// What ProblemInfo::family holds, from the parts of an identity.
+[[nodiscard]] std::string digest_of_parts(const Named<std::string>& parts);
+
 /// One kernel at one size on one device. Its functions may be called from several threads.
 class Problem {
 public:

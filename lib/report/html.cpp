@@ -125,6 +125,8 @@ Json winner_json(const ProblemRecord& record, const Objective& objective)
             {"low", winner->interval_ms.low},
             {"high", winner->interval_ms.high},
             {"verified", winner->verified},
+            {"provisional", winner->provisional},
+            {"caveats", caveats_of(*winner)},
             {"defaultTime", winner->default_ms.value_or(std::nan(""))},
             {"metrics", metrics}};
 }
@@ -185,7 +187,13 @@ Json problem_json(const ProblemRecord& record, LogList& logs)
         statuses.push_back(static_cast<int>(result.outcome.status));
         log_indices.push_back(logs.add(result.outcome.message, false));
     }
-    page["front"] = front_of(record);
+    const std::vector<std::size_t> front = front_of(record);
+    const std::vector<const Outcome*> outcomes = raced_outcomes(record);
+    page["front"] = front;
+    page["provisional"] = Json::array();
+    for (const std::size_t row : front)
+        if (is_provisional(record.info, *outcomes[row]))
+            page["provisional"].push_back(row);
     page["raced"] = raced_json(record);
     page["status"] = statuses;
     page["log"] = log_indices;

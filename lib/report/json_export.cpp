@@ -23,6 +23,8 @@ Json best_json(const std::optional<Winner>& winner)
             {"time_ms", winner->time_ms},
             {"interval_ms", {winner->interval_ms.low, winner->interval_ms.high}},
             {"verified", winner->verified},
+            {"provisional", winner->provisional},
+            {"doubts", winner->doubts},
             {"metrics", json_of(winner->metrics)}};
 }
 
@@ -59,8 +61,12 @@ std::string format_best_json(const std::vector<Standing>& standings,
     Json list = Json::array();
     for (std::size_t i = 0; i < standings.size(); ++i) {
         list.push_back(standing_json(standings[i]));
-        for (const StoredResult& result : fronts.at(i))
-            list.back()["pareto_front"].push_back(stored_result_json(result));
+        for (const StoredResult& result : fronts.at(i)) {
+            Json& member = list.back()["pareto_front"].emplace_back(stored_result_json(result));
+            const bool provisional = is_provisional(standings[i].problem, result.outcome);
+            member["verified"] = result.outcome.verified && !provisional;
+            member["provisional"] = provisional;
+        }
     }
     return dump(list.size() == 1 ? list.front() : list, 2) + '\n';
 }

@@ -70,13 +70,13 @@ std::shared_ptr<ProgramCache> CallCache::programs_of(cl_command_queue queue, Que
     return programs;
 }
 
-std::shared_ptr<const std::vector<Winner>> CallCache::winners(const std::string& routine,
-                                                              const std::filesystem::path& database)
+std::shared_ptr<const std::vector<Standing>> CallCache::winners(const std::string& routine,
+                                                                const std::filesystem::path& database)
 {
     const std::scoped_lock lock(mutex_);
     auto& winners = winners_[{routine, database}];
     if (winners == nullptr)
-        winners = std::make_shared<const std::vector<Winner>>(routine_winners(routine, database));
+        winners = std::make_shared<const std::vector<Standing>>(routine_standings(routine, database));
     return winners;
 }
 

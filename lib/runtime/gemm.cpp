@@ -4,6 +4,7 @@
 #include "runtime/call_cache.hpp"
 #include "runtime/gemm_choice.hpp"
 #include "runtime/gemm_matrices.hpp"
+#include "runtime/lookup.hpp"
 
 namespace hone::detail {
 namespace {
@@ -20,7 +21,8 @@ struct ProductKey {
 
 std::vector<Choice> product_choices(const ProductKey& key, const Device& device)
 {
-    return gemm_choices(key.problem, device, *CallCache::instance().winners("gemm", key.database));
+    return gemm_choices(key.problem, device,
+                        winners_of(*CallCache::instance().winners("gemm", key.database)));
 }
 
 GemmTuning forced_gemm_tuning(const ProductKey& key, const Device& device)
@@ -60,7 +62,9 @@ Prepared build_product(const ProductKey& key, ProgramCache& programs)
         tuning.set(values);
         return gemm_plan(key.problem, tuning, device);
     };
-    return prepare_first(std::move(choices), plan_of, programs);
+    const auto standings = CallCache::instance().winners("gemm", key.database);
+    return prepare_first(std::move(choices), plan_of, programs,
+                         standing_here(gemm_info(key.problem, device), *standings));
 }
 
 /// Null for a product with no element.

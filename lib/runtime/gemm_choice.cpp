@@ -55,12 +55,17 @@ std::optional<GemmTuning> adapt(const Winner& winner, const GemmProblem& tuned, 
 
 }  // namespace
 
-std::vector<Choice> gemm_choices(const GemmProblem& problem, const Device& device,
-                                 std::span<const Winner> winners)
+ProblemInfo gemm_info(const GemmProblem& problem, const Device& device)
 {
     ProblemInfo info{.name = "gemm", .variables = problem.variables(), .device = device};
     info.identity = identity_of(*gemm_kind().make(info.variables, device));
+    return info;
+}
 
+std::vector<Choice> gemm_choices(const GemmProblem& problem, const Device& device,
+                                 std::span<const Winner> winners)
+{
+    const ProblemInfo info = gemm_info(problem, device);
     std::vector<std::pair<std::pair<bool, double>, Choice>> ranked;
     for (const auto& [winner, match] : rank_winners(info, winners)) {
         const ProblemInfo& stored = winner->problem;
@@ -70,7 +75,12 @@ std::vector<Choice> gemm_choices(const GemmProblem& problem, const Device& devic
                 continue;
             if (const auto tuning = adapt(*winner, tuned, problem, device))
                 ranked.push_back({{match == Match::outdated, gemm_distance(problem, tuned)},
-                                  {match, tuning->values(), stored.variables, stored.device.name}});
+                                  {match,
+                                   tuning->values(),
+                                   stored.variables,
+                                   stored.device.name,
+                                   {},
+                                   winner->provisional}});
         } catch (const InputError&) {
             continue;  // a user's own campaign of the same name
         }

@@ -95,24 +95,28 @@ std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winn
     return guesses;
 }
 
-std::vector<StoredResult> known_failures(const ProblemInfo& problem, const std::filesystem::path& database)
+const Standing* standing_here(const ProblemInfo& problem, std::span<const Standing> standings)
 {
-    const auto path = database.empty() ? default_store_path() : database;
-    if (!is_database(path))
-        return {};
-    const Store store(path, Store::Access::read);
-    std::vector<StoredProblem> tuned = store.problems();
-    std::erase_if(tuned, [&](const StoredProblem& stored) {
-        return stored.info.name != problem.name || match_of(problem, stored.info) != Match::exact;
-    });
-    if (tuned.empty() || winner_of(store, tuned.back()))
-        return {};
-    std::vector<StoredResult> results = store.results(tuned.back().id);
-    std::erase_if(results, [](const StoredResult& result) {
-        const Status status = result.outcome.status;
-        return status != Status::incorrect && status != Status::crashed && status != Status::launch_error;
-    });
-    return results;
+    const Standing* here = nullptr;
+    for (const Standing& standing : standings)
+        if (standing.problem.name == problem.name && match_of(problem, standing.problem) == Match::exact)
+            here = &standing;
+    return here;
+}
+
+void require_not_wrong(const Standing* here, const Configuration& config)
+{
+    if (here == nullptr)
+        return;
+    if (const auto& wrong = here->wrong)
+        if (const auto known = std::ranges::find(*wrong, config, &WrongConfig::config); known != wrong->end())
+            throw InputError(fmt::format("{} failed when {} was tuned: {}{}{}", to_string(config),
+                                         title_of(here->problem), to_string(known->status),
+                                         known->message.empty() ? "" : ": ", known->message));
+    if (!here->winner && !(here->wrong && here->wrong->empty()))
+        throw InputError(
+            fmt::format("no configuration was right when {} was tuned, so {} cannot be trusted there",
+                        title_of(here->problem), to_string(config)));
 }
 
 Config adopt_config(const Problem& problem, const Configuration& values)
@@ -169,7 +173,8 @@ std::string to_string(const Choice& choice)
         }
         return "the defaults: no stored winner applies";
     };
-    return fmt::format("{} ({})", to_string(choice.config), reason());
+    return fmt::format("{} ({}{})", to_string(choice.config), reason(),
+                       choice.provisional ? "; provisional: it has not met the final checks" : "");
 }
 
 }  // namespace hone

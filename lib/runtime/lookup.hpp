@@ -18,10 +18,11 @@ struct Guess {
 /// (this model, this vendor, any), then by size. Of equals, the later in `winners` comes first.
 [[nodiscard]] std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winner> winners);
 
-/// If this very problem's latest tuning in the database found no winner, the results that were wrong, crashed
-/// or could not be launched. An empty path stands for the default database.
-[[nodiscard]] std::vector<StoredResult> known_failures(const ProblemInfo& problem,
-                                                       const std::filesystem::path& database);
+/// The last of `standings` that is of this very kernel, size and model of device. Null if there is none.
+[[nodiscard]] const Standing* standing_here(const ProblemInfo& problem, std::span<const Standing> standings);
+
+/// Throws InputError if tuning found the configuration wrong there, or found some wrong and none right.
+void require_not_wrong(const Standing* here, const Configuration& config);
 
 /// The sum of |log(a / b)| over the variables. Text, a flag or a rank that differs outweighs any size.
 [[nodiscard]] double size_distance(const Variables& left, const Variables& right);

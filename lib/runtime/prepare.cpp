@@ -29,12 +29,13 @@ std::shared_ptr<Launcher> make_launcher(Plan plan, ProgramCache& programs)
 }
 
 Prepared prepare_first(std::vector<Choice> choices, const std::function<Plan(const Configuration&)>& plan_of,
-                       ProgramCache& programs)
+                       ProgramCache& programs, const Standing* here)
 {
     std::vector<std::string> skipped;
     for (std::size_t i = 0;; ++i) {
         try {
             choices.at(i).skipped = skipped;
+            require_not_wrong(here, choices[i].config);
             return {choices[i], make_launcher(plan_of(choices[i].config), programs)};
         } catch (const Error& error) {
             if (i + 1 == choices.size())
@@ -44,16 +45,11 @@ Prepared prepare_first(std::vector<Choice> choices, const std::function<Plan(con
     }
 }
 
-Prepared prepare(const Problem& problem, std::span<const Winner> winners, ProgramCache& programs,
-                 std::span<const StoredResult> failures)
+Prepared prepare(const Problem& problem, std::span<const Standing> standings, ProgramCache& programs)
 {
+    const std::vector<Winner> winners = winners_of(standings);
     const auto launcher_of = [&](const Config& config) {
-        const Configuration values = problem.space().values(config);
-        if (const auto known = std::ranges::find(failures, values, &StoredResult::config);
-            known != failures.end())
-            throw InputError(fmt::format("{} failed when {} was tuned: {}: {}", to_string(values),
-                                         title_of(problem.info()), to_string(known->outcome.status),
-                                         known->outcome.message));
+        require_not_wrong(standing_here(problem.info(), standings), problem.space().values(config));
         return make_launcher(problem.plan(config), programs);
     };
     std::vector<std::string> skipped;
@@ -67,7 +63,7 @@ Prepared prepare(const Problem& problem, std::span<const Winner> winners, Progra
             const Configuration values = problem.space().values(config);
             // They differ if the campaign has gained or lost a parameter.
             return {{values == winner->config ? match : Match::outdated, values, winner->problem.variables,
-                     winner->problem.device.name, skipped},
+                     winner->problem.device.name, skipped, winner->provisional},
                     std::move(launcher)};
         } catch (const Error& error) {
             skipped.push_back(fmt::format("{}, the best of {}: {}", to_string(winner->config),

@@ -20,15 +20,15 @@ struct Prepared {
     std::shared_ptr<Launcher> launcher;
 };
 
-/// Takes the first choice whose plan builds and fits the device. Throws as `make_launcher` does if the last
-/// one fails too.
+/// Takes the first choice that is not known to be wrong `here`, and whose plan builds and fits the device.
+/// Throws as `make_launcher` does if the last one fails too.
 [[nodiscard]] Prepared prepare_first(std::vector<Choice> choices,
                                      const std::function<Plan(const Configuration&)>& plan_of,
-                                     ProgramCache& programs);
+                                     ProgramCache& programs, const Standing* here);
 
-/// Takes the first of `rank_winners` that is valid, is not among `failures`, builds and fits the device, or
-/// else the default configuration. Throws as `make_launcher` does if that fails too.
-[[nodiscard]] Prepared prepare(const Problem& problem, std::span<const Winner> winners,
-                               ProgramCache& programs, std::span<const StoredResult> failures = {});
+/// Takes the first of `rank_winners` that is valid, is not known to be wrong here, builds and fits the
+/// device, or else the default configuration. Throws as `make_launcher` does if that fails too.
+[[nodiscard]] Prepared prepare(const Problem& problem, std::span<const Standing> standings,
+                               ProgramCache& programs);
 
 }  // namespace hone::detail

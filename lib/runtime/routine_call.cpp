@@ -84,19 +84,20 @@ Variables variables_of(const RoutineCall& call)
     return variables;
 }
 
-Prepared build_routine(const RoutineCall& call, std::span<const Winner> winners, ProgramCache& programs)
+Prepared build_routine(const RoutineCall& call, std::span<const Standing> standings, ProgramCache& programs)
 {
     ProblemInfo info{.name = call.routine, .variables = variables_of(call), .device = programs.device().info};
     const auto routine = routine_kinds().at(call.routine).make(info.variables, info.device);
-    if (std::ranges::any_of(winners,
-                            [&](const Winner& winner) { return is_kin(info.device, winner.problem.device); }))
+    if (std::ranges::any_of(standings,
+                            [&](const Standing& tuned) { return is_kin(info.device, tuned.problem.device); }))
         info.identity = identity_of(*routine);
     Configuration forced = call.config;
     for (const auto& [name, value] : call.required)
         forced.set(name, value);
     Prepared prepared = prepare_first(
-        routine_choices(*routine, info, winners, forced),
-        [&](const Configuration& values) { return routine->plan(values); }, programs);
+        routine_choices(*routine, info, winners_of(standings), forced),
+        [&](const Configuration& values) { return routine->plan(values); }, programs,
+        call.config.empty() ? standing_here(info, standings) : nullptr);
     if (!call.config.empty())
         prepared.choice.match = Match::forced;
     return prepared;
@@ -125,7 +126,7 @@ std::vector<Choice> routine_choices(const Routine& routine, const ProblemInfo& i
         const Configuration values = overlaid(overlaid(defaults, winner->config), forced);
         if (choices.size() < most_routine_guesses && is_relevant(tuned) &&
             std::ranges::find(choices, values, &Choice::config) == choices.end() && !bounds.obstacle(values))
-            choices.push_back({match, values, tuned.variables, tuned.device.name});
+            choices.push_back({match, values, tuned.variables, tuned.device.name, {}, winner->provisional});
     }
     const Configuration last = overlaid(defaults, forced);
     const std::optional<std::string> obstacle = forced.empty() ? std::nullopt : bounds.obstacle(last);
@@ -149,7 +150,7 @@ Prepared prepare_routine(cl_command_queue queue, const RoutineCall& call)
     if (queue == nullptr)
         throw InputError("there is no command queue");
     ProgramCache programs(context_of(cl::CommandQueue(queue, true)), default_program_folder());
-    return build_routine(call, routine_winners(call.routine, call.database), programs);
+    return build_routine(call, routine_standings(call.routine, call.database), programs);
 }
 
 std::shared_ptr<const Prepared> cached_routine(cl_command_queue queue, const RoutineCall& call)

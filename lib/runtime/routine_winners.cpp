@@ -6,29 +6,25 @@
 
 namespace hone::detail {
 
-std::vector<Winner> winners_if_any(const std::filesystem::path& database)
+std::vector<Standing> standings_if_any(const std::filesystem::path& database)
 {
     const auto path = database.empty() ? default_store_path() : database;
     std::error_code ignored;
     const bool is_missing = status(path, ignored).type() == std::filesystem::file_type::not_found;
-    return is_missing ? std::vector<Winner>() : read_winners(path);
+    return is_missing ? std::vector<Standing>() : read_standings(path);
 }
 
-std::vector<Winner> shipped_winners(const std::string& routine)
+std::vector<Standing> shipped_standings(const std::string& routine)
 {
-    std::vector<Winner> winners;
     const std::string file = routine + "_winners.json";
-    if (const std::string_view* text = shipped_files().find(file))
-        for (const Standing& standing : parse_winners(*text, file))
-            if (standing.winner)
-                winners.push_back(*standing.winner);
-    return winners;
+    const std::string_view* text = shipped_files().find(file);
+    return text != nullptr ? parse_winners(*text, file) : std::vector<Standing>();
 }
 
-std::vector<Winner> routine_winners(const std::string& routine, const std::filesystem::path& database)
+std::vector<Standing> routine_standings(const std::string& routine, const std::filesystem::path& database)
 {
-    std::vector<Winner> winners = shipped_winners(routine);
-    std::ranges::move(winners_if_any(database), std::back_inserter(winners));
+    std::vector<Standing> winners = shipped_standings(routine);
+    std::ranges::move(standings_if_any(database), std::back_inserter(winners));
     return winners;
 }
 

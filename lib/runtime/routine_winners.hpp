@@ -12,14 +12,14 @@ namespace hone::detail {
 [[nodiscard]] const Named<std::string_view>& shipped_files();
 
 /// An empty path stands for the default database, and one that does not exist holds none.
-[[nodiscard]] std::vector<Winner> winners_if_any(const std::filesystem::path& database);
+[[nodiscard]] std::vector<Standing> standings_if_any(const std::filesystem::path& database);
 
 /// None if there is no such routine.
-[[nodiscard]] std::vector<Winner> shipped_winners(const std::string& routine);
+[[nodiscard]] std::vector<Standing> shipped_standings(const std::string& routine);
 
 /// The shipped winners of a routine, then those of the database, so that the user's own win a tie.
-[[nodiscard]] std::vector<Winner> routine_winners(const std::string& routine,
-                                                  const std::filesystem::path& database);
+[[nodiscard]] std::vector<Standing> routine_standings(const std::string& routine,
+                                                      const std::filesystem::path& database);
 
 /// A winner says little about another kind of processor, whose registers and caches differ.
 [[nodiscard]] bool is_kin(const Device& ours, const Device& theirs);

@@ -12,13 +12,16 @@ namespace {
 
 Winner winner_from(const ProblemInfo& info, const Configuration& config, const Outcome& outcome)
 {
+    const bool provisional = is_provisional(info, outcome);
     return {.problem = info,
             .config = config,
             .time_ms = outcome.time_ms,
             .interval_ms = outcome.samples_ms.empty() ? Interval{outcome.time_ms, outcome.time_ms}
                                                       : median_interval(outcome.samples_ms),
-            .verified = outcome.verified,
-            .metrics = outcome.metrics};
+            .verified = outcome.verified && !provisional,
+            .metrics = outcome.metrics,
+            .provisional = provisional,
+            .doubts = outcome.doubts};
 }
 
 std::optional<Winner> verdict_winner(const ProblemInfo& info, const Verdict& verdict)
@@ -116,6 +119,12 @@ bool has_same_objectives(const Winner& winner, const ProblemInfo& present, const
 
 }  // namespace
 
+bool is_provisional(const ProblemInfo& info, const Outcome& outcome)
+{
+    // Hone cannot run what it imported, so there the other tuner's word stands.
+    return !outcome.is_confirmed && !info.identity.contains("imported");
+}
+
 bool rescore(const Problem& problem, const Configuration& config, Outcome& outcome)
 {
     const auto valid = valid_config(problem, config);
@@ -182,20 +191,31 @@ std::optional<Winner> winner_of(const Store& store, const StoredProblem& problem
     return winner;
 }
 
-std::vector<Winner> read_winners(const std::filesystem::path& path)
+Standing standing_of(const Store& store, const StoredProblem& problem, std::optional<RunId> as_of)
 {
-    std::vector<Winner> winners;
-    if (is_database(path)) {
-        const Store store(path, Store::Access::read);
-        for (const StoredProblem& problem : store.problems())
-            if (std::optional<Winner> winner = winner_of(store, problem))
-                winners.push_back(std::move(*winner));
-    } else {
-        for (Standing& standing : parse_winners(read_file(path), path.string()))
-            if (standing.winner)
-                winners.push_back(std::move(*standing.winner));
-    }
-    return winners;
+    return {problem.info, winner_of(store, problem, as_of), problem.seed,
+            wrong_configs(store, problem, as_of)};
+}
+
+std::vector<WrongConfig> wrong_configs(const Store& store, const StoredProblem& problem,
+                                       std::optional<RunId> as_of)
+{
+    std::vector<WrongConfig> wrong;
+    for (StoredResult& result : store.wrong_results(problem.id, as_of))
+        wrong.push_back({std::move(result.config), result.outcome.status, std::move(result.outcome.message)});
+    return wrong;
+}
+
+std::vector<Standing> read_standings(const std::filesystem::path& path)
+{
+    if (!is_database(path))
+        return parse_winners(read_file(path), path.string());
+    std::vector<Standing> standings;
+    const Store store(path, Store::Access::read);
+    for (const StoredProblem& problem : store.problems())
+        if (store.has_results(problem.id))
+            standings.push_back(standing_of(store, problem));
+    return standings;
 }
 
 }  // namespace hone::detail

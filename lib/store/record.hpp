@@ -19,6 +19,10 @@ struct ProblemRecord {
 [[nodiscard]] ProblemRecord read_record(const Store& store, const StoredProblem& problem,
                                         std::optional<RunId> as_of = {});
 
+/// The one gate: a result that is offered as a winner, or on a Pareto front, is verified only if it is not
+/// this.
+[[nodiscard]] bool is_provisional(const ProblemInfo& info, const Outcome& outcome);
+
 /// Gives a stored outcome the problem's present metrics and costs. False if its configuration is not valid
 /// now.
 [[nodiscard]] bool rescore(const Problem& problem, const Configuration& config, Outcome& outcome);
@@ -37,5 +41,11 @@ struct ProblemRecord {
 /// The same, but it reads the problem's results only if no verdict stands.
 [[nodiscard]] std::optional<Winner> winner_of(const Store& store, const StoredProblem& problem,
                                               std::optional<RunId> as_of = {});
+
+[[nodiscard]] std::vector<WrongConfig> wrong_configs(const Store& store, const StoredProblem& problem,
+                                                     std::optional<RunId> as_of = {});
+
+[[nodiscard]] Standing standing_of(const Store& store, const StoredProblem& problem,
+                                   std::optional<RunId> as_of = {});
 
 }  // namespace hone::detail

@@ -32,10 +32,20 @@ Json entry_of(const Standing& standing)
         if (winner->default_ms)
             entry["default_ms"] = six_digits(*winner->default_ms);
         entry["verified"] = winner->verified;
+        if (winner->provisional)
+            entry["provisional"] = true;
+        if (!winner->doubts.empty())
+            entry["doubts"] = winner->doubts;
         entry["metrics"] = encode(metrics);
         entry["ties"] = Json::array();
         for (const Configuration& tie : winner->ties)
             entry["ties"].push_back(encode(tie));
+    }
+    if (standing.wrong && (!standing.winner || !standing.wrong->empty())) {
+        entry["failed"] = Json::array();
+        for (const WrongConfig& wrong : *standing.wrong)
+            entry["failed"].push_back(
+                {{"config", encode(wrong.config)}, {"status", to_string(wrong.status)}});
     }
     entry["objectives"] = encode(problem.objectives);
     entry["seed"] = standing.seed;
@@ -60,6 +70,8 @@ public:
         if (!object.is_object())
             throw InputError(fmt::format("{}: expected an object, not this {}", place_, object.type_name()));
     }
+
+    [[nodiscard]] const std::string& place() const { return place_; }
 
     [[nodiscard]] bool has(const char* name) const
     {
@@ -121,9 +133,28 @@ Winner winner_in(const Members& entry, const ProblemInfo& problem)
     if (entry.has("default_ms"))
         winner.default_ms = entry.time("default_ms");
     winner.verified = entry.get("verified", &Json::is_boolean, "true or false").get<bool>();
+    if (entry.has("provisional"))
+        winner.provisional = entry.get("provisional", &Json::is_boolean, "true or false").get<bool>();
+    if (entry.has("doubts"))
+        entry.read("doubts", winner.doubts);
     for (const Json& tie : entry.get("ties", &Json::is_array, "a list"))
         entry.read_from("ties", tie, winner.ties.emplace_back());
     return winner;
+}
+
+std::optional<std::vector<WrongConfig>> wrong_configs_in(const Members& entry)
+{
+    if (!entry.has("failed"))
+        return std::nullopt;
+    std::vector<WrongConfig> wrong;
+    for (const Json& item : entry.get("failed", &Json::is_array, "a list")) {
+        const Members failed(item, entry.place() + ", \"failed\"");
+        const auto status = parse_status(failed.get("status", &Json::is_string, "text").get<std::string>());
+        if (!status)
+            failed.fail("status", "expected a status, such as \"incorrect\"");
+        failed.read("config", wrong.emplace_back(WrongConfig{.status = *status}).config);
+    }
+    return wrong;
 }
 
 Standing standing_in(const Members& entry, const Device& device)
@@ -135,12 +166,12 @@ Standing standing_in(const Members& entry, const Device& device)
     entry.read("objectives", problem.objectives);
     const auto seed = entry.get("seed", &Json::is_number_unsigned, "a whole number").get<std::uint64_t>();
     if (!entry.has("config") && !entry.has("time_ms"))
-        return {problem, std::nullopt, seed};
+        return {problem, std::nullopt, seed, wrong_configs_in(entry)};
     Winner winner = winner_in(entry, problem);
     for (const auto& [name, value] : winner.metrics)
         winner.problem.metric_names.push_back(name);
     winner.seed = seed;
-    return {winner.problem, winner, seed};
+    return {winner.problem, winner, seed, wrong_configs_in(entry)};
 }
 
 /// Refuses a key that comes twice, as a careless merge leaves it, and nesting that would exhaust the stack.
@@ -226,6 +257,26 @@ std::vector<Standing> parse_winners(std::string_view text, const std::string& fi
             standings.push_back(standing_in({entry, fmt::format("{}, winner {}", place, ++winners)}, device));
     }
     return standings;
+}
+
+std::vector<Winner> winners_of(std::span<const Standing> standings)
+{
+    std::vector<Winner> winners;
+    for (const Standing& standing : standings)
+        if (standing.winner)
+            winners.push_back(*standing.winner);
+    return winners;
+}
+
+std::vector<std::string> caveats_of(const Winner& winner)
+{
+    std::vector<std::string> caveats = winner.doubts;
+    if (winner.provisional)
+        caveats.push_back(
+            fmt::format("{} is provisional: it leads, but has not met the final checks, so it may "
+                        "be wrong; 'hone tune' runs them",
+                        winner.config.empty() ? "the result" : to_string(winner.config)));
+    return caveats;
 }
 
 std::string subject_key(const ProblemInfo& info)

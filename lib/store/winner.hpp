@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,13 +17,22 @@ struct Winner {
     ProblemInfo problem;
     Configuration config;
     double time_ms = 0;
-    Interval interval_ms;  ///< the 95% interval of the median time
-    bool verified = false;
+    Interval interval_ms;   ///< the 95% interval of the median time
+    bool verified = false;  ///< its outputs agree with a reference, in the final checks too
     Metrics metrics;
     std::vector<Configuration> ties;   ///< those that the closing race could not tell from it
     std::optional<double> default_ms;  ///< the default configuration's time in that race
     std::uint64_t seed =
         0;  ///< binding the campaign with it gives `problem.identity`, unless that has changed
+    bool provisional = false;         ///< it leads, but has not met the final checks
+    std::vector<std::string> doubts;  ///< see Outcome::doubts
+};
+
+/// A configuration that was wrong, crashed or could not be launched.
+struct WrongConfig {
+    Configuration config;
+    Status status = Status::incorrect;
+    std::string message;  ///< a winners file keeps none
 };
 
 /// How a problem stands. It has no winner if none of its results is good.
@@ -30,7 +40,14 @@ struct Standing {
     ProblemInfo problem;
     std::optional<Winner> winner;
     std::uint64_t seed = 0;  ///< as in Winner
+    /// Nothing if they are not known, as in a winners file of the first release.
+    std::optional<std::vector<WrongConfig>> wrong;
 };
+
+[[nodiscard]] std::vector<Winner> winners_of(std::span<const Standing> standings);
+
+/// What a reader of the winner should be told: that it is provisional, and what its check cannot show.
+[[nodiscard]] std::vector<std::string> caveats_of(const Winner& winner);
 
 /// A winners file. Its order does not depend on the order given, and its measurements have six digits.
 [[nodiscard]] std::string format_winners(std::vector<Standing> standings);
@@ -41,9 +58,9 @@ struct Standing {
 /// Throws InputError, naming `file` and the place, on anything but a winners file that this version can read.
 [[nodiscard]] std::vector<Standing> parse_winners(std::string_view text, const std::string& file);
 
-/// The winners in a winners file or a database. A database gives those of older sources and drivers too, the
-/// most recently tuned last.
-[[nodiscard]] std::vector<Winner> read_winners(const std::filesystem::path& path);
+/// Those of a winners file or a database. A database gives those of older sources and drivers too, the most
+/// recently tuned last.
+[[nodiscard]] std::vector<Standing> read_standings(const std::filesystem::path& path);
 
 /// Equal for one campaign with the same variables on one model of device, whatever the source and driver.
 [[nodiscard]] std::string subject_key(const ProblemInfo& info);

@@ -30,15 +30,56 @@ std::vector<std::string> explain_no_winner(const ProblemInfo& info, const std::v
     return {};
 }
 
+std::vector<std::string> program_keys(const Plan& plan)
+{
+    std::vector<std::string> keys;
+    std::ranges::transform(plan.programs, std::back_inserter(keys), &Program::key);
+    return keys;
+}
+
+/// Says so if nothing has passed but the reference configuration's own program.
+std::optional<std::string> explain_lone_reference(const Problem& problem, const std::vector<Trial>& trials)
+{
+    const auto values = problem.reference_config();
+    const auto reference = values ? problem.space().find(*values) : std::nullopt;
+    if (!reference)
+        return std::nullopt;
+    const std::vector<std::string> keys = program_keys(problem.plan(*reference));
+    std::size_t mismatches = 0, others = 0;
+    for (const auto& [config, outcome, is_reused] : trials) {
+        if (outcome.is_ok() && program_keys(problem.plan(config)) != keys)
+            return std::nullopt;
+        mismatches += !outcome.is_ok() && outcome.verified ? 1 : 0;
+        others += outcome.is_ok() && config != *reference ? 1 : 0;
+    }
+    if (mismatches > 0)
+        return fmt::format(
+            "the reference configuration, {}, agrees only with itself, and {} others disagree, so "
+            "the reference or the tolerance is suspect; --save-workspace keeps the arrays",
+            to_string(*values), mismatches);
+    if (others == 0)
+        return "the winner is the reference configuration, and was compared only with itself";
+    return std::nullopt;
+}
+
 }  // namespace
 
-std::vector<std::string> diagnose(const ProblemInfo& info, const std::vector<Trial>& trials,
+std::vector<std::string> diagnose(const Problem& problem, const std::vector<Trial>& trials,
                                   const Verdict& verdict)
 {
-    if (verdict.empty())
-        return explain_no_winner(info, trials);
-    std::vector<std::string> warnings;
+    const ProblemInfo& info = problem.info();
+    if (verdict.empty()) {
+        std::vector<std::string> reasons = explain_no_winner(info, trials);
+        if (std::ranges::any_of(trials,
+                                [](const Trial& trial) { return trial.is_reused && !trial.outcome.is_ok(); }))
+            reasons.emplace_back(
+                "stored failures were reused, not run again; --retry-failed runs them again");
+        return reasons;
+    }
     const Outcome& winner = verdict.front().outcome;
+    std::vector<std::string> warnings = winner.doubts;
+    if (const auto doubt = explain_lone_reference(problem, trials))
+        warnings.push_back(*doubt);
     if (!winner.verified)
         warnings.emplace_back("the results are unverified, because the campaign has no 'verify' section");
     if (is_too_short_to_time(winner.time_ms, static_cast<double>(info.device.timer_resolution_ns))) {

@@ -5,7 +5,7 @@
 namespace hone::detail {
 
 /// What a finished search should warn about: no reference, a suspect one, a time too short to trust.
-[[nodiscard]] std::vector<std::string> diagnose(const ProblemInfo& info, const std::vector<Trial>& trials,
+[[nodiscard]] std::vector<std::string> diagnose(const Problem& problem, const std::vector<Trial>& trials,
                                                 const Verdict& verdict);
 
 }  // namespace hone::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problem/pareto.hpp"
 #include "timing/statistics.hpp"
 #include "tuner/workspace.hpp"
 
@@ -84,6 +85,9 @@ Verdict rank_finalists(const Problem& problem, const Ledger& ledger, std::vector
                            .high_ms = times.high,
                            .is_tied = !verdict.empty() && is_level_with(ledger, trial, finalists[0]),
                            .is_default = trial.config == problem.default_config()});
+        const Outcome& latest = ledger.find(trial.config)->outcome;
+        verdict.back().outcome.is_confirmed = latest.is_confirmed;
+        verdict.back().outcome.doubts = latest.doubts;
     }
     return verdict;
 }
@@ -101,25 +105,31 @@ public:
     Verdict hold(const std::shared_ptr<const Bench>& bench)
     {
         while (ledger_.best() != nullptr && !ledger_.is_cancelled()) {
-            std::vector<Trial> finalists = pick_finalists(problem_, ledger_);
-            if (!race(finalists, bench))
-                continue;
-            while (!finalists.empty() && !ledger_.is_cancelled()) {
-                const auto winner =
-                    std::ranges::min_element(finalists, {}, [](auto& one) { return one.outcome.costs; });
-                // With the leaders gone, those that were no match for them deserve a race.
-                const Config& leader = ledger_.best()->config;
-                if (std::ranges::find(finalists, leader, &Trial::config) == finalists.end())
-                    break;
-                if (passes_on_fresh_inputs(*winner))
-                    return rank_finalists(problem_, ledger_, std::move(finalists));
-                finalists.erase(winner);
+            std::vector<Trial> finalists = ledger_.standing_finalists();
+            Race result = Race::finished;
+            if (finalists.empty()) {
+                finalists = pick_finalists(problem_, ledger_);
+                result = race(finalists, bench);
             }
+            if (result == Race::lost_a_finalist)
+                continue;
+            const Verdict verdict = confirm_all(std::move(finalists));
+            if (verdict.empty())
+                continue;
+            if (result == Race::finished)
+                ledger_.save_verdict(verdict);
+            else
+                ledger_.notice(
+                    "the closing race could not finish, so the finalists are ranked by the search's "
+                    "own times; the next tuning races them again");
+            return verdict;
         }
         return {};
     }
 
 private:
+    enum class Race : std::uint8_t { finished, unfinished, lost_a_finalist };
+
     std::optional<Report> run(Task task, std::span<const Trial> trials, std::shared_ptr<const Bench> bench)
     {
         Job job{.task = task, .bench = std::move(bench), .keep_arrays = arrays_to_keep(options_.workspace)};
@@ -137,40 +147,76 @@ private:
         return std::nullopt;
     }
 
-    /// Gives the finalists their new times. False if one failed instead.
-    bool race(std::vector<Trial>& finalists, const std::shared_ptr<const Bench>& bench)
+    /// Gives the finalists their new times.
+    Race race(std::vector<Trial>& finalists, const std::shared_ptr<const Bench>& bench)
     {
         auto report = run(Task::race, finalists, bench);
-        bool is_complete = report.has_value();
-        for (std::size_t i = 0; report && i < finalists.size(); ++i) {
+        if (!report)
+            return Race::unfinished;
+        Race result = Race::finished;
+        for (std::size_t i = 0; i < finalists.size(); ++i) {
             Outcome& raced = report->outcomes[i];
             if (!raced.is_ok()) {
                 ledger_.disqualify(finalists[i].config, std::move(raced), "in the final race");
-                is_complete = false;
-            } else if (!raced.samples_ms.empty()) {
-                Outcome outcome = finalists[i].outcome;
-                outcome.time_ms = raced.time_ms;
-                outcome.samples_ms = std::move(raced.samples_ms);
-                ledger_.score(finalists[i].config, outcome);
-                if (!outcome.costs.empty())
-                    finalists[i].outcome = std::move(outcome);
+                return Race::lost_a_finalist;
             }
+            if (raced.samples_ms.empty()) {
+                result = Race::unfinished;
+                continue;
+            }
+            Outcome outcome = finalists[i].outcome;
+            outcome.time_ms = raced.time_ms;
+            outcome.samples_ms = std::move(raced.samples_ms);
+            ledger_.score(finalists[i].config, outcome);
+            if (!outcome.costs.empty())
+                finalists[i].outcome = std::move(outcome);
         }
-        return is_complete;
+        return result;
     }
 
-    bool passes_on_fresh_inputs(const Trial& winner)
+    /// The first of those that the verdict offers which has not passed the final checks.
+    [[nodiscard]] const Trial* next_to_confirm(const Verdict& verdict) const
     {
-        if (!winner.outcome.verified)
-            return true;
-        auto report = run(Task::check, std::span(&winner, 1), fresh_bench_);
-        if (!report || report->outcomes[0].is_ok())
-            return report.has_value();
+        std::vector<const Trial*> offered;
+        for (const Finalist& finalist : verdict)
+            if (offered.empty() || finalist.is_tied)
+                offered.push_back(ledger_.find(problem_.space().find(finalist.config).value()));
+        for (const std::size_t index : front_of(problem_, ledger_.trials(), verdict))
+            offered.push_back(&ledger_.trials()[index]);
+        const auto next =
+            std::ranges::find(offered, false, [](const Trial* trial) { return trial->outcome.is_confirmed; });
+        return next == offered.end() ? nullptr : *next;
+    }
+
+    /// Empty if the leaders have all failed: those that were no match for them then deserve a race.
+    Verdict confirm_all(std::vector<Trial> finalists)
+    {
+        while (!ledger_.is_cancelled() && ledger_.best() != nullptr &&
+               std::ranges::count(finalists, ledger_.best()->config, &Trial::config) > 0) {
+            Verdict verdict = rank_finalists(problem_, ledger_, finalists);
+            const Trial* next = next_to_confirm(verdict);
+            if (next == nullptr)
+                return verdict;
+            confirm(*next);
+            std::erase_if(finalists,
+                          [&](const Trial& trial) { return !ledger_.find(trial.config)->outcome.is_ok(); });
+        }
+        return {};
+    }
+
+    void confirm(const Trial& trial)
+    {
+        auto report = run(Task::confirm, std::span(&trial, 1), fresh_bench_);
+        if (!report)
+            return;
+        Outcome& outcome = report->outcomes[0];
         if (!report->outputs.empty())
             ledger_.notice(
-                save_workspace(options_.workspace, problem_, winner.config, *fresh_bench_, *report));
-        ledger_.disqualify(winner.config, std::move(report->outcomes[0]), "on fresh inputs");
-        return false;
+                save_workspace(options_.workspace, problem_, trial.config, *fresh_bench_, *report));
+        if (outcome.is_ok())
+            ledger_.confirm(trial.config, std::move(outcome.doubts));
+        else
+            ledger_.disqualify(trial.config, std::move(outcome), "on fresh inputs");
     }
 
     const Problem& problem_;
@@ -188,9 +234,30 @@ Verdict hold_final(const Problem& problem, Evaluator& evaluator, Ledger& ledger,
     return Final(problem, evaluator, ledger, options).hold(bench);
 }
 
+std::vector<std::size_t> front_of(const Problem& problem, const std::vector<Trial>& trials,
+                                  const Verdict& verdict)
+{
+    if (problem.info().objectives.size() < 2)
+        return {};
+    std::vector<std::vector<double>> costs;
+    costs.reserve(trials.size());
+    for (const Trial& trial : trials)
+        costs.push_back(trial.outcome.costs);
+    // By the search's times alone, the winner of the race could be off the front.
+    for (const Finalist& finalist : verdict) {
+        const auto trial = std::ranges::find(trials, problem.space().find(finalist.config), &Trial::config);
+        costs.at(trial - trials.begin()) = finalist.outcome.costs;
+    }
+    return pareto_front(costs);
+}
+
 Verdict verdict_without_race(const Problem& problem, const Ledger& ledger)
 {
-    return rank_finalists(problem, ledger, pick_finalists(problem, ledger));
+    Verdict verdict = rank_finalists(problem, ledger, pick_finalists(problem, ledger));
+    // An unchecked tie must not borrow the standing of a winner that was checked.
+    for (Finalist& finalist : verdict)
+        finalist.is_tied &= finalist.outcome.is_confirmed || !verdict.front().outcome.is_confirmed;
+    return verdict;
 }
 
 }  // namespace hone::detail

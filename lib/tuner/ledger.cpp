@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/encoding.hpp"
+
 namespace hone::detail {
 
 Ledger::Ledger(const Problem& problem, const TunerOptions& options) : problem_(problem), options_(options)
@@ -16,6 +18,7 @@ Ledger::Ledger(const Problem& problem, const TunerOptions& options) : problem_(p
                             options.search.seed);
     if (!options.label.empty())
         store->label_run(run_->id, options.label);
+    wrong_under_other_seeds_ = store->wrong_under_other_seeds(run_->problem);
     if (!options.fresh)
         reuse_stored();
 }
@@ -76,8 +79,14 @@ void Ledger::rank(std::size_t index)
 const Trial& Ledger::record(const Config& config, Outcome outcome)
 {
     score(config, outcome);
-    if (run_)
-        options_.store->add(*run_, problem_.space().values(config), outcome, elapsed_ms());
+    if (run_) {
+        const Configuration values = problem_.space().values(config);
+        options_.store->add(*run_, values, outcome, elapsed_ms());
+        if (outcome.is_ok() && !wrong_under_other_seeds_.empty())
+            if (const auto wrong = wrong_under_other_seeds_.find(key_of(values));
+                wrong != wrong_under_other_seeds_.end())
+                outcome = wrong->second.outcome;
+    }
     stored_verdict_.clear();
     const auto place = places_.find(config);
     if (place == places_.end()) {
@@ -101,22 +110,31 @@ void Ledger::disqualify(const Config& config, Outcome outcome, const std::string
     record(config, std::move(outcome));
 }
 
-Verdict Ledger::standing_verdict() const
+void Ledger::confirm(const Config& config, std::vector<std::string> doubts)
 {
-    Verdict verdict = stored_verdict_;
+    Outcome& outcome = result_.trials[places_.at(config)].outcome;
+    outcome.is_confirmed = true;
+    outcome.doubts = std::move(doubts);
+    if (run_)
+        options_.store->confirm(run_->problem, problem_.space().values(config), outcome);
+}
+
+std::vector<Trial> Ledger::standing_finalists() const
+{
+    std::vector<Trial> finalists;
     bool holds_best = false;
-    for (Finalist& finalist : verdict) {
-        const auto config = problem_.space().find(finalist.config);
+    for (const Finalist& stored : stored_verdict_) {
+        const auto config = problem_.space().find(stored.config);
         const Trial* trial = config ? find(*config) : nullptr;
-        if (trial == nullptr)
+        if (trial == nullptr || !trial->outcome.is_ok())
             return {};
         holds_best |= trial == best();
-        score(*config, finalist.outcome);
-        finalist.is_default = *config == problem_.default_config();
-        if (finalist.outcome.costs.empty() || finalist.outcome.costs < verdict.front().outcome.costs)
+        Outcome& outcome = finalists.emplace_back(Trial{*config, stored.outcome}).outcome;
+        score(*config, outcome);
+        if (outcome.costs.empty() || outcome.costs < finalists.front().outcome.costs)
             return {};
     }
-    return holds_best ? verdict : Verdict{};
+    return holds_best ? finalists : std::vector<Trial>{};
 }
 
 void Ledger::save_verdict(const Verdict& verdict)
@@ -143,6 +161,8 @@ std::optional<Report> Ledger::wait(Evaluator& evaluator, std::chrono::millisecon
         result_.workers.compile_ms += outcome.spent.compile_ms;
         result_.workers.verify_ms += outcome.spent.verify_ms;
         result_.workers.measure_ms += outcome.spent.measure_ms;
+        for (const std::string& doubt : outcome.doubts)
+            notice(doubt);
     }
     for (const std::string& text : report->notices)
         notice(text);

@@ -30,8 +30,12 @@ public:
     /// Records and announces the failure of a configuration that had passed. `when` follows "failed".
     void disqualify(const Config& config, Outcome outcome, const std::string& when);
 
-    /// The stored verdict, scored anew, if nothing has happened since that could change it.
-    [[nodiscard]] Verdict standing_verdict() const;
+    /// Records that it has passed the final checks.
+    void confirm(const Config& config, std::vector<std::string> doubts);
+
+    /// Those of the stored race with its times, scored anew, if nothing has happened since that could change
+    /// it.
+    [[nodiscard]] std::vector<Trial> standing_finalists() const;
     void save_verdict(const Verdict& verdict);
 
     /// Waits on the evaluator and books the time. Passes on the report's notices.
@@ -63,6 +67,7 @@ private:
     Stopwatch clock_;
     std::optional<StoredRun> run_;
     Verdict stored_verdict_;
+    std::map<std::string, StoredResult> wrong_under_other_seeds_;
     TunerResult result_;
     std::unordered_map<Config, std::size_t, ConfigHash> places_;
     std::optional<std::size_t> best_;

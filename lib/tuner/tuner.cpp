@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "problem/folding.hpp"
-#include "problem/pareto.hpp"
 #include "tuner/control.hpp"
 #include "tuner/diagnosis.hpp"
 #include "tuner/final.hpp"
@@ -234,12 +233,7 @@ Verdict search_and_judge(const Problem& problem, Strategy& strategy, Evaluator& 
     search.run();
     if (!evaluator.is_live() || !options.confirms_winner || ledger.is_cancelled())
         return {};
-    Verdict verdict = ledger.standing_verdict();
-    if (verdict.empty())
-        verdict = hold_final(problem, evaluator, ledger, search.bench(), options);
-    if (!verdict.empty())
-        ledger.save_verdict(verdict);
-    return verdict;
+    return hold_final(problem, evaluator, ledger, search.bench(), options);
 }
 
 }  // namespace
@@ -262,7 +256,7 @@ TunerResult run_tuner(const Problem& problem, Strategy& strategy, Evaluator& eva
     if (verdict.empty())
         verdict = verdict_without_race(problem, ledger);
     if (evaluator.is_live())
-        for (const std::string& warning : diagnose(problem.info(), ledger.trials(), verdict))
+        for (const std::string& warning : diagnose(problem, ledger.trials(), verdict))
             ledger.notice(warning);
 
     const bool was_cancelled = ledger.is_cancelled();
@@ -270,19 +264,7 @@ TunerResult run_tuner(const Problem& problem, Strategy& strategy, Evaluator& eva
     result.verdict = std::move(verdict);
     result.was_cancelled = was_cancelled;
     result.machine_fault = machine_fault;
-    if (problem.info().objectives.size() > 1) {
-        std::vector<std::vector<double>> costs;
-        costs.reserve(result.trials.size());
-        for (const Trial& trial : result.trials)
-            costs.push_back(trial.outcome.costs);
-        // By the search's times alone, the winner of the race could be off the front.
-        for (const Finalist& finalist : result.verdict) {
-            const auto trial =
-                std::ranges::find(result.trials, problem.space().find(finalist.config), &Trial::config);
-            costs.at(trial - result.trials.begin()) = finalist.outcome.costs;
-        }
-        result.pareto_front = pareto_front(costs);
-    }
+    result.pareto_front = front_of(problem, result.trials, result.verdict);
     return result;
 }
 

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "verify/pairs.hpp"
+#include "verify/poison.hpp"
 
 namespace hone::detail {
 namespace {
@@ -22,31 +23,6 @@ double default_rtol(Scalar scalar)
     case Scalar::f64: return 1e-12;
     default: return 0;
     }
-}
-
-bool is_padding(const Array& array, std::size_t index)
-{
-    return array.type.lanes == 3 && index % 4 == 3;
-}
-
-/// The median of the finite magnitudes that are not zero, from a few thousand of them.
-double typical_magnitude(const Array& array)
-{
-    std::vector<double> sizes;
-    const std::size_t count = array.scalar_count();
-    // A sparse array may show nothing at wide steps.
-    for (std::size_t step = count / 4096 | 1; sizes.empty() && step > 0;
-         step = step == 1 ? 0 : step / 64 | 1) {
-        for (std::size_t i = 0; i < count; i += step)
-            if (const double size = std::abs(array.get(i));
-                size > 0 && size < infinity && !is_padding(array, i))
-                sizes.push_back(size);
-    }
-    if (sizes.empty())
-        return 0;
-    const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
-    std::nth_element(sizes.begin(), middle, sizes.end());
-    return *middle;
 }
 
 template <class T>
@@ -181,16 +157,22 @@ OutputComparison compare_as(const Output& output, const Array& expected, const A
     if (tally.wrong > 0) {
         const Got got = reinterpret_cast<const Got*>(output.bytes.data())[tally.worst];
         const Want want = expected.as<Want>()[tally.worst];
-        const bool has_distance =
-            !std::isnan(static_cast<double>(got)) && !std::isnan(static_cast<double>(want));
-        result.mismatch = fmt::format(
-            "{} of {} values are wrong; the worst is at index {}: got {}, expected {} ({} ULP apart)",
-            tally.wrong, element_count(expected.shape) * expected.type.lanes,
-            spell_index(expected, tally.worst), spell(got), spell(want),
-            has_distance ? steps_between(got, convert_scalar<Got>(want)) : infinity);
+        const auto real = static_cast<double>(got);
+        result.mismatch =
+            fmt::format("{} of {} values are wrong; the worst is at index {}: got {}, expected {}",
+                        tally.wrong, element_count(expected.shape) * expected.type.lanes,
+                        spell_index(expected, tally.worst), spell(got), spell(want));
+        if (!std::is_integral_v<Got> && !std::isnan(real) && !std::isnan(static_cast<double>(want)))
+            result.mismatch += fmt::format(" ({} ULP apart)", steps_between(got, convert_scalar<Got>(want)));
         if (tally.unwritten > 0)
-            result.mismatch += fmt::format(
-                "; {} were never written, or depend on the output's earlier content", tally.unwritten);
+            result.mismatch +=
+                fmt::format("; {} still hold the poison that filled the output: they were never "
+                            "written, or depend on its earlier content",
+                            tally.unwritten);
+        else if (resembles_poison(output.scalar, real))
+            result.mismatch +=
+                "; that looks like the poison that fills outputs and scratch before a run, so the "
+                "kernel may read memory that it has not written";
     }
     return result;
 }
@@ -207,6 +189,25 @@ OutputComparison compare_elements(const Output& output, const Array& expected, c
 }
 
 }  // namespace
+
+double typical_magnitude(const Array& array)
+{
+    std::vector<double> sizes;
+    const std::size_t count = array.scalar_count();
+    // A sparse array may show nothing at wide steps.
+    for (std::size_t step = count / 4096 | 1; sizes.empty() && step > 0;
+         step = step == 1 ? 0 : step / 64 | 1) {
+        for (std::size_t i = 0; i < count; i += step)
+            if (const double size = std::abs(array.get(i));
+                size > 0 && size < infinity && !is_padding(array, i))
+                sizes.push_back(size);
+    }
+    if (sizes.empty())
+        return 0;
+    const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    return *middle;
+}
 
 Acceptance make_acceptance(const Tolerance& tolerance, Scalar output, const Array& expected)
 {
@@ -233,8 +234,9 @@ OutputComparison compare(const Output& output, const Array& expected, const Acce
         !(result.errors.norm <= acceptance.norm_rtol))
         result.mismatch =
             fmt::format("the error's norm is {:.3g} of the reference's, above norm_rtol {}; the "
-                        "largest error is {:.3g} ({} ULP)",
-                        result.errors.norm, acceptance.norm_rtol, result.errors.absolute, result.errors.ulp);
+                        "largest error is {:.3g}{}",
+                        result.errors.norm, acceptance.norm_rtol, result.errors.absolute,
+                        is_float(output.scalar) ? fmt::format(" ({} ULP)", result.errors.ulp) : "");
     return result;
 }
 

@@ -20,6 +20,15 @@ struct Acceptance {
     bool is_pair = false;  ///< if so, all of these are of the pairs' sums
 };
 
+/// Whether this scalar is the fourth of a vector of three.
+[[nodiscard]] inline bool is_padding(const Array& array, std::size_t index)
+{
+    return array.type.lanes == 3 && index % 4 == 3;
+}
+
+/// The median of the finite magnitudes that are not zero, from a few thousand of them.
+[[nodiscard]] double typical_magnitude(const Array& array);
+
 /// With no tolerance given, integers must be exact. Floats get an rtol for their type, and an atol of that
 /// rtol times the reference's median magnitude, which forgives cancellation without hiding small values.
 [[nodiscard]] Acceptance make_acceptance(const Tolerance& tolerance, Scalar output, const Array& expected);

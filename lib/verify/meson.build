@@ -1,5 +1,6 @@
 sources = files(
   'compare.cpp',
+  'doubts.cpp',
   'exact_sum.cpp',
   'pairs.cpp',
   'poison.cpp',

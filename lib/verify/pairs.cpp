@@ -104,7 +104,8 @@ OutputComparison compare_pairs(const Output& output, const Array& expected, cons
                         wrong, count, worst_place, spell_pair(gots, worst_place),
                         spell_pair(expected, worst_place), worst_error);
     if (unwritten > 0)
-        result.mismatch += fmt::format("; {} have a word that was never written", unwritten);
+        result.mismatch +=
+            fmt::format("; {} have a word that still holds the poison: it was never written", unwritten);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "verify/poison.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/random.hpp"
@@ -30,6 +31,31 @@ Bytes poison_scalar(Scalar scalar, Poison kind)
         return is_nan ? bytes_of<std::uint64_t>(0x7ffdeadbeefdead5) : bytes_of(sign * 1.2345e300);
     default: return Bytes(size_bytes(scalar), std::byte(is_nan ? 0xa5 : kind == Poison::high ? 0x6b : 0));
     }
+}
+
+bool resembles_poison(Scalar scalar, double value)
+{
+    const auto value_of = [&](Poison kind) {
+        return Array{{scalar}, {1}, poison_scalar(scalar, kind)}.get(0);
+    };
+    if (is_float(scalar))
+        return std::isnan(value) || (std::isfinite(value) && std::abs(value) >= value_of(Poison::high));
+    // A narrow integer is near a poison too often by chance.
+    const double reach = size_bytes(scalar) < 4 ? 0 : 1e-3;
+    return std::ranges::any_of(std::array{Poison::nan, Poison::high}, [&](Poison kind) {
+        return std::abs(value - value_of(kind)) <= reach * std::abs(value);
+    });
+}
+
+Bytes plausible_scalar(Scalar scalar, const Array* expected)
+{
+    double value = 0;
+    const std::size_t count = expected != nullptr ? expected->scalar_count() : 0;
+    for (std::size_t i = count / 2; i < count && !std::isnormal(value); ++i)
+        value = expected->get(i);
+    Array one = Array::zeros({scalar}, {1});
+    one.set(0, !std::isnormal(value) ? 1 : is_float(scalar) || std::abs(value) > 1 ? 0.75 * value : 2);
+    return std::move(one.bytes);
 }
 
 Bytes guard_pattern(Scalar scalar, std::size_t size_bytes, std::uint64_t seed)

@@ -9,6 +9,10 @@ constexpr Phase last_of(Tag, Phase)
 {
     return Phase::running;
 }
+constexpr Rigor last_of(Tag, Rigor)
+{
+    return Rigor::final;
+}
 constexpr Blame last_of(Tag, Blame)
 {
     return Blame::machine;
@@ -50,7 +54,7 @@ auto fields(Tag, request::Load& x)
 }
 auto fields(Tag, request::Check& x)
 {
-    return std::tie(x.slot, x.is_thorough, x.keep_arrays);
+    return std::tie(x.slot, x.rigor, x.keep_arrays);
 }
 auto fields(Tag, request::Time& x)
 {
@@ -60,6 +64,10 @@ auto fields(Tag, request::Observe& x)
 {
     return std::tie(x.slot);
 }
+auto fields(Tag, request::Inspect& x)
+{
+    return std::tie(x.slot, x.keep_arrays);
+}
 auto fields(Tag, Reply& x)
 {
     return std::tie(x.heartbeat, x.outcome, x.blame, x.must_restart, x.devices, x.compiled, x.outputs,
@@ -68,9 +76,9 @@ auto fields(Tag, Reply& x)
 
 }  // namespace wire
 
-Bytes encode(const Request& request)
+Bytes encode(const Request& request, Attachments* attachments)
 {
-    return wire::encode(request);
+    return wire::encode(request, attachments);
 }
 
 Bytes encode(const Reply& reply)
@@ -78,9 +86,9 @@ Bytes encode(const Reply& reply)
     return wire::encode(reply);
 }
 
-Request decode_request(std::span<const std::byte> bytes)
+Request decode_request(std::span<const std::byte> bytes, const NextAttachment& next)
 {
-    return wire::decode<Request>(bytes);
+    return wire::decode<Request>(bytes, next);
 }
 
 Reply decode_reply(std::span<const std::byte> bytes)

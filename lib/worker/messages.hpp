@@ -17,6 +17,13 @@ struct Compiled {
     std::string log;
 };
 
+/// How hard a check tries. Each does what the one before does, and more.
+enum class Rigor : std::uint8_t {
+    quick,     ///< one poison; as `thorough` for a kernel so short that more runs cost nothing
+    thorough,  ///< every poison, and a run on what the run before left
+    final,     ///< a run on what other inputs left, and many more to catch a fault that shows now and then
+};
+
 /// What the pool asks of a worker. Each request gets any number of heartbeats, then one reply.
 namespace request {
 
@@ -41,6 +48,9 @@ struct Prime {
     std::size_t program = 0;
 };
 
+/// Drops the workload, so that the next one is never in memory beside it.
+struct TearDown {};
+
 struct SetUp {
     std::shared_ptr<const Workload> workload;
     MeasureSettings settings;
@@ -56,7 +66,7 @@ struct Load {
 
 struct Check {
     std::size_t slot = 0;
-    bool is_thorough = false;  ///< try every poison, even if the kernel is slow
+    Rigor rigor = Rigor::quick;
     KeepArrays keep_arrays = KeepArrays::never;
 };
 
@@ -70,11 +80,17 @@ struct Observe {
     std::size_t slot = 0;
 };
 
+/// Checks what the slot's timed or observed runs have left.
+struct Inspect {
+    std::size_t slot = 0;
+    KeepArrays keep_arrays = KeepArrays::never;
+};
+
 }  // namespace request
 
-using Request =
-    std::variant<request::ListDevices, request::Open, request::Probe, request::Compile, request::Prime,
-                 request::SetUp, request::Load, request::Check, request::Time, request::Observe>;
+using Request = std::variant<request::ListDevices, request::Open, request::Probe, request::Compile,
+                             request::Prime, request::SetUp, request::Load, request::Check, request::Time,
+                             request::Observe, request::Inspect, request::TearDown>;
 
 /// What a worker is doing, which decides how long it may stay silent.
 enum class Phase : std::uint8_t { working, compiling, running };
@@ -108,11 +124,16 @@ struct Reply {
     [[nodiscard]] bool is_ok() const { return outcome.is_ok(); }
 };
 
-[[nodiscard]] Bytes encode(const Request& request);
+/// A message's large arrays, which follow it one by one so that neither end copies them. Where none are
+/// asked for, they are part of the message.
+using Attachments = std::vector<std::span<const std::byte>>;
+using NextAttachment = std::function<Bytes()>;
+
+[[nodiscard]] Bytes encode(const Request& request, Attachments* attachments = nullptr);
 [[nodiscard]] Bytes encode(const Reply& reply);
 
 /// These throw Error on bytes that are no message.
-[[nodiscard]] Request decode_request(std::span<const std::byte> bytes);
+[[nodiscard]] Request decode_request(std::span<const std::byte> bytes, const NextAttachment& next = {});
 [[nodiscard]] Reply decode_reply(std::span<const std::byte> bytes);
 
 }  // namespace hone::detail

@@ -5,6 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "base/hash.hpp"
+#include "verify/doubts.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -21,7 +24,9 @@ void require_same_count(const Argument& argument, const Array& array, std::strin
 DeviceOperand::DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue,
                              ArgumentMemory memory, const Workload& workload, Screen* screen)
     : device_(device), queue_(queue), memory_(std::move(memory)),
-      screen_(memory_.is_image() ? nullptr : screen)
+      screen_(memory_.is_image() ? nullptr : screen),
+      is_random_(std::ranges::count(workload.random_inputs, argument().name) > 0),
+      plausible_(plausible_scalar(argument().type.scalar, nullptr))
 {
     if (argument().role != Role::input && argument().role != Role::inout)
         return;
@@ -45,22 +50,43 @@ cl::Buffer DeviceOperand::upload(const Array& array) const
     return is_written ? buffer : cl::Buffer();
 }
 
+void DeviceOperand::expect(const Array& expected, const Tolerance& tolerance)
+{
+    const Scalar scalar = argument().type.scalar;
+    require_same_count(argument(), expected, "reference");
+    expected_ = &expected;
+    acceptance_ = make_acceptance(tolerance, scalar, expected);
+    plausible_ = plausible_scalar(scalar, &expected);
+    if (screen_ != nullptr && screen_->can_compare(argument(), expected.type))
+        device_expected_ = upload(expected);
+    if (argument().role == Role::inout)
+        if (const auto untouched = compare({scalar, input_->bytes}, expected, acceptance_);
+            untouched.mismatch.empty())
+            untouched_ulp_ = untouched.errors.ulp;
+}
+
 bool DeviceOperand::is_source_damaged()
 {
     if (device_input_() == nullptr)
         return false;
-    content_.resize(input_->bytes.size());
-    check(queue_.enqueueReadBuffer(device_input_, CL_TRUE, 0, content_.size(), content_.data()),
+    Bytes content(input_->bytes.size());
+    check(queue_.enqueueReadBuffer(device_input_, CL_TRUE, 0, content.size(), content.data()),
           "reading a buffer");
-    return std::memcmp(content_.data(), input_->bytes.data(), content_.size()) != 0;
+    return content != input_->bytes;
 }
 
 void DeviceOperand::restore_input()
 {
     if (device_input_() != nullptr)
         memory_.copy_from(device_input_);
-    else
+    else if (input_ != nullptr)
         memory_.write(input_->bytes);
+}
+
+void DeviceOperand::rotate_input()
+{
+    if (is_random_)
+        memory_.write_rotated(input_->bytes);
 }
 
 void DeviceOperand::reset(Poison poison)
@@ -81,62 +107,90 @@ void DeviceOperand::reset(Poison poison)
 
 void DeviceOperand::rewind()
 {
-    if (argument().role == Role::inout)
-        restore_input();
-    else if (argument().role == Role::scratch && !is_table(argument()))
-        memory_.fill(argument().value.empty() ? poison_scalar(argument().type.scalar, Poison::nan)
-                                              : argument().value);
+    carry_over();
+    if (argument().role == Role::output)
+        memory_.fill(plausible_);
+    else if (argument().role == Role::scratch && argument().value.empty())
+        memory_.fill(poison_scalar(argument().type.scalar, Poison::nan));
 }
 
-bool DeviceOperand::holds_input()
+void DeviceOperand::carry_over()
+{
+    poison_.clear();
+    if (argument().role == Role::inout)
+        restore_input();
+    else if (argument().role == Role::scratch && !argument().value.empty() && !is_table(argument()))
+        memory_.fill(argument().value);
+}
+
+std::optional<std::size_t> DeviceOperand::find_change(const Bytes& content) const
+{
+    std::optional<std::size_t> place;
+    memory_.view([&](std::span<const std::byte> found) {
+        if (!found.empty() && std::memcmp(found.data(), content.data(), found.size()) != 0)
+            place = std::ranges::mismatch(found, content).in1 - found.begin();
+    });
+    return place;
+}
+
+std::optional<std::size_t> DeviceOperand::find_change_to_input()
 {
     if (device_input_() != nullptr && screen_->are_equal(memory_, device_input_))
-        return true;
-    memory_.read(content_);
-    return content_.empty() || std::memcmp(content_.data(), input_->bytes.data(), content_.size()) == 0;
+        return std::nullopt;
+    return find_change(input_->bytes);
 }
 
 std::optional<std::string> DeviceOperand::find_changed_input()
 {
     // Timed runs do not restore a table.
-    if (is_table(argument())) {
-        memory_.read(content_);
-        if (content_ != argument().value)
-            return fmt::format("changed its table '{}'", argument().name);
-    }
-    if (argument().role != Role::input || holds_input())
+    if (is_table(argument()) && find_change(argument().value))
+        return fmt::format("changed its table '{}'", argument().name);
+    const auto place = argument().role == Role::input ? find_change_to_input() : std::nullopt;
+    if (!place)
         return std::nullopt;
-    const auto place =
-        static_cast<std::size_t>(std::ranges::mismatch(content_, input_->bytes).in1 - content_.begin());
     return fmt::format(
         "changed its input '{}' at index {}; if that is meant, give it the role inout or scratch",
-        argument().name, place / argument().type.size_bytes());
+        argument().name, *place / argument().type.size_bytes());
 }
 
-OutputComparison DeviceOperand::compare_with(const Array& expected, const Tolerance& tolerance)
+bool DeviceOperand::is_changed_by_reference() const
 {
-    if (!acceptance_) {
-        require_same_count(argument(), expected, "reference");
-        acceptance_ = make_acceptance(tolerance, argument().type.scalar, expected);
-        if (screen_ != nullptr && screen_->can_compare(argument(), expected.type))
-            device_expected_ = upload(expected);
-        if (argument().role == Role::inout) {
-            const Scalar scalar = argument().type.scalar;
-            const OutputComparison untouched = compare({scalar, input_->bytes}, expected, *acceptance_);
-            could_pass_untouched_ =
-                untouched.mismatch.empty() && untouched.errors.ulp > (is_float(scalar) ? 4 : 0);
-        }
-    }
-    if (could_pass_untouched_ && holds_input())
+    return !untouched_ulp_ || *untouched_ulp_ > (is_float(argument().type.scalar) ? 4 : 0);
+}
+
+OutputComparison DeviceOperand::compare_result()
+{
+    constexpr std::size_t max_remembered = 256;
+    // An inout cannot be poisoned.
+    if (untouched_ulp_ && is_changed_by_reference() && !find_change_to_input())
         return {.mismatch =
                     "nothing was written; that is within the tolerance, but the reference does change it"};
-    if (device_expected_() != nullptr) {
+    if (device_expected_() != nullptr)
         if (const auto errors =
-                screen_->pass(memory_, device_expected_, expected.type.scalar, *acceptance_, poison_))
+                screen_->pass(memory_, device_expected_, expected_->type.scalar, acceptance_, poison_))
             return {*errors};
-    }
-    memory_.read(content_);
-    return compare({argument().type.scalar, content_, poison_}, expected, *acceptance_);
+
+    OutputComparison comparison;
+    memory_.view([&](std::span<const std::byte> found) {
+        const std::uint64_t hash = hash_bytes(found);
+        if (const auto known = passed_.find(hash); known != passed_.end()) {
+            comparison.errors = known->second;
+            return;
+        }
+        comparison = compare({argument().type.scalar, found, poison_}, *expected_, acceptance_);
+        if (comparison.mismatch.empty() && passed_.size() < max_remembered)
+            passed_.emplace(hash, comparison.errors);
+    });
+    return comparison;
+}
+
+std::optional<std::string> DeviceOperand::find_doubt() const
+{
+    const auto doubt = is_changed_by_reference()
+                           ? detail::find_doubt(argument().type.scalar, *expected_, acceptance_)
+                           : "the reference leaves it as it was, so a kernel that does nothing would pass";
+    return doubt ? std::optional(fmt::format("the check of '{}' proves little: {}", argument().name, *doubt))
+                 : std::nullopt;
 }
 
 Array DeviceOperand::read() const

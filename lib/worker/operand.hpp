@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "opencl/screen.hpp"
@@ -15,6 +16,10 @@ public:
     DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
                   const Workload& workload, Screen* screen);
 
+    /// Says what a result must be. `expected` must outlive it.
+    void expect(const Array& expected, const Tolerance& tolerance);
+    [[nodiscard]] const Array* expected() const { return expected_; }
+
     [[nodiscard]] const Argument& argument() const { return memory_.argument(); }
     [[nodiscard]] cl_mem handle() const { return memory_.handle(); }
     [[nodiscard]] bool is_result() const
@@ -24,8 +29,13 @@ public:
 
     /// Before a checked run: leaves nothing that an earlier run could have written.
     void reset(Poison poison);
-    /// Before a timed run: takes away whatever the last run left for the kernel to read.
+    /// Before a timed run: an output gets plausible content that is not the answer.
     void rewind();
+    /// Before a run as an application's next one: outputs, and scratch without a fill, keep what they hold.
+    void carry_over();
+    /// Gives a random input its values in another order, until `restore_input`.
+    void rotate_input();
+    void restore_input();
 
     /// Says how the kernel wrote where it must not, if it did.
     [[nodiscard]] std::optional<std::string> find_overrun() const { return memory_.find_overrun(); }
@@ -34,15 +44,19 @@ public:
     /// Whether a wild write has hit the copy that inputs are restored from.
     [[nodiscard]] bool is_source_damaged();
 
-    /// `expected` must be the same array at each call.
-    [[nodiscard]] OutputComparison compare_with(const Array& expected, const Tolerance& tolerance);
+    /// These two need `expect`.
+    [[nodiscard]] OutputComparison compare_result();
+    /// Why that comparison could hardly fail, if it could not.
+    [[nodiscard]] std::optional<std::string> find_doubt() const;
 
     [[nodiscard]] Array read() const;
 
 private:
     [[nodiscard]] cl::Buffer upload(const Array& array) const;
-    void restore_input();
-    [[nodiscard]] bool holds_input();
+    /// The first byte that differs from `content`, if any does.
+    [[nodiscard]] std::optional<std::size_t> find_change(const Bytes& content) const;
+    [[nodiscard]] std::optional<std::size_t> find_change_to_input();
+    [[nodiscard]] bool is_changed_by_reference() const;
 
     const DeviceContext& device_;
     cl::CommandQueue queue_;
@@ -51,11 +65,15 @@ private:
     const Array* input_ = nullptr;
     Array converted_input_;
     cl::Buffer device_input_;
-    std::optional<Acceptance> acceptance_;
+    bool is_random_;
+    const Array* expected_ = nullptr;
+    Acceptance acceptance_;
     cl::Buffer device_expected_;
-    bool could_pass_untouched_ = false;  ///< an inout, which cannot be poisoned
+    std::optional<double> untouched_ulp_;  ///< of an inout that would pass as it starts: its error then
+    Bytes plausible_;
     Bytes poison_;
-    Bytes content_;  ///< kept, so that each check does not allocate anew
+    /// Most runs give one of a few outputs, and hashing one is several times quicker than comparing it.
+    std::map<std::uint64_t, Errors> passed_;
 };
 
 }  // namespace hone::detail

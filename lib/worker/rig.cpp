@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -141,7 +142,7 @@ void Rig::require_written(Slot& reference, const DeviceOperand& operand, const A
     std::optional<Array> again;
     for (std::size_t i = 0, count = result.scalar_count(); i < count; ++i) {
         if (result.bytes[i * first.size()] != first[0] || !holds_at(result, i, first) ||
-            (result.type.lanes == 3 && i % 4 == 3))
+            is_padding(result, i))
             continue;
         if (!again) {
             run_afresh(reference, Poison::high);
@@ -153,10 +154,16 @@ void Rig::require_written(Slot& reference, const DeviceOperand& operand, const A
     }
 }
 
-const Array* Rig::expected(const std::string& name) const
+void Rig::give_references(const Slot& slot) const
 {
-    const Array* given = setup_.workload->expected.find(name);
-    return given != nullptr ? given : setup_.known_reference.find(name);
+    for (const auto& operand : slot.operands) {
+        const std::string& name = operand->argument().name;
+        const Array* given = setup_.workload->expected.find(name);
+        const Array* reference = given != nullptr ? given : setup_.known_reference.find(name);
+        const Tolerance* tolerance = setup_.workload->tolerances.find(name);
+        if (operand->is_result() && reference != nullptr && operand->expected() == nullptr)
+            operand->expect(*reference, tolerance != nullptr ? *tolerance : Tolerance{});
+    }
 }
 
 std::uint64_t Rig::checksum() const
@@ -186,6 +193,7 @@ Reply Rig::load(request::Load load)
         logs.push_back(compiled.log);
     }
     Slot slot = make_slot(std::move(load.plan), programs);
+    give_references(slot);
     slot.build_logs = std::move(logs);
     while (slots_.size() > load.slot)
         slots_.pop_back();
@@ -197,18 +205,14 @@ void Rig::compare_results(const Slot& slot, Outcome& outcome)
 {
     Errors worst;
     for (const auto& operand : slot.operands) {
-        const std::string& name = operand->argument().name;
-        const Array* reference = operand->is_result() ? expected(name) : nullptr;
-        if (reference == nullptr)
+        if (operand->expected() == nullptr)
             continue;
-        const Tolerance* tolerance = setup_.workload->tolerances.find(name);
-        const auto [errors, mismatch] =
-            operand->compare_with(*reference, tolerance != nullptr ? *tolerance : Tolerance{});
+        const auto [errors, mismatch] = operand->compare_result();
         outcome.verified = true;
         if (!mismatch.empty()) {
             outcome.status = Status::incorrect;
-            outcome.message +=
-                fmt::format("{}in '{}', {}", outcome.message.empty() ? "" : "\n", name, mismatch);
+            outcome.message += fmt::format("{}in '{}', {}", outcome.message.empty() ? "" : "\n",
+                                           operand->argument().name, mismatch);
         }
         worst = {std::max(worst.absolute, errors.absolute), std::max(worst.relative, errors.relative),
                  std::max(worst.ulp, errors.ulp), std::max(worst.norm, errors.norm)};
@@ -218,10 +222,10 @@ void Rig::compare_results(const Slot& slot, Outcome& outcome)
         outcome.observed.set(error_values()[i], values[i]);
 }
 
-Reply Rig::check_once(Slot& slot, Poison poison)
+/// Judges what the last run left. `when` says what was special about that run.
+Reply Rig::judge(const Slot& slot, std::string_view when)
 {
-    run_afresh(slot, poison);
-
+    runner_.beat(Phase::working);
     Reply reply;
     for (const auto& operand : slot.operands) {
         auto fault = operand->find_overrun();
@@ -240,44 +244,98 @@ Reply Rig::check_once(Slot& slot, Poison poison)
         reply.blame = Blame::unclear;
         reply.must_restart = true;
     }
+    if (!reply.is_ok() && !when.empty())
+        reply.outcome.message += fmt::format("; it had passed at first, and failed {}", when);
     return reply;
+}
+
+Reply Rig::check_thoroughly(Slot& slot)
+{
+    const bool is_poisoned = std::ranges::any_of(slot.operands, [](const auto& operand) {
+        return operand->argument().role == Role::output || operand->argument().role == Role::scratch;
+    });
+    for (const Poison poison : {Poison::high, Poison::low}) {
+        if (!is_poisoned)
+            break;
+        run_afresh(slot, poison);
+        if (Reply reply = judge(slot, "when its outputs and scratch started with other content");
+            !reply.is_ok())
+            return reply;
+    }
+    runner_.run_repeatedly(slot.executable, 1,
+                           [&] { std::ranges::for_each(slot.operands, &DeviceOperand::carry_over); });
+    return judge(slot, "when it was launched again, on what the launch before had left");
+}
+
+Reply Rig::check_finally(Slot& slot)
+{
+    constexpr int min_runs = 3, max_runs = 1000;
+    constexpr double max_time_ms = 150;
+    runner_.run_repeatedly(slot.executable, 1, [&] {
+        std::ranges::for_each(slot.operands, &DeviceOperand::carry_over);
+        std::ranges::for_each(slot.operands, &DeviceOperand::rotate_input);
+    });
+    runner_.run_repeatedly(slot.executable, 1, [&] {
+        std::ranges::for_each(slot.operands, &DeviceOperand::restore_input);
+        std::ranges::for_each(slot.operands, &DeviceOperand::carry_over);
+    });
+    Reply reply = judge(slot, "when it was launched on what a launch with other inputs had left");
+
+    const Stopwatch repeating;
+    for (int run = 1;
+         reply.is_ok() && run <= max_runs && (run <= min_runs || repeating.elapsed_ms() < max_time_ms);
+         ++run) {
+        // Every other launch meets its own answer, as an application's do.
+        const auto prepare = run % 2 == 1 ? &DeviceOperand::rewind : &DeviceOperand::carry_over;
+        runner_.run_repeatedly(slot.executable, 1, [&] { std::ranges::for_each(slot.operands, prepare); });
+        reply = judge(slot, fmt::format("in launch {} of a series", run));
+    }
+    return reply;
+}
+
+void Rig::keep_arrays(const Slot& slot, KeepArrays keep, Reply& reply)
+{
+    if (keep == KeepArrays::never || (keep == KeepArrays::incorrect && reply.is_ok()))
+        return;
+    for (const auto& operand : slot.operands) {
+        if (operand->is_result())
+            reply.outputs.set(operand->argument().name, operand->read());
+        if (!reply.is_ok() && operand->expected() != nullptr)
+            reply.expected.set(operand->argument().name, *operand->expected());
+    }
 }
 
 Reply Rig::check(const request::Check& check)
 {
     Slot& slot = slots_.at(check.slot);
-    Reply reply = check_once(slot, Poison::nan);
-    // A slow kernel meets the other poisons only if it becomes a finalist.
-    const bool is_poisoned = std::ranges::any_of(slot.operands, [](const auto& operand) {
-        return operand->argument().role == Role::output || operand->argument().role == Role::scratch;
-    });
-    const bool is_thorough =
-        is_poisoned && reply.outcome.verified && (check.is_thorough || slot.first_run_ms < quick_run_ms);
-    for (const Poison poison : {Poison::high, Poison::low}) {
-        if (!reply.is_ok() || !is_thorough)
-            break;
-        reply = check_once(slot, poison);
-        if (!reply.is_ok())
-            reply.outcome.message += "; it had passed when its outputs started with other content";
-    }
+    run_afresh(slot, Poison::nan);
+    Reply reply = judge(slot);
+    if (reply.is_ok() && reply.outcome.verified &&
+        (check.rigor != Rigor::quick || slot.first_run_ms < quick_run_ms))
+        reply = check_thoroughly(slot);
+    if (reply.is_ok() && check.rigor == Rigor::final)
+        reply = check_finally(slot);
 
-    if (check.keep_arrays == KeepArrays::never ||
-        (check.keep_arrays == KeepArrays::incorrect && reply.is_ok()))
-        return reply;
-    for (const auto& operand : slot.operands) {
-        const std::string& name = operand->argument().name;
-        if (operand->is_result())
-            reply.outputs.set(name, operand->read());
-        if (operand->is_result() && !reply.is_ok() && expected(name) != nullptr)
-            reply.expected.set(name, *expected(name));
-    }
+    if (reply.is_ok() && (!std::exchange(has_told_doubts_, true) || check.rigor == Rigor::final))
+        for (const auto& operand : slot.operands)
+            if (const auto doubt = operand->expected() != nullptr ? operand->find_doubt() : std::nullopt)
+                reply.outcome.doubts.push_back(*doubt);
+    keep_arrays(slot, check.keep_arrays, reply);
+    return reply;
+}
+
+Reply Rig::inspect(const request::Inspect& inspect)
+{
+    const Slot& slot = slots_.at(inspect.slot);
+    Reply reply = judge(slot, "in the timed runs, whose outputs start with a plausible value");
+    if (!reply.is_ok())
+        keep_arrays(slot, inspect.keep_arrays, reply);
     return reply;
 }
 
 double Rig::run_sample(const Slot& slot)
 {
-    for (const auto& operand : slot.operands)
-        operand->rewind();
+    std::ranges::for_each(slot.operands, &DeviceOperand::rewind);
     if (cache_filler_() != nullptr)
         detail::check(runner_.queue().enqueueFillBuffer(cache_filler_, cl_uint{0x01020304}, 0,
                                                         cache_filler_.getInfo<CL_MEM_SIZE>()),
@@ -307,9 +365,8 @@ Reply Rig::observe(const request::Observe& observe)
     const Slot& slot = slots_.at(observe.slot);
     const auto run_burst = [&] {
         const int count = static_cast<int>(std::clamp(20 / slot.first_run_ms, 1.0, 1000.0));
-        for (const auto& operand : slot.operands)
-            operand->rewind();
-        runner_.run_repeatedly(slot.executable, count);
+        runner_.run_repeatedly(slot.executable, count,
+                               [&] { std::ranges::for_each(slot.operands, &DeviceOperand::rewind); });
         return count;
     };
     Reply reply;

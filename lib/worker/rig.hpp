@@ -21,6 +21,7 @@ public:
     [[nodiscard]] Reply check(const request::Check& check);
     [[nodiscard]] Reply time(const request::Time& time);
     [[nodiscard]] Reply observe(const request::Observe& observe);
+    [[nodiscard]] Reply inspect(const request::Inspect& inspect);
 
 private:
     struct Slot {
@@ -34,11 +35,14 @@ private:
     std::shared_ptr<DeviceOperand> operand_for(const Argument& argument);
     Slot make_slot(Plan plan, std::span<const cl::Program> programs);
     void run_afresh(Slot& slot, Poison poison);
-    Reply check_once(Slot& slot, Poison poison);
+    Reply judge(const Slot& slot, std::string_view when = {});
+    Reply check_thoroughly(Slot& slot);
+    Reply check_finally(Slot& slot);
     double run_sample(const Slot& slot);
-    void compare_results(const Slot& slot, Outcome& outcome);
+    static void compare_results(const Slot& slot, Outcome& outcome);
+    static void keep_arrays(const Slot& slot, KeepArrays keep, Reply& reply);
     void require_written(Slot& reference, const DeviceOperand& operand, const Array& result);
-    [[nodiscard]] const Array* expected(const std::string& name) const;
+    void give_references(const Slot& slot) const;
     [[nodiscard]] std::uint64_t checksum() const;
 
     const DeviceContext& device_;
@@ -52,6 +56,7 @@ private:
     std::vector<std::unique_ptr<DeviceObserver>> observers_;
     cl::Buffer cache_filler_;
     std::uint64_t checksum_ = 0;
+    bool has_told_doubts_ = false;
 };
 
 }  // namespace hone::detail

@@ -85,12 +85,15 @@ double Runner::run_timed(const Executable& executable) const
     return span_ms(first, count > 1 ? last : first);
 }
 
-void Runner::run_repeatedly(const Executable& executable, int count) const
+void Runner::run_repeatedly(const Executable& executable, int count,
+                            const std::function<void()>& prepare) const
 {
     beat(Phase::running);
-    for (int run = 0; run < count; ++run)
+    for (int run = 0; run < count; ++run) {
+        prepare();
         for (std::size_t launch = 0; launch < executable.plan().launches.size(); ++launch)
             enqueue(executable, launch, nullptr);
+    }
     check(queue_.finish(), "running the kernel");
 }
 

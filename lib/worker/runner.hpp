@@ -28,8 +28,8 @@ public:
     /// Milliseconds from the start of the first kernel to the end of the last, by the device's timer.
     [[nodiscard]] double run_timed(const Executable& executable) const;
 
-    /// Runs it `count` times without a pause.
-    void run_repeatedly(const Executable& executable, int count) const;
+    /// Runs it `count` times without a pause. `prepare` enqueues what goes before each run.
+    void run_repeatedly(const Executable& executable, int count, const std::function<void()>& prepare) const;
 
     /// Starts one launch, and returns once the driver has finished compiling it.
     [[nodiscard]] cl::Event start(const Executable& executable, std::size_t launch) const;

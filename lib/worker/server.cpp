@@ -149,6 +149,13 @@ private:
         return rig_.emplace(device_.value(), *runner_, std::move(setup), has_guards_).compute_reference();
     }
 
+    Reply handle(request::TearDown)
+    {
+        rig_.reset();
+        return {};
+    }
+
+    Reply handle(request::Inspect inspect) { return rig_.value().inspect(inspect); }
     Reply handle(request::Load load) { return rig_.value().load(std::move(load)); }
     Reply handle(request::Check check) { return rig_.value().check(check); }
     Reply handle(request::Time time) { return rig_.value().time(time); }
@@ -167,7 +174,12 @@ private:
 std::optional<Request> next_request(Channel& channel)
 {
     Bytes message;
-    return channel.receive(message) == Transfer::done ? std::optional(decode_request(message)) : std::nullopt;
+    if (channel.receive(message) != Transfer::done)
+        return std::nullopt;
+    return decode_request(message, [&] {
+        Bytes attachment;
+        return channel.receive(attachment) == Transfer::done ? std::move(attachment) : Bytes{};
+    });
 }
 
 }  // namespace

@@ -15,6 +15,15 @@ void Writer::append(const void* data, std::size_t size)
     bytes_.insert(bytes_.end(), first, first + size);
 }
 
+void Writer::put(const Bytes& bytes)
+{
+    put(bytes.size());
+    if (attachments_ != nullptr && bytes.size() >= min_attached_bytes)
+        attachments_->emplace_back(bytes);
+    else
+        append(bytes.data(), bytes.size());
+}
+
 std::span<const std::byte> Reader::take(std::size_t size)
 {
     if (size > left_.size())
@@ -32,8 +41,15 @@ void Reader::get(std::string& text)
 
 void Reader::get(Bytes& bytes)
 {
-    const auto taken = take(next<std::size_t>());
-    bytes.assign(taken.begin(), taken.end());
+    const auto size = next<std::size_t>();
+    if (next_attachment_ && size >= min_attached_bytes) {
+        bytes = next_attachment_();
+    } else {
+        const auto taken = take(size);
+        bytes.assign(taken.begin(), taken.end());
+    }
+    if (bytes.size() != size)
+        throw Garbled();
 }
 
 bool is_sound(Tag, const DataType& type)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,8 +30,16 @@ public:
 /// Makes `fields`, `is_sound` and `last_of` findable wherever they are declared in this namespace.
 struct Tag {};
 
+/// Bytes from this size up travel beside their message, if both ends agree to that.
+inline constexpr std::size_t min_attached_bytes = 1 << 20;
+
 class Writer {
 public:
+    explicit Writer(std::vector<std::span<const std::byte>>* attachments = nullptr)
+        : attachments_(attachments)
+    {
+    }
+
     [[nodiscard]] Bytes take() { return std::move(bytes_); }
 
     template <class T>
@@ -43,7 +52,7 @@ public:
                        fields(Tag{}, const_cast<T&>(value)));
     }
     void put(const std::string& text) { put_sized(text); }
-    void put(const Bytes& bytes) { put_sized(bytes); }
+    void put(const Bytes& bytes);
 
     template <class T>
     void put(const std::vector<T>& items)
@@ -97,12 +106,16 @@ private:
     void append(const void* data, std::size_t size);
 
     Bytes bytes_;
+    std::vector<std::span<const std::byte>>* attachments_;
 };
 
 /// Throws Garbled instead of reading past the end, or believing a count that the bytes cannot hold.
 class Reader {
 public:
-    explicit Reader(std::span<const std::byte> bytes) : left_(bytes) {}
+    explicit Reader(std::span<const std::byte> bytes, std::function<Bytes()> next_attachment = {})
+        : left_(bytes), next_attachment_(std::move(next_attachment))
+    {
+    }
 
     [[nodiscard]] bool is_at_end() const { return left_.empty(); }
 
@@ -183,20 +196,22 @@ private:
     std::span<const std::byte> take(std::size_t size);
 
     std::span<const std::byte> left_;
+    std::function<Bytes()> next_attachment_;
 };
 
 template <class Message>
-[[nodiscard]] Bytes encode(const Message& message)
+[[nodiscard]] Bytes encode(const Message& message,
+                           std::vector<std::span<const std::byte>>* attachments = nullptr)
 {
-    Writer writer;
+    Writer writer(attachments);
     writer.put(message);
     return writer.take();
 }
 
 template <class Message>
-[[nodiscard]] Message decode(std::span<const std::byte> bytes)
+[[nodiscard]] Message decode(std::span<const std::byte> bytes, std::function<Bytes()> next_attachment = {})
 {
-    Reader reader(bytes);
+    Reader reader(bytes, std::move(next_attachment));
     Message message{};
     reader.get(message);
     if (!reader.is_at_end())

@@ -105,7 +105,7 @@ TEST_CASE("an application runs the stored best, else the nearest valid size, a s
     check_choice(edited, database, 64, Match::outdated, 32);
 
     std::vector<Standing> standings;
-    for (const Winner& winner : read_winners(database))
+    for (const Winner& winner : winners_of(read_standings(database)))
         standings.push_back({winner.problem, winner});
     check_choice(sum_yaml, scratch.write("winners.json", format_winners(standings)), 64, Match::exact, 32);
     for (Standing& standing : standings)
@@ -116,6 +116,69 @@ TEST_CASE("an application runs the stored best, else the nearest valid size, a s
     CHECK_CONTAINS(
         error_of([&] { check_choice(sum_yaml, scratch.write("bad", "text"), 64, Match::defaults, 1); }),
         "neither a Hone database nor a winners file");
+}
+
+TEST_CASE("a winners file rules out at a size what the database rules out")
+{
+    const ScratchFolder scratch;
+    const auto database = scratch / "hone.db";
+    (void)tune(Campaign::from_yaml(sum_yaml), {.device = "0", .database = database});
+    const auto wrong =
+        Campaign::from_yaml(sum_yaml + "verify: {expected: {y: 0}}\n", {.variables = {{"n", 32}}});
+    (void)tune(wrong, {.device = "0", .database = database, .max_evals = 1});
+
+    std::vector<Standing> standings = read_standings(database);
+    const auto file = scratch.write("winners.json", format_winners(standings));
+    for (Standing& standing : standings)
+        standing.wrong.reset();
+    const auto released_file = scratch.write("released.json", format_winners(standings));
+    for (const auto& results : {database, file, released_file})
+        CHECK_CONTAINS(
+            error_of([&] { TunedKernel(wrong, new_queue(), {.database = results, .use_cache = false}); }),
+            "when sum (n=32, twice=64) on");
+}
+
+TEST_CASE("an application is told that the leader of an unfinished search is provisional")
+{
+    const ScratchFolder scratch;
+    const Campaign campaign = Campaign::from_yaml(sum_yaml);
+    const auto choice = [&] {
+        return TunedKernel(campaign, new_queue(), {.database = scratch / "hone.db", .use_cache = false})
+            .choice();
+    };
+    (void)evaluate(campaign, {{{"block", 32}}}, {.device = "0", .database = scratch / "hone.db"});
+    CHECK(choice().provisional);
+    CHECK_CONTAINS(to_string(choice()), "provisional");
+    (void)tune(campaign, {.device = "0", .database = scratch / "hone.db"});
+    CHECK_FALSE(choice().provisional);
+}
+
+TEST_CASE("a size larger than the launch was built for is refused, and any other value is passed")
+{
+    const auto kernel_with = [](const std::string& global) {
+        return TunedKernel(Campaign::from_yaml(R"(
+variables: {n: 8, m: 4}
+derived: {cells: n * m}
+arguments:
+  y: {type: int, shape: [1], role: output}
+  n: {type: int, value: n}
+  stride: {type: int, value: n}
+  box: {type: struct, fields: {scale: {type: int, value: 1}, rows: {type: int, value: m}}}
+kernels:
+  - name: k
+    code: "typedef struct { int scale, rows; } Box; kernel void k(global int* y, int n, int stride, Box box) { *y = n + stride + box.scale * box.rows; }"
+    global: [)" + global + "]"),
+                           new_queue(), no_files);
+    };
+    using Box = std::array<int, 2>;
+    const TunedKernel sized = kernel_with("cells");
+    const cl::Buffer y = buffer_of({0});
+    CHECK(first_of(y, sized(y, 5, 100, Box{1000, 3})) == 3105);
+    CHECK_CONTAINS(error_of([&] { sized(y, 9, 8, Box{1, 4}); }),
+                   "9 was passed for 'n', but the launch is sized for 8");
+    CHECK_CONTAINS(error_of([&] { sized(y, 8, 8, Box{1, 5}); }), "give 'm' in TunedKernelOptions::variables");
+    // A kernel whose grid does not follow the size covers any.
+    CHECK(first_of(y, kernel_with("1")(y, 900, 8, Box{1, 50})) == 958);
 }
 
 TEST_CASE("a configuration that was found wrong at this size is not run at it")

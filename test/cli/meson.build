@@ -1,6 +1,8 @@
 sources = files(
+  'doubts_test.cpp',
   'import_test.cpp',
   'init_test.cpp',
+  'injected_faults_test.cpp',
   'replay_test.cpp',
   'results_test.cpp',
   'resume_test.cpp',

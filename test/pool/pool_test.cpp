@@ -91,6 +91,24 @@ TEST_CASE_FIXTURE(Doubling, "the pool keeps the evaluator's contract, and its wo
     CHECK(workers_of(getpid()).empty());
 }
 
+TEST_CASE_FIXTURE(Doubling,
+                  "a fault that shows only now and then is caught by the race and by the final checks")
+{
+    const std::string flaky = "y[i] = 2 * x[i] + (i == 0 && __builtin_readcyclecounter() % 37 < 4);";
+    CHECK(outcome_of(flaky, Task::confirm).status == Status::incorrect);
+    settings.iterations = 200;
+    bench.reset();
+    CHECK(outcome_of(flaky, Task::race).status == Status::incorrect);
+}
+
+TEST_CASE_FIXTURE(Doubling,
+                  "a slow kernel's timed runs start from other content than the answer, and are checked")
+{
+    Job job = job_with("for (volatile int k = 0; k < 20000000; ++k) {} if (isnan(y[i])) y[i] = 2 * x[i];");
+    job.time_to_beat_ms = HUGE_VAL;
+    CHECK_CONTAINS(report_of(job).outcomes.at(0).message, "failed in the timed runs");
+}
+
 TEST_CASE_FIXTURE(Doubling, "a compiler that crashes or hangs costs one configuration")
 {
     settings.compile_seconds = 4;

@@ -247,7 +247,7 @@ TEST_CASE("the shipped winners were verified, and today's kernels can run them")
 {
     const auto standings = parse_winners(shipped_files().at("gemm_winners.json"), "gemm_winners.json");
     REQUIRE(!standings.empty());
-    for (const auto& [info, winner, seed] : standings) {
+    for (const auto& [info, winner, seed, wrong] : standings) {
         INFO(title_of(info));
         const Winner& found = winner.value();
         CHECK(found.verified);

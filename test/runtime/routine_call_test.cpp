@@ -73,8 +73,8 @@ TEST_CASE("the shipped winners were verified, and are in today's space")
         const std::string file = name + "_winners.json";
         const auto standings = parse_winners(shipped_files().at(file), file);
         REQUIRE(!standings.empty());
-        CHECK(routine_winners(name, "no such.db").size() == standings.size());
-        for (const auto& [info, winner, seed] : standings) {
+        CHECK(routine_standings(name, "no such.db").size() == standings.size());
+        for (const auto& [info, winner, seed, wrong] : standings) {
             INFO(title_of(info));
             const Winner& found = winner.value();
             CHECK(found.verified);
@@ -91,7 +91,7 @@ TEST_CASE("the shipped winners were verified, and are in today's space")
 TEST_CASE("no shipped winner is outdated" * doctest::test_suite("long"))
 {
     for (const auto& [name, kind] : routine_kinds()) {
-        const std::vector<Winner> winners = shipped_winners(name);
+        const std::vector<Winner> winners = winners_of(shipped_standings(name));
         CHECK(!winners.empty());
         for (const Winner& winner : winners) {
             const ProblemInfo& info = winner.problem;

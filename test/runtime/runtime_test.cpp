@@ -80,6 +80,15 @@ TEST_CASE("sizes are compared by ratio, and another kind of problem is further t
     CHECK(size_distance({}, {{"n", 1}}) > vast);
 }
 
+Prepared prepare_among(const std::vector<Winner>& winners)
+{
+    std::vector<Standing> standings;
+    standings.reserve(winners.size());
+    for (const Winner& winner : winners)
+        standings.push_back({winner.problem, winner});
+    return prepare(*stamp_problem(64), standings, shared_programs());
+}
+
 TEST_CASE("winners rank by kernel, device and size, whatever their order")
 {
     const auto changed = [](Winner winner, const auto& change) {
@@ -119,7 +128,7 @@ TEST_CASE("winners rank by kernel, device and size, whatever their order")
 TEST_CASE("a winner that is invalid, does not build or does not fit gives way to the next")
 {
     std::vector winners{winner_at(128, 128), winner_at(200, 2, 1), winner_at(300, 2, 2), winner_at(400, 4)};
-    const Prepared nearest = prepare(*stamp_problem(64), winners, shared_programs());
+    const Prepared nearest = prepare_among(winners);
     CHECK(stamp_of(*nearest.launcher) == 4);
     CHECK(to_string(nearest.choice) == "block=4, flaw=0 (the best at n=400, the nearest size)");
     REQUIRE(nearest.choice.skipped.size() == 3);
@@ -128,7 +137,7 @@ TEST_CASE("a winner that is invalid, does not build or does not fit gives way to
     CHECK_CONTAINS(nearest.choice.skipped[2], "passes the device's limit");
 
     winners.pop_back();
-    const Prepared last = prepare(*stamp_problem(64), winners, shared_programs());
+    const Prepared last = prepare_among(winners);
     CHECK(last.choice.match == Match::defaults);
     CHECK(stamp_of(*last.launcher) == 1);
 }
@@ -136,9 +145,9 @@ TEST_CASE("a winner that is invalid, does not build or does not fit gives way to
 TEST_CASE("a winner from before a parameter was added is completed, and is not exact")
 {
     Winner winner = winner_at(64, 2);
-    CHECK(prepare(*stamp_problem(64), {&winner, 1}, shared_programs()).choice.match == Match::exact);
+    CHECK(prepare_among({winner}).choice.match == Match::exact);
     winner.config = {{"block", 2}};
-    const Choice choice = prepare(*stamp_problem(64), {&winner, 1}, shared_programs()).choice;
+    const Choice choice = prepare_among({winner}).choice;
     CHECK(choice.match == Match::outdated);
     CHECK(choice.config == Configuration{{"block", 2}, {"flaw", 0}});
 }

@@ -93,7 +93,7 @@ TEST_CASE("a winners file of version 1 gives the same winner as its database, ho
     const std::string text = fixture("winners-1.json");
     for (const std::string& content :
          {fixture("format-1.db"), text, "\xef\xbb\xbf" + join(split(text, '\n'), "\r\n")}) {
-        const auto winners = read_winners(folder.write("shipped", content));
+        const auto winners = winners_of(read_standings(folder.write("shipped", content)));
         REQUIRE(winners.size() == 1);
         const Winner& winner = winners[0];
         check_blur_problem(winner.problem);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <thread>
 
+#include "store/record.hpp"
 #include "support/evaluator_contract.hpp"
 #include "support/fake_tuning.hpp"
 
@@ -84,6 +86,64 @@ TEST_CASE_FIXTURE(Scene, "a winner that is right only on the search's inputs is 
     const TunerResult resumed = run();
     CHECK(winner_of(resumed) == 8);
     CHECK(std::ranges::find(resumed.trials, Config{7}, &Trial::config)->outcome.status == Status::incorrect);
+}
+
+TEST_CASE_FIXTURE(Scene, "the winner, its ties and the whole front meet the final checks, and no other")
+{
+    problem.description.objectives = {{"time"}, {"error_abs"}};
+    std::set<int> checked;
+    judge = [&](int x, const Job& job) {
+        if (job.task == Task::confirm && checked.insert(x).second && x == 19)
+            return failure(Status::incorrect, "wrong");
+        Outcome outcome = timed(x == 7 || x == 8 ? 10 : 20 + x);
+        outcome.observed.set("error_abs", x == 19 ? 0 : x == 18 ? 0.5 : 1);
+        return outcome;
+    };
+    const TunerResult result = run();
+    CHECK(checked == std::set{7, 8, 18, 19});
+    for (const std::size_t index : result.pareto_front)
+        CHECK(result.trials[index].outcome.is_confirmed);
+    CHECK(result.trials[result.pareto_front.back()].config == Config{18});
+}
+
+TEST_CASE_FIXTURE(Scene, "a race that could not finish is reported, and run again by the next tuning")
+{
+    judge = [](int x, const Job& job) {
+        return job.task == Task::race ? Outcome{} : timed(10 + std::abs(x - 7));
+    };
+    CHECK(winner_of(run()) == 7);
+    CHECK_CONTAINS(notices, "the closing race could not finish");
+    const ProblemId id = store.find(problem.info()).value();
+    CHECK(store.verdict(id).empty());
+
+    judge = [](int x, const Job&) { return timed(10 + std::abs(x - 8)); };
+    CHECK(winner_of(run()) == 8);
+    CHECK_FALSE(store.verdict(id).empty());
+}
+
+TEST_CASE_FIXTURE(Scene, "a configuration that was wrong under one seed wins under no other")
+{
+    const auto tune_with = [&](std::uint64_t seed, const std::string& family) {
+        options.search.seed = seed;
+        problem.description.family = family;
+        problem.description.identity.set("inputs", family + std::to_string(seed));
+        judge = [=](int x, const Job&) {
+            return x == 7 && seed == 2 ? failure(Status::incorrect, "wrong") : timed(10 + std::abs(x - 7.2));
+        };
+        return winner_of(run());
+    };
+    // Format 1 stored no family.
+    for (const std::string family : {"uniform", ""}) {
+        problem.description.name = "with the family " + family;
+        CHECK(tune_with(1, family) == 7);
+        const StoredProblem first = store.problems().back();
+        CHECK(tune_with(2, family) == 8);
+        CHECK(detail::winner_of(store, first).value().config.at("x") == 8);
+        CHECK(tune_with(1, family) == 8);
+        CHECK(tune_with(3, family) == 8);
+    }
+    problem.description.name = "with the family uniform";
+    CHECK(tune_with(1, "another fill") == 7);
 }
 
 TEST_CASE_FIXTURE(Scene, "a finalist that fails in the race gives way")

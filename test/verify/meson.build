@@ -1,3 +1,4 @@
 sources = files(
   'compare_test.cpp',
+  'doubts_test.cpp',
 )

@@ -36,7 +36,7 @@ std::string winner_details(const Winner& winner)
                                     *winner.default_ms / winner.time_ms)});
     for (const Configuration& tie : winner.ties)
         rows.push_back({"tie", to_string(tie)});
-    rows.push_back({"verified", winner.verified ? "yes" : "no"});
+    rows.push_back({"verified", winner.verified ? "yes" : winner.provisional ? "no, provisional" : "no"});
 
     std::size_t width = 0;
     for (const auto& row : rows)
@@ -47,10 +47,11 @@ std::string winner_details(const Winner& winner)
     return printable(text);
 }
 
-std::string front_table(const std::vector<Objective>& objectives, const std::vector<StoredResult>& front)
+std::string front_table(const ProblemInfo& problem, const std::vector<StoredResult>& front)
 {
     if (front.empty())
         return "";
+    const std::vector<Objective>& objectives = problem.objectives;
     std::vector<std::vector<std::string>> rows(1);
     for (const Objective& objective : objectives)
         rows[0].push_back(objective.name);
@@ -61,7 +62,8 @@ std::string front_table(const std::vector<Objective>& objectives, const std::vec
             row.push_back(objective.name == "time"
                               ? format_duration(result.outcome.time_ms)
                               : format_number(value_of(result.outcome, objective.name).value_or(NAN)));
-        row.push_back(to_string(result.config));
+        row.push_back(to_string(result.config) +
+                      (is_provisional(problem, result.outcome) ? " (provisional)" : ""));
     }
     return "\nThe Pareto front:\n" + format_table(rows);
 }
@@ -70,14 +72,16 @@ std::string winners_table(const Selection& selection, const std::vector<Standing
 {
     if (standings.size() == 1 && standings.front().winner)
         return winner_details(*standings.front().winner) +
-               front_table(standings.front().problem.objectives, selection.fronts().front());
+               front_table(standings.front().problem, selection.fronts().front());
     std::vector<std::vector<std::string>> rows{{"campaign", "variables", "device", "time", "best"}};
     for (const Standing& standing : standings) {
         const auto& winner = standing.winner;
         rows.push_back({standing.problem.name, to_string(standing.problem.variables),
                         standing.problem.device.name, winner ? format_duration(winner->time_ms) : "",
                         !winner ? "no good result"
-                                : to_string(winner->config) + (winner->verified ? "" : " (unverified)")});
+                                : to_string(winner->config) + (winner->verified      ? ""
+                                                               : winner->provisional ? " (provisional)"
+                                                                                     : " (unverified)")});
     }
     return format_table(rows, 0);
 }
@@ -95,6 +99,7 @@ int show_best(const BestFlags& flags)
     const Selection selection = Selection::of(flags.selection);
     if (format == "defines")
         selection.require_one("--format defines");
+    selection.note_caveats(flags.selection);
     const std::vector<Standing> standings = selection.standings();
     if (format != "defines")
         write_product("-",

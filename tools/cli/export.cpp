@@ -127,7 +127,9 @@ int export_results(const ExportFlags& flags)
         require_file_for_json(flags.output);
     if (!flags.prefix.empty() && format.name != "header")
         throw InputError("--prefix is only for --format header");
-    write_product(flags.output, format.write(Selection::of(flags.selection), flags), flags.selection);
+    const Selection selection = Selection::of(flags.selection);
+    write_product(flags.output, format.write(selection, flags), flags.selection);
+    selection.note_caveats(flags.selection);
     if (flags.json && flags.output != "-")
         print_written(flags.output, format.name);
     return exit_done;

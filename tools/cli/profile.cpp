@@ -56,7 +56,7 @@ void check_profile_flags(const ProfileFlags& flags)
         !flags.append && std::filesystem::equivalent(flags.threshold, flags.output, ignored))
         throw InputError("--output would overwrite the file of --threshold");
     if (!flags.database.empty())
-        std::ignore = read_winners(flags.database);
+        std::ignore = read_standings(flags.database);
 }
 
 ProfileSettings profile_settings(const ProfileFlags& flags)

@@ -289,11 +289,10 @@ std::vector<Standing> Selection::standings() const
             std::optional<Winner> winner = winner_of(record);
             if (winner)
                 winner->seed = problem.seed;
-            standings.push_back({record.info, std::move(winner), problem.seed});
-        } else {
             standings.push_back(
-                store_ ? Standing{problem.info, winner_of(*store_, problem, as_of_), problem.seed}
-                       : file_standings_[problem.id]);
+                {record.info, std::move(winner), problem.seed, wrong_configs(*store_, problem, as_of_)});
+        } else {
+            standings.push_back(store_ ? standing_of(*store_, problem, as_of_) : file_standings_[problem.id]);
         }
     }
     return standings;
@@ -357,6 +356,13 @@ Recording Selection::recording() const
         throw InputError(
             fmt::format("the campaign now forbids every result of {}", title_of(problem.info())));
     return recording;
+}
+
+void Selection::note_caveats(const SelectionFlags& flags) const
+{
+    for (const Winner& winner : winners_of(standings()))
+        for (const std::string& caveat : caveats_of(winner))
+            flags.note(title_of(winner.problem) + ": " + caveat);
 }
 
 void Selection::require_one(std::string_view purpose) const

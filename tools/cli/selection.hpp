@@ -57,6 +57,9 @@ public:
     /// Of the last problem.
     [[nodiscard]] detail::Recording recording() const;
 
+    /// Says which winners are provisional, or were checked in a way that proves little.
+    void note_caveats(const SelectionFlags& flags) const;
+
     /// Throws InputError, listing them, if there are several problems. `purpose` is what takes only one.
     void require_one(std::string_view purpose) const;
 

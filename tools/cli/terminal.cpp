@@ -84,6 +84,8 @@ std::string leader_table(const Tuning& tuning)
             marks.emplace_back(result->config == best.config ? "best" : "tied");
         if (tuning.baseline && result->config == tuning.baseline->config)
             marks.emplace_back("default");
+        if (result->provisional)
+            marks.emplace_back("provisional");
         row.push_back(detail::join(marks, ", "));
     }
     return (tuning.pareto_front.empty() ? "" : "The Pareto front:\n") + detail::format_table(rows);
@@ -95,7 +97,10 @@ std::string winner_lines(const Tuning& tuning)
     std::string text =
         fmt::format("Best{}: {}\n  {} (95%: {} to {}), {}\n", tuning.interrupted ? " so far" : "",
                     spell_config(best.config), spell_score(tuning, best), format_duration(best.low_ms),
-                    format_duration(best.high_ms), best.verified ? "verified" : "NOT verified");
+                    format_duration(best.high_ms),
+                    best.verified      ? "verified"
+                    : best.provisional ? "provisional: it has not met the final checks"
+                                       : "NOT verified");
     if (const auto& standard = tuning.baseline) {
         if (standard->status != Status::ok)
             text += fmt::format("  the default configuration fails ({})\n", to_string(standard->status));

@@ -25,7 +25,8 @@ function winnerSection(problem) {
     const note = good === 0 ? "No configuration gave a good result." : "No result has a value for the objective.";
     return card({ id: "winner", title: "No winner", note, isWide: true });
   }
-  return card({ id: "winner", title: ["Winner ", winner.verified ? tag("verified", "good") : tag("unverified", "warn")], isWide: true },
+  const standing = winner.verified ? tag("verified", "good") : tag(winner.provisional ? "provisional" : "unverified", "warn");
+  return card({ id: "winner", title: ["Winner ", standing], isWide: true },
     html("div", { class: "figures" },
       figure(formatTime(winner.time), `95% interval ${formatInterval(winner)}`),
       winner.metrics.map(([name, value]) => figure(formatNumber(value), name)),
@@ -34,7 +35,8 @@ function winnerSection(problem) {
     html("div", { class: "chips" },
       winner.config.map(([name, value]) => html("span", { class: "chip" }, `${name} `, html("b", {}, value)))),
     finalists.length > 1 && finalistsTable(finalists),
-    finalists.length === 0 && html("p", {}, "The best so far: no closing race has confirmed it."));
+    finalists.length === 0 && html("p", {}, "The best so far: no closing race has confirmed it."),
+    winner.caveats.map((caveat) => html("p", {}, `Note: ${caveat}.`)));
 }
 
 function progressSection(problem, goal) {
@@ -203,7 +205,8 @@ function paretoSection(problem) {
   return card({ id: "pareto", title, note, isWide: true }, pairChart(measures, draw),
     plainTable([...measures.map(({ name }) => ({ name: labelOf(name), isNumber: true })), { name: "Configuration" }],
       front.slice(0, mostListed).map((row) =>
-        [...measures.map(({ values }) => formatNumber(values[row])), html("code", {}, configOf(problem, row))])));
+        [...measures.map(({ values }) => formatNumber(values[row])),
+          [html("code", {}, configOf(problem, row)), problem.provisional.includes(row) && [" ", tag("provisional", "warn")]]])));
 }
 
 function failuresSection(problem) {
