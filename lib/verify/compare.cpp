@@ -165,10 +165,9 @@ OutputComparison compare_as(const Output& output, const Array& expected, const A
         if (!std::is_integral_v<Got> && !std::isnan(real) && !std::isnan(static_cast<double>(want)))
             result.mismatch += fmt::format(" ({} ULP apart)", steps_between(got, convert_scalar<Got>(want)));
         if (tally.unwritten > 0)
-            result.mismatch +=
-                fmt::format("; {} still hold the poison that filled the output: they were never "
-                            "written, or depend on its earlier content",
-                            tally.unwritten);
+            result.mismatch += fmt::format("; {} were never written and still hold the poison that filled "
+                                           "the output, or depend on its earlier content",
+                                           tally.unwritten);
         else if (resembles_poison(output.scalar, real))
             result.mismatch +=
                 "; that looks like the poison that fills outputs and scratch before a run, so the "

@@ -272,8 +272,11 @@ Reply Rig::check_finally(Slot& slot)
     constexpr int min_runs = 3, max_runs = 1000;
     constexpr double max_time_ms = 150;
     runner_.run_repeatedly(slot.executable, 1, [&] {
-        std::ranges::for_each(slot.operands, &DeviceOperand::carry_over);
-        std::ranges::for_each(slot.operands, &DeviceOperand::rotate_input);
+        // Nothing of the true inputs may be left for the kernel to remember.
+        for (const auto& operand : slot.operands) {
+            operand->reset(Poison::nan);
+            operand->rotate_input();
+        }
     });
     runner_.run_repeatedly(slot.executable, 1, [&] {
         std::ranges::for_each(slot.operands, &DeviceOperand::restore_input);

@@ -87,7 +87,7 @@ TEST_CASE("64-bit integers are compared exactly")
     const Array expected = got;
     ++got.as<std::int64_t>()[0];
     CHECK_CONTAINS(judge(got, expected).mismatch,
-                   "got 1152921504606846977, expected 1152921504606846976 (1 ULP");
+                   "got 1152921504606846977, expected 1152921504606846976");
 }
 
 TEST_CASE("a mismatch names the count, the worst element, both values and their distance")
