@@ -94,11 +94,15 @@ TEST_CASE_FIXTURE(Doubling, "the pool keeps the evaluator's contract, and its wo
 TEST_CASE_FIXTURE(Doubling,
                   "a fault that shows only now and then is caught by the race and by the final checks")
 {
-    const std::string flaky = "y[i] = 2 * x[i] + (i == 0 && __builtin_readcyclecounter() % 37 < 4);";
-    CHECK(outcome_of(flaky, Task::confirm).status == Status::incorrect);
-    settings.iterations = 200;
-    bench.reset();
-    CHECK(outcome_of(flaky, Task::race).status == Status::incorrect);
+    const auto message_of = [&](Task task, int period) {
+        Job job = job_with("static global int launches; y[i] = 2 * x[i] + (i == 0 && ++launches % " +
+                               std::to_string(period) + " == 0);",
+                           task);
+        job.candidates[0].plan.programs[0].options = "-cl-std=CL2.0";
+        return report_of(job).outcomes.at(0).message;
+    };
+    CHECK_CONTAINS(message_of(Task::confirm, 9), "in launch 3 of a series");
+    CHECK_CONTAINS(message_of(Task::race, 10), "failed in the timed runs");
 }
 
 TEST_CASE_FIXTURE(Doubling,
