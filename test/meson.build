@@ -51,3 +51,4 @@ endforeach
 subdir('fuzz')
 subdir('docs')
 subdir('install')
+subdir('release')

@@ -1,0 +1,3 @@
+routine: dot
+variables: {n: 1000}
+search: {max_evals: 1}

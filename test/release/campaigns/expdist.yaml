@@ -1,0 +1,3 @@
+routine: expdist
+variables: {m: 16, n: 16}
+search: {max_evals: 1}
