@@ -43,7 +43,8 @@ Device select_one(const std::vector<Device>& devices, const std::string& selecto
     std::string known;
     for (const Device& device : devices)
         known += fmt::format("\n  {}: {} ({})", device.index, device.name, device.type);
-    throw InputError(fmt::format("no device matches '{}'; there are:{}", selector, known));
+    throw InputError(fmt::format("no device matches '{}'; there are:{}{}", selector, known,
+                                 detail::explain_missing_devices()));
 }
 
 }  // namespace
@@ -55,10 +56,13 @@ std::vector<Device> list_devices()
 
 std::vector<Device> select_devices(const std::vector<Device>& devices, const std::string& selector)
 {
-    if (devices.empty())
-        throw MachineError(
-            "there is no OpenCL device; install your GPU's OpenCL driver, or PoCL to use the CPU "
-            "(pocl-opencl-icd on Debian and Ubuntu)");
+    if (devices.empty()) {
+        const std::string faults = detail::explain_missing_devices();
+        throw MachineError("there is no OpenCL device" +
+                           (faults.empty() ? "; install your GPU's OpenCL driver, or PoCL to use the CPU "
+                                             "(pocl-opencl-icd on Debian and Ubuntu)"
+                                           : faults));
+    }
     const std::string chosen =
         selector.empty() ? detail::environment_variable("HONE_DEVICE").value_or("") : selector;
     if (chosen.empty())

@@ -9,6 +9,7 @@ sources = files(
   'run.cpp',
   'sanitizer.cpp',
   'session.cpp',
+  'sweep.cpp',
   'tune.cpp',
   'tuned_kernel.cpp',
   'tuning_json.cpp',

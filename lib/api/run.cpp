@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -57,6 +58,8 @@ std::optional<Config> stored_best(const Problem& problem, const std::filesystem:
                                   std::vector<std::string>& notices)
 {
     const auto path = database.empty() ? default_store_path() : database;
+    if (const auto missing = missing_named_database(database); !missing.empty())
+        notices.push_back("there is no database " + missing);
     std::vector<Winner> winners = present_winners(problem, path, notices);
     if (winners.empty())
         for (Winner& winner : winners_of(shipped_standings(problem.info().name)))
@@ -105,17 +108,23 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
         tuning.notices.emplace_back(stored ? "running the best stored configuration"
                                            : "running the defaults: no winner is stored for this problem");
     const Config config = stored ? *stored : resolve_config(*problem, options.config);
-    const auto bench =
-        std::make_shared<Bench>([problem, seed] { return problem->workload(seed); }, file.measure());
+    const TunerOptions tuner{.measure = file.measure(),
+                             .is_cancelled = options.is_cancelled,
+                             .on_notice = [&](const std::string& text) {
+                                 tuning.notices.push_back(text);
+                                 if (options.on_notice)
+                                     options.on_notice(text);
+                             }};
+    std::ranges::for_each(std::exchange(tuning.notices, {}), tuner.on_notice);
+    // The pool ends last, since it waits for a workload that only the ledger's end can stop.
+    const auto pool = make_pool(pool_options);
+    Ledger ledger(*problem, tuner);
+    const auto bench = ledger.make_bench(seed);
     Job job{.candidates = {{config, problem->plan(config)}},
             .bench = bench,
             .keep_arrays = options.outputs.empty() ? arrays_to_keep(options.workspace) : KeepArrays::always};
     require_outputs(job.candidates[0].plan, options.outputs);
 
-    const TunerOptions tuner{.is_cancelled = options.is_cancelled,
-                             .on_notice = [&](const std::string& text) { tuning.notices.push_back(text); }};
-    Ledger ledger(*problem, tuner);
-    const auto pool = make_pool(pool_options);
     pool->submit(std::move(job));
     std::optional<Report> report;
     while (!report && !ledger.is_cancelled())

@@ -10,6 +10,7 @@
 #include "api/custom_strategy.hpp"
 #include "api/priors.hpp"
 #include "api/sanitizer.hpp"
+#include "api/sweep.hpp"
 
 namespace hone::detail {
 namespace {
@@ -87,8 +88,10 @@ public:
             // The loss of one model of device leaves the others their turn.
             try {
                 const auto evaluator = fleet.open(models[model]);
-                for (std::size_t i = 0; i < problems[model].size() && !is_interrupted(); ++i)
-                    tunings.push_back(tune_one(problems[model][i], *evaluator, i, problems[model].size()));
+                for (const BoundSize& size : problems[model])
+                    if (!is_interrupted())
+                        tunings.push_back(size.problem ? tune_one(size, *evaluator)
+                                                       : report_unfit(size, options_));
             } catch (const MachineError& error) {
                 faults += (faults.empty() ? "" : "\n") + std::string(error.what());
             }
@@ -99,7 +102,7 @@ public:
     }
 
 private:
-    std::vector<std::vector<std::shared_ptr<const Problem>>> bind_all(const std::vector<Device>& models) const
+    std::vector<std::vector<BoundSize>> bind_all(const std::vector<Device>& models) const
     {
         const auto combinations = file_.combinations();
         if (!assignment_.allows_several && combinations.size() * models.size() > 1)
@@ -107,12 +110,9 @@ private:
                 fmt::format("there are {} problems and {} models of device; set the swept variables and "
                             "choose one device, or call tune_all",
                             combinations.size(), models.size()));
-        std::vector<std::vector<std::shared_ptr<const Problem>>> problems(models.size());
-        for (std::size_t model = 0; model < models.size(); ++model)
-            for (const Variables& variables : combinations)
-                problems[model].push_back(file_.bind(variables, models[model], search_.seed));
+        auto problems = bind_sizes(file_, models, search_.seed);
 
-        const Problem& first = *problems.at(0).at(0);
+        const Problem& first = first_problem(problems);
         if (assignment_.configs != nullptr) {
             for (const Configuration& config : *assignment_.configs)
                 std::ignore = resolve_config(first, config);
@@ -152,9 +152,9 @@ private:
                               state.is_racing});
     }
 
-    Tuning tune_one(const std::shared_ptr<const Problem>& problem, Evaluator& evaluator, std::size_t place,
-                    std::size_t count)
+    Tuning tune_one(const BoundSize& size, Evaluator& evaluator)
     {
+        const std::shared_ptr<const Problem>& problem = size.problem;
         Tuning tuning = heading_of(*problem);
         tuning.device_count = evaluator.lanes();
         const Notify notify = [&](const std::string& text) {
@@ -162,7 +162,7 @@ private:
             if (options_.on_notice)
                 options_.on_notice(text);
         };
-        if (place == 0)
+        if (size.is_first)
             std::ranges::for_each(problem->notices(), notify);
         TunerOptions tuner{.search = search_,
                            .measure = file_.measure(),
@@ -175,8 +175,8 @@ private:
                            .confirms_winner = assignment_.configs == nullptr,
                            .may_ask_ahead = !options_.custom_strategy,
                            // Later in a sweep, the reason would only be its own earlier sizes.
-                           .explains_miss = place == 0,
-                           .is_last = place + 1 == count,
+                           .explains_miss = size.is_first,
+                           .is_last = size.is_last,
                            .is_cancelled = options_.is_cancelled,
                            .on_notice = notify};
         if (options_.on_progress) {

@@ -1,5 +1,7 @@
 #include "hone/tune.hpp"
 
+#include <algorithm>
+
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
 #include "api/session.hpp"
@@ -22,12 +24,23 @@ std::vector<Checked> check_problems(const Campaign& campaign, const std::string&
     std::vector<Checked> checked;
     for (const Variables& variables : file.combinations()) {
         const detail::Stopwatch building;
-        const SpaceSize space = detail::size_of(file.space(variables, chosen));
-        checked.push_back({variables, space, building.elapsed_ms(), file.has_kernels()});
-        if (file.has_kernels())
-            detail::check_strategy(file.search(), *file.bind(variables, chosen, file.search().seed),
-                                   file.search_location());
+        Checked& size =
+            checked.emplace_back(Checked{.variables = variables, .has_kernels = file.has_kernels()});
+        try {
+            size.space = detail::size_of(file.space(variables, chosen));
+            size.build_ms = building.elapsed_ms();
+            if (file.has_kernels()) {
+                const auto problem = file.bind(variables, chosen, file.search().seed);
+                detail::check_strategy(file.search(), *problem, file.search_location());
+                size.notices = problem->notices();
+            }
+        } catch (const detail::NothingFits& error) {
+            size.space.valid = 0;
+            size.notices = {error.what()};
+        }
     }
+    if (std::ranges::all_of(checked, [](const Checked& size) { return size.space.valid == 0; }))
+        throw InputError(checked.front().notices.front());
     return checked;
 }
 

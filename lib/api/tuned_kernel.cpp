@@ -166,6 +166,7 @@ TunedKernel::TunedKernel(const Campaign& campaign, cl_command_queue queue, const
         CampaignState::of(campaign).file.bind_for_launch(options.variables, programs.device().info);
     state.context = programs.device().context;
     state.prepared = prepare(*problem, standings_if_any(options.database), programs);
+    state.prepared.choice.missing_database = missing_named_database(options.database);
 
     const std::vector<Argument>& planned = state.prepared.launcher->plan().arguments;
     const Config config = problem->space().find(state.prepared.choice.config).value();

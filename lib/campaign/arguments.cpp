@@ -56,8 +56,13 @@ void read_argument_fill(const Yaml& node, Context& context, const Scope& element
 {
     Fill fill = read_fill(node, context, element_scope);
     // An output is poisoned instead, so that an element that no kernel writes is found.
-    if (argument.base.role == Role::output)
+    if (argument.base.role == Role::output) {
+        context.note_unused(node, "this fill",
+                            fmt::format("the output '{}' is overwritten with poison before it is checked; if "
+                                        "the kernel needs the fill, as to add to it, give it 'role: inout'",
+                                        argument.name()));
         return;
+    }
     argument.fill = std::move(fill);
     if (argument.is_input())
         context.require_fixed(argument.fill->operands, "an input's fill");
@@ -213,6 +218,10 @@ ArgumentTable read_arguments(const Yaml& root, Context& context, const Named<Arr
         const std::string what = fmt::format("the argument '{}'", key.scalar);
         node.allow_keys(what, {"type", "value", "shape", "role", "fill", "space", "normalized", "fields",
                                "packed", "filter", "addressing"});
+        if (const Yaml* space = written.find("space"); space != nullptr &&
+                                                       space->scalar != node.find("space")->scalar &&
+                                                       !space->scalar.starts_with("image"))
+            context.note_unused(*space, "this space", "the type makes the argument an image");
         const std::string& type = node.require(what, "type").text("a type");
         ArgumentDefinition argument{.base = {.name = key.scalar}, .location = key.location()};
         const std::size_t first = context.mark();

@@ -17,9 +17,10 @@ namespace {
 
 class CampaignProblem : public LaunchProblem {
 public:
-    CampaignProblem(ProblemInfo info, Space space, Config default_config, Recipe recipe, Scoring scoring)
+    CampaignProblem(ProblemInfo info, Space space, Config default_config, Recipe recipe, Scoring scoring,
+                    std::vector<std::string> notices)
         : info_(std::move(info)), space_(std::move(space)), default_(std::move(default_config)),
-          recipe_(std::move(recipe)), scoring_(std::move(scoring))
+          recipe_(std::move(recipe)), scoring_(std::move(scoring)), notices_(std::move(notices))
     {
     }
 
@@ -48,6 +49,7 @@ public:
     {
         return scoring_.evaluate(space_.values(config), time_ms, observed);
     }
+    [[nodiscard]] std::vector<std::string> notices() const override { return notices_; }
 
 private:
     ProblemInfo info_;
@@ -55,6 +57,7 @@ private:
     Config default_;
     Recipe recipe_;
     Scoring scoring_;
+    std::vector<std::string> notices_;
 };
 
 void check_top_level(const Yaml& root)
@@ -139,6 +142,20 @@ struct CampaignFile::State {
         return reading;
     }
 
+    /// With no device, at the first size where every parameter has a value.
+    [[nodiscard]] Reading read_any_size() const
+    {
+        const std::vector<Variables> sizes = variables.combinations();
+        for (std::size_t i = 0;; ++i) {
+            try {
+                return variables.naming_size(sizes[i], [&] { return read(sizes[i], nullptr); });
+            } catch (const NothingFits&) {
+                if (i + 1 == sizes.size())
+                    throw;
+            }
+        }
+    }
+
     [[nodiscard]] ProblemInfo info_of(const Reading& reading, const Device& device,
                                       Named<std::string> parts) const
     {
@@ -202,7 +219,7 @@ CampaignFile CampaignFile::from_nodes(const Yaml& root, const std::filesystem::p
     if (const Yaml* search = root.find("search"))
         state.search_location = (search->find("strategy") ? *search->find("strategy") : *search).location();
 
-    const Reading reading = state.read({}, nullptr);
+    const Reading reading = state.read_any_size();
     state.variables.check_swept_names(reading.context.reads_since(0));
     state.needs_device = reading.context.read_device_since(0);
     state.size_variables = reading.recipe.arguments.size_variables;
@@ -264,8 +281,22 @@ std::vector<std::string> CampaignFile::size_variables() const
 
 Space CampaignFile::space(const Variables& variables, const Device& device) const
 {
-    const Reading reading = state_->read_up_to_space(variables, &device);
-    return reading.routine ? reading.routine->space(reading.space) : reading.space.build();
+    return state_->variables.naming_size(variables, [&] {
+        const Reading reading = state_->read_up_to_space(variables, &device);
+        return reading.routine ? reading.routine->space(reading.space) : reading.space.build();
+    });
+}
+
+std::optional<std::string> CampaignFile::why_nothing_fits(const Variables& variables,
+                                                          const Device& device) const
+{
+    try {
+        std::ignore = space(variables, device);
+    } catch (const NothingFits& error) {
+        return error.what();
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a mistake is not what was asked about
+    }
+    return std::nullopt;
 }
 
 std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, const Device& device,
@@ -274,12 +305,15 @@ std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, co
     if (state_->overrides->is_launch_only)
         fail_at({.file = state_->root.document->file},
                 "a campaign that is loaded with launch_only cannot be tuned");
-    if (state_->root.find("routine") == nullptr)
-        return state_->bind(variables, device, seed);
-    const Reading reading = state_->read(variables, &device);
-    return bind_routine(reading.routine.value(), reading.space, reading.scoring,
-                        state_->info_of(reading, device, {{"measurement", digest(state_->measurement())}}),
-                        *state_->overrides, seed);
+    return state_->variables.naming_size(variables, [&]() -> std::shared_ptr<const Problem> {
+        if (state_->root.find("routine") == nullptr)
+            return state_->bind(variables, device, seed);
+        const Reading reading = state_->read(variables, &device);
+        return bind_routine(
+            reading.routine.value(), reading.space, reading.scoring,
+            state_->info_of(reading, device, {{"measurement", digest(state_->measurement())}}),
+            *state_->overrides, seed);
+    });
 }
 
 std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variables& changes,
@@ -296,7 +330,8 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
         if (state_->variables.is_swept(name) && !changes.contains(name) && std::ranges::any_of(all, differs))
             fail_at(whole, fmt::format("'{}' is swept, so a launch needs a value for it", name));
     }
-    auto problem = state_->bind(changes, device, std::nullopt);
+    auto problem =
+        state_->variables.naming_size(changes, [&] { return state_->bind(changes, device, std::nullopt); });
     for (const auto& [name, value] : changes) {
         const Value* bound = problem->info().variables.find(name);
         if (bound == nullptr)
@@ -342,7 +377,8 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     if (seed)
         info.family = digest_of_parts(identity(recipe.identity(false), reading.variables));
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
-                                                   std::move(recipe), std::move(reading.scoring));
+                                                   std::move(recipe), std::move(reading.scoring),
+                                                   std::move(reading.context.notices));
 }
 
 }  // namespace hone::detail

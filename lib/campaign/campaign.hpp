@@ -75,7 +75,13 @@ public:
     /// False for a campaign that only describes a space, which can be counted but not bound.
     [[nodiscard]] bool has_kernels() const;
 
+    /// This and the functions that bind throw NothingFits, naming the variables, if no configuration is
+    /// valid.
     [[nodiscard]] Space space(const Variables& variables, const Device& device) const;
+
+    /// The message of the NothingFits that `space` would throw.
+    [[nodiscard]] std::optional<std::string> why_nothing_fits(const Variables& variables,
+                                                              const Device& device) const;
 
     /// `seed` is the one that the workload will be made with: it enters the identity if any fill is random.
     [[nodiscard]] std::shared_ptr<const Problem> bind(const Variables& variables, const Device& device,

@@ -98,7 +98,16 @@ Expression Context::bind(const Formula& formula, std::string_view what, const Sc
         else if (name.starts_with("device."))
             reads_.push_back(name);
     }
-    return formula.bind(in != nullptr ? *in : scope, what);
+    Expression expression = formula.bind(in != nullptr ? *in : scope, what);
+    constexpr std::size_t max_values_held = 10'000'000;
+    values_held += expression.values_held();
+    if (values_held > max_values_held)
+        fail_at(
+            formula.location(),
+            fmt::format("with this, the campaign's lists have more than {} values in all, which is too many "
+                        "to hold; use fewer values, or larger steps",
+                        max_values_held));
+    return expression;
 }
 
 ExpressionList Context::expressions(const Yaml& node, std::string_view what)
@@ -109,6 +118,13 @@ ExpressionList Context::expressions(const Yaml& node, std::string_view what)
     if (list.items.empty())
         node.fail(fmt::format("{} is empty", what));
     return list;
+}
+
+void Context::note_unused(const Yaml& node, std::string_view what, std::string_view reason)
+{
+    Location where = node.location();
+    where.line_text.clear();
+    notices.push_back(describe(where, fmt::format("{} is ignored: {}", what, reason)));
 }
 
 void Context::require_fixed(const Expression& expression, std::string_view what) const

@@ -38,6 +38,9 @@ public:
     std::vector<Parameter> parameters;
     bool has_device = false;
     Device device;  ///< blank without one
+    std::size_t values_held =
+        0;  ///< in the lists of all expressions bound so far; binding fails past a limit
+    std::vector<std::string> notices;  ///< about keys that have no effect
 
     /// Fails unless `key` is a name that expressions can use and that is still free.
     void check_new_name(const Yaml& key, std::string_view what) const;
@@ -46,6 +49,9 @@ public:
     [[nodiscard]] Expression expression(const Yaml& node, std::string_view what, const Scope* in = nullptr);
     [[nodiscard]] Expression bind(const Formula& formula, std::string_view what, const Scope* in = nullptr);
     [[nodiscard]] ExpressionList expressions(const Yaml& node, std::string_view what);
+
+    /// Adds the notice that `what`, which stands at `node`, is ignored.
+    void note_unused(const Yaml& node, std::string_view what, std::string_view reason);
 
     /// Fails, saying that `what` cannot, if it depends on a parameter.
     void require_fixed(const Expression& expression, std::string_view what) const;

@@ -202,9 +202,9 @@ void Fill::check(const Layout& layout, const Named<Array>& inputs) const
         if (layout.shape.size() < 2)
             fail_at(location, "identity needs a shape of two or more dimensions");
     } else if (kind == Kind::expression) {
-        const Expression& expression = operands.items[0];
         const IeeeArithmetic ieee;
         with_unpadded(inputs, arrays(), [&](const Named<Array>& read) {
+            const Expression expression = operands.items[0].folded_with(read);
             for (const std::uint64_t index : {std::uint64_t{0}, layout.scalar_count() - 1})
                 (void)number_from(expression.evaluate({{"i", index}}, read), expression, "an element");
         });

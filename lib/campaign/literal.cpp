@@ -80,6 +80,14 @@ bool names_are_variables(const Yaml& list, Context& context, std::string_view wh
 
 void refuse_repeats(const Value::List& values, const Yaml& node, std::string_view what)
 {
+    // A long list is nearly always a range, and then needs no set.
+    const auto is_out_of_order = [&](const Value& left, const Value& right) {
+        return !left.is_number() || !right.is_number() ||
+               !(values[0].as_float() < values[1].as_float() ? left.as_float() < right.as_float()
+                                                             : left.as_float() > right.as_float());
+    };
+    if (std::ranges::adjacent_find(values, is_out_of_order) == values.end())
+        return;
     std::set<std::string> seen;
     for (std::size_t i = 0; i < values.size(); ++i) {
         const Value& value = values[i];
@@ -126,7 +134,7 @@ Value::List read_choices(const Yaml& node, Context& context, std::string_view wh
     }
     Value::List choices = values.is_list() ? values.as_list() : Value::List{values};
     if (choices.empty())
-        node.fail(fmt::format("{} has no values", what));
+        throw NothingFits(node.location(), fmt::format("{} has no values", what));
     refuse_repeats(choices, node, what);
     return choices;
 }

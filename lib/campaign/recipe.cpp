@@ -1,11 +1,13 @@
 #include "campaign/recipe.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "expr/watch.hpp"
 
 namespace hone::detail {
 namespace {
@@ -14,6 +16,8 @@ constexpr std::uint64_t max_array_bytes = std::uint64_t{1} << 40;
 
 /// Past this many numbers, inputs are not made just to try an expression on them.
 constexpr std::uint64_t max_trial_scalars = 1 << 26;
+/// Nor does the trial go on past about a second's work, as it shows no progress.
+constexpr int max_trial_reports = 100;
 
 void check_replaced(const Named<Array>& arrays, const ArgumentTable& arguments, bool are_inputs,
                     const std::string& file)
@@ -143,10 +147,10 @@ void Recipe::lay_out(const ArgumentDefinition& argument)
     const Layout layout{argument.widest_type(setting_.parameters), argument.shape.sizes({}, "a shape")};
     const auto check_size = [&](DataType type, std::uint64_t limit, std::string_view whose) {
         if (const std::uint64_t size = element_count(layout.shape) * type.size_bytes(); size > limit)
-            fail_at(argument.shape.location,
-                    fmt::format("'{}' takes {}, and {} at most {} in one buffer", argument.name(),
-                                format_bytes(static_cast<double>(size)), whose,
-                                format_bytes(static_cast<double>(limit))));
+            throw NothingFits(argument.shape.location,
+                              fmt::format("'{}' takes {}, and {} at most {} in one buffer", argument.name(),
+                                          format_bytes(static_cast<double>(size)), whose,
+                                          format_bytes(static_cast<double>(limit))));
     };
     check_size(layout.type, max_array_bytes, "a campaign may have");
     // Where the type is a parameter, a narrower one may still fit.
@@ -256,9 +260,14 @@ void Recipe::try_fills() const
         scalars += layouts_.at(name).scalar_count();
     if (scalars > max_trial_scalars)
         return;
-    const Named<Array> inputs = make_inputs(setting_.seed, &read);
-    for (const auto& [fill, layout] : fills)
-        fill->check(layout, inputs);
+    std::atomic<int> reports = 0;
+    const EvaluationWatch watch([&](double) { return ++reports <= max_trial_reports; });
+    try {
+        const Named<Array> inputs = make_inputs(setting_.seed, &read);
+        for (const auto& [fill, layout] : fills)
+            fill->check(layout, inputs);
+    } catch (const EvaluationStopped&) {  // NOLINT(bugprone-empty-catch): making the workload finds the rest
+    }
 }
 
 Plan Recipe::plan(const Configuration& values) const

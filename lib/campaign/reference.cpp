@@ -185,6 +185,13 @@ void read_reference_types(const Yaml& map, const ArgumentTable& arguments, Conte
     for (const auto& [key, node] : map.map("types")) {
         if (!arguments.all[arguments.index_of(key)].has_type())
             key.fail("a struct or a sampler keeps its type");
+        const auto is_among = [index = arguments.index_of(key)](const std::vector<std::size_t>& passed) {
+            return std::ranges::count(passed, index) > 0;
+        };
+        if (!is_among(verification.host_arguments) &&
+            std::ranges::none_of(verification.kernels, is_among, &KernelDefinition::arguments))
+            context.note_unused(key, "this type",
+                                fmt::format("the reference does not take '{}'", key.scalar));
         const TypeExpression type = read_type(node, context);
         context.require_fixed(type.name, "a reference");
         verification.types.set(key.scalar, type);

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "campaign/literal.hpp"
+#include "space/space.hpp"
 
 namespace hone::detail {
 namespace {
@@ -62,9 +63,12 @@ VariableTable::VariableTable(const Yaml& root, Variables overrides)
             }
         }
     }
+    std::size_t values_held = 0;
     for (Variables& combination : combinations_) {
         Context context = context_with_blank_device();
+        context.values_held = values_held;
         combination = define(combination, context);
+        values_held = context.values_held;
     }
 }
 
@@ -145,6 +149,24 @@ Variables VariableTable::define(const Variables& given, Context& context) const
 bool VariableTable::has_sweep() const
 {
     return std::ranges::any_of(swept_, [&](const auto& entry) { return !overrides_.contains(entry.first); });
+}
+
+void VariableTable::rethrow_with_size(const InputError& error, const Variables& given) const
+{
+    const bool is_unfit = dynamic_cast<const NothingFits*>(&error) != nullptr;
+    Variables size;
+    for (const auto& [name, value] : given)
+        if (has_sweep() ? is_swept(name) : is_unfit)
+            size.set(name, value);
+    if (size.empty())
+        throw;
+    std::string message = error.what();
+    message.insert(
+        std::min(message.find('\n'), message.size()),
+        fmt::format(" ({} {:.200})", is_unfit ? "no configuration fits" : "with", to_string(size)));
+    if (is_unfit)
+        throw NothingFits({}, message);
+    throw InputError(message);
 }
 
 void VariableTable::check_swept_names(const std::set<std::string>& read) const

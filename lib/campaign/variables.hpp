@@ -26,7 +26,20 @@ public:
     /// Fails on a swept name that nothing reads and that is nearly a declared one.
     void check_swept_names(const std::set<std::string>& read) const;
 
+    /// Runs `action`, which reads the campaign with `given`. NothingFits then names those variables, and in a
+    /// sweep so does any other InputError.
+    template <class Action>
+    auto naming_size(const Variables& given, const Action& action) const
+    {
+        try {
+            return action();
+        } catch (const InputError& error) {
+            rethrow_with_size(error, given);
+        }
+    }
+
 private:
+    [[noreturn]] void rethrow_with_size(const InputError& error, const Variables& given) const;
     void read_sweep();
     void check_overrides() const;
 

@@ -30,6 +30,13 @@ class Binder {
 public:
     Binder(const Scope& scope, std::string_view context) : scope_(scope), context_(context), machine_(1) {}
 
+    /// From now on these count as constants, and each folding has an allowance of its own.
+    void know_arrays(const Named<Array>& arrays, const Allowance& allowance)
+    {
+        arrays_ = &arrays;
+        allowance_ = allowance;
+    }
+
     [[nodiscard]] NodePtr bind_root(const Node& root)
     {
         const Bound bound = bind(root);
@@ -91,7 +98,11 @@ private:
         const auto [entry, is_new] = inputs_.try_emplace({op, node.name}, 0);
         if (is_new)
             entry->second = new_register();
-        return {make_node({.op = op, .span = node.span, .name = node.name, .place = entry->second}), 0};
+        const Array* known = op == Op::array && arrays_ != nullptr ? arrays_->find(node.name) : nullptr;
+        if (known != nullptr)
+            machine_.registers[entry->second] = {.kind = Operand::Kind::array, .array = known};
+        return {make_node({.op = op, .span = node.span, .name = node.name, .place = entry->second}),
+                known != nullptr ? nothing_read : 0};
     }
 
     Bound bind_name(const Node& node)
@@ -134,8 +145,12 @@ private:
         const Node& node = *bound.node;
         const bool is_value = node.op != Op::for_clause && node.op != Op::if_clause && node.op != Op::absent;
         const bool is_lazy = node.op == Op::generator || is_call_of(node, "range");
-        if (bound.lowest_read == nothing_read && is_value && !is_lazy)
-            return {evaluated(bound.node)};
+        if (bound.lowest_read == nothing_read && is_value && !is_lazy) {
+            NodePtr value = evaluated(bound.node);
+            // What failed on an allowance of its own would take that long again in each node above it.
+            const bool is_given_up = arrays_ != nullptr && value->op != Op::constant;
+            return {std::move(value), is_given_up ? 0 : nothing_read};
+        }
         if (const NodePtr rest = without_decided_branch(node); rest != nullptr)
             return rest->op == Op::constant ? Bound{rest} : Bound{rest, bound.lowest_read};
         return bound;
@@ -163,6 +178,8 @@ private:
     {
         if (node->op == Op::constant || failures_ == max_folding_failures)
             return node;
+        if (arrays_ != nullptr)
+            machine_.restart(allowance_);
         try {
             return make_constant(machine_.copy(machine_.evaluate(*node), *node), node->span);
         } catch (const InputError&) {
@@ -173,7 +190,9 @@ private:
 
     const Scope& scope_;
     std::string_view context_;
-    Machine machine_;  ///< one budget of work for all the folding
+    Machine machine_;  ///< one budget of work for all the folding, unless arrays are known
+    const Named<Array>* arrays_ = nullptr;
+    Allowance allowance_;
     std::map<std::pair<Op, std::string>, std::size_t> inputs_;
     std::vector<std::pair<std::string, std::size_t>> loops_;
     std::size_t visits_ = 0;
@@ -207,6 +226,14 @@ void fail_unknown_name(const Node& name, const std::vector<std::string>& known, 
 NodePtr bind_tree(const Node& root, const Scope& scope, std::string_view context)
 {
     return Binder(scope, context).bind_root(root);
+}
+
+NodePtr fold_arrays(const Node& root, const Named<Array>& arrays, const Allowance& allowance)
+{
+    const Scope no_names;
+    Binder binder(no_names, {});
+    binder.know_arrays(arrays, allowance);
+    return binder.bind_root(root);
 }
 
 }  // namespace hone::detail

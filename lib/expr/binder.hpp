@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "expr/expression.hpp"
-#include "expr/node.hpp"
+#include "expr/machine.hpp"
 
 namespace hone::detail {
 
@@ -16,5 +16,8 @@ namespace hone::detail {
 
 /// Resolves names, gives each slot, array and loop variable a register, and folds constants.
 [[nodiscard]] NodePtr bind_tree(const Node& root, const Scope& scope, std::string_view context);
+
+/// Folds each part of a bound tree that reads these arrays and no slot.
+[[nodiscard]] NodePtr fold_arrays(const Node& root, const Named<Array>& arrays, const Allowance& allowance);
 
 }  // namespace hone::detail

@@ -9,15 +9,15 @@
 
 #include <fmt/format.h>
 
+#include "expr/binder.hpp"
 #include "expr/ieee_arithmetic.hpp"
 #include "expr/inputs.hpp"
 #include "expr/machine.hpp"
+#include "expr/watch.hpp"
 
 namespace hone::detail {
 namespace {
 
-/// A reference may go over its inputs a few times for one element, as a reduction does.
-constexpr std::int64_t steps_per_input_scalar = 100;
 /// Of `evaluate_each` as a whole: some minutes on one core.
 constexpr double max_steps_for_array = 1e11;
 /// The work that a thread takes at a time, about a millisecond's.
@@ -33,6 +33,16 @@ void add_inputs(const Node& node, TreeInputs& inputs)
         add_inputs(*child, inputs);
 }
 
+std::size_t values_held_by(const Node& node, bool is_root)
+{
+    // The root is counted even if it is shared, since whoever evaluates it gets a copy.
+    std::size_t values =
+        node.value && (is_root || node.value.use_count() == 1) ? weight_of(*node.value, node) - 1 : 0;
+    for (const NodePtr& child : node.children)
+        values += values_held_by(*child, false);
+    return values;
+}
+
 template <class T>
 const T& input_named(const Named<T>& given, const Node& node)
 {
@@ -45,19 +55,26 @@ const T& input_named(const Named<T>& given, const Node& node)
 /// The registers and the allowance of work for one evaluation.
 struct Loaded {
     std::vector<Operand> registers;
-    std::int64_t steps = max_evaluation_steps;
+    Allowance allowance;
 };
 
-Loaded load(const TreeInputs& inputs, const Named<Value>& values, const Named<Array>& arrays)
+Allowance allowance_for(const TreeInputs& inputs, const Named<Array>& arrays)
 {
-    Loaded loaded{std::vector<Operand>(inputs.register_count)};
+    Allowance allowance;
+    for (const auto& [name, node] : inputs.arrays)
+        allowance.add_input(input_named(arrays, *node));
+    return allowance;
+}
+
+Loaded load(const TreeInputs& inputs, const Named<Value>& values, const Named<Array>& arrays,
+            const std::optional<Allowance>& allowance)
+{
+    Loaded loaded{std::vector<Operand>(inputs.register_count),
+                  allowance.value_or(allowance_for(inputs, arrays))};
     for (const auto& [name, node] : inputs.slots)
         loaded.registers[node->place] = Operand::of(input_named(values, *node));
-    for (const auto& [name, node] : inputs.arrays) {
-        const Array& array = input_named(arrays, *node);
-        loaded.registers[node->place] = {.kind = Operand::Kind::array, .array = &array};
-        loaded.steps += steps_per_input_scalar * static_cast<std::int64_t>(array.scalar_count());
-    }
+    for (const auto& [name, node] : inputs.arrays)
+        loaded.registers[node->place] = {.kind = Operand::Kind::array, .array = &input_named(arrays, *node)};
     return loaded;
 }
 
@@ -80,9 +97,10 @@ public:
                         [&]<class T>(T) { std::ranges::fill(result_.as<T>(), T(result_.as<T>()[0])); });
             return;
         }
-        const double steps = steps_each * static_cast<double>(count_);
-        check_total(steps);
-        share_ = static_cast<std::size_t>(std::max(1.0, steps_per_share / steps_each));
+        check_total(steps_each * static_cast<double>(count_));
+        const double max_steps_each = std::max(steps_each, steps_of_last());
+        const double steps = max_steps_each * static_cast<double>(count_);
+        share_ = static_cast<std::size_t>(std::max(1.0, steps_per_share / max_steps_each));
         const double threads = std::min<double>(steps / (8 * steps_per_share),
                                                 std::min(std::thread::hardware_concurrency(), max_threads));
         std::vector<std::future<void>> others;
@@ -96,6 +114,16 @@ public:
     }
 
 private:
+    /// In a running sum, the first element says little about the others.
+    double steps_of_last()
+    {
+        try {
+            return fill(count_ - 1, count_);
+        } catch (const InputError&) {
+            return 0;  // it is reported in its turn, unless an earlier element fails
+        }
+    }
+
     void check_total(double steps) const
     {
         if (steps > max_steps_for_array) {
@@ -128,23 +156,32 @@ private:
     double fill(std::size_t first, std::size_t end)
     {
         const IeeeArithmetic ieee;
+        const EvaluationWatch watch(
+            [this](double) { return keep_going_(static_cast<double>(done_) / static_cast<double>(count_)); });
         Machine machine;
         machine.registers = loaded_.registers;
         double steps = 0;
+        // Shares are shorter than the time between reports, so each goes on from the count of all.
+        double next_report = steps_per_report - std::fmod(steps_taken_, steps_per_report);
         std::size_t index = first;
         try {
             for (; index < end && steps <= max_steps_for_array; ++index) {
                 if (index_ != nullptr)
                     machine.registers[index_->place] = Operand::of_int(static_cast<std::int64_t>(index));
-                machine.restart(loaded_.steps);
+                machine.restart(loaded_.allowance);
                 store(index, machine.evaluate(root_));
-                steps += static_cast<double>(loaded_.steps - machine.steps_left() + root_.size);
+                steps += static_cast<double>(loaded_.allowance.steps - machine.steps_left() + root_.size);
+                if (steps >= next_report) {
+                    EvaluationWatch::report();
+                    next_report = steps + steps_per_report;
+                }
             }
         } catch (const DivisionByZero& error) {
             throw DivisionByZero(with_index(error, index));
         } catch (const InputError& error) {
             throw InputError(with_index(error, index));
         }
+        done_ += end - first;
         return steps;
     }
 
@@ -175,7 +212,9 @@ private:
     Array& result_;
     std::size_t count_;
     std::size_t share_ = 1;
+    const EvaluationWatch::KeepGoing keep_going_ = EvaluationWatch::current();
     std::atomic<std::size_t> next_ = 1;
+    std::atomic<std::size_t> done_ = 0;
     std::atomic<double> steps_taken_ = 0;
     std::atomic<bool> has_failed_ = false;
     std::mutex mutex_;
@@ -204,6 +243,7 @@ struct Expression::State {
     TreeInputs inputs;
     std::vector<std::string> slots;
     std::vector<std::string> arrays;
+    std::optional<Allowance> allowance;  ///< once arrays are folded, that of all that it read before
 };
 
 Expression::Expression(const Value& value, Location where)
@@ -234,11 +274,29 @@ const std::vector<std::string>& Expression::arrays() const
 
 Value Expression::evaluate(const Named<Value>& values, const Named<Array>& arrays) const
 {
-    Loaded loaded = load(state_->inputs, values, arrays);
+    Loaded loaded = load(state_->inputs, values, arrays, state_->allowance);
     Machine machine;
     machine.registers = std::move(loaded.registers);
-    machine.restart(loaded.steps);
+    machine.restart(loaded.allowance);
     return machine.copy(machine.evaluate(*root()), *root());
+}
+
+Expression Expression::folded_with(const Named<Array>& arrays) const
+{
+    if (state_->arrays.empty())
+        return *this;
+    const IeeeArithmetic ieee;
+    const Allowance allowance = allowance_for(state_->inputs, arrays);
+    Expression folded(fold_arrays(*root(), arrays, allowance), state_->origin);
+    State state = *folded.state_;
+    state.allowance = allowance;
+    folded.state_ = std::make_shared<const State>(std::move(state));
+    return folded;
+}
+
+std::size_t Expression::values_held() const
+{
+    return values_held_by(*root(), true);
 }
 
 void Expression::evaluate_each(Array& result, std::string_view index_name, const Named<Array>& arrays,
@@ -246,9 +304,10 @@ void Expression::evaluate_each(Array& result, std::string_view index_name, const
 {
     Named<Value> with_index = values;
     with_index.set(index_name, 0);
-    const auto& slots = state_->inputs.slots;
+    const Expression folded = folded_with(arrays);
+    const auto& slots = folded.state_->inputs.slots;
     const auto index = slots.find(std::string(index_name));
-    ArrayFiller(*root(), load(state_->inputs, with_index, arrays),
+    ArrayFiller(*folded.root(), load(folded.state_->inputs, with_index, arrays, folded.state_->allowance),
                 index != slots.end() ? index->second : nullptr, result)
         .run();
 }

@@ -45,8 +45,16 @@ public:
     /// `values` and `arrays` hold at least what it reads.
     [[nodiscard]] Value evaluate(const Named<Value>& values = {}, const Named<Array>& arrays = {}) const;
 
+    /// The same expression, with whatever depends on these arrays alone computed now, as in a fill. It may
+    /// still read them.
+    [[nodiscard]] Expression folded_with(const Named<Array>& arrays) const;
+
+    /// The values in the lists and text that it holds, apart from those that it shares with a scope.
+    [[nodiscard]] std::size_t values_held() const;
+
     /// Sets each scalar of `result` to the expression's value with the slot `index_name` at that scalar's
-    /// flat index. Large arrays are shared between threads.
+    /// flat index. What does not depend on the index is computed once. Large arrays are shared between
+    /// threads.
     void evaluate_each(Array& result, std::string_view index_name, const Named<Array>& arrays = {},
                        const Named<Value>& values = {}) const;
 

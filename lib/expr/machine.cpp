@@ -1,10 +1,13 @@
 #include "expr/machine.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/array.hpp"
 #include "expr/arithmetic.hpp"
 #include "expr/builtins.hpp"
+#include "expr/watch.hpp"
 
 namespace hone::detail {
 namespace {
@@ -72,6 +75,22 @@ Progression Progression::between(std::int64_t start, std::int64_t stop, std::int
     const auto gap = static_cast<std::uint64_t>(stop) - static_cast<std::uint64_t>(start);
     const auto stride = static_cast<std::uint64_t>(step);
     return {start, step, step > 0 ? (gap - 1) / stride + 1 : (-gap - 1) / -stride + 1};
+}
+
+void Allowance::add_input(const Array& array)
+{
+    constexpr std::int64_t steps_per_scalar = 100;
+    constexpr std::size_t longest_list = 1 << 22;
+    steps += steps_per_scalar * static_cast<std::int64_t>(array.scalar_count());
+    list_items = std::clamp<std::size_t>(array.scalar_count(), list_items, longest_list);
+}
+
+void Machine::pass_checkpoint(const Node& at)
+{
+    if (steps_left_ < 0)
+        at.span.fail("the expression takes too many steps to evaluate");
+    checkpoint_ = std::max<std::int64_t>(steps_left_ - steps_per_report, 0);
+    EvaluationWatch::report();
 }
 
 bool Machine::truth(Operand operand, const Node& at)

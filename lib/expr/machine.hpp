@@ -7,9 +7,17 @@
 
 namespace hone::detail {
 
-/// About half a second's work.
-constexpr std::int64_t max_evaluation_steps = 50'000'000;
-constexpr std::size_t max_list_items = 1'000'000;
+/// Between two reports to an EvaluationWatch.
+constexpr std::int64_t steps_per_report = 1'000'000;
+
+/// What one evaluation may take.
+struct Allowance {
+    std::int64_t steps = 50'000'000;  ///< about half a second's work
+    std::size_t list_items = 1'000'000;
+
+    /// A reference may go over an input a few times for one element, as a reduction does, or sort it.
+    void add_input(const Array& array);
+};
 
 /// Whole numbers in equal steps.
 struct Progression {
@@ -53,11 +61,13 @@ public:
 
     explicit Machine(std::size_t register_count = 0) : registers(register_count) {}
 
-    /// Frees what earlier evaluations made, and allows the next this much work.
-    void restart(std::int64_t steps)
+    /// Frees what earlier evaluations made, and allows the next this much.
+    void restart(const Allowance& allowance)
     {
         made_.clear();
-        steps_left_ = steps;
+        steps_left_ = allowance.steps;
+        checkpoint_ = steps_left_ - steps_per_report;
+        max_list_items_ = allowance.list_items;
         values_made_ = 0;
     }
 
@@ -90,11 +100,14 @@ public:
     void charge(std::size_t steps, const Node& at)
     {
         steps_left_ -= static_cast<std::int64_t>(steps);
-        if (steps_left_ < 0)
-            at.span.fail("the expression takes too many steps to evaluate");
+        if (steps_left_ < checkpoint_)
+            pass_checkpoint(at);
     }
+    /// Throws if a list or text may not be this long.
+    void check_length(double length, const Node& at) const;
 
 private:
+    void pass_checkpoint(const Node& at);
     [[nodiscard]] Operand evaluate_compound(const Node& node);
     [[nodiscard]] Operand evaluate_rare(const Node& node);
     [[nodiscard]] bool evaluate_chain(const Node& node);
@@ -113,9 +126,14 @@ private:
     void charge_values(std::size_t count, const Node& at);
 
     std::forward_list<Value> made_;
-    std::int64_t steps_left_ = max_evaluation_steps;
+    std::int64_t steps_left_ = Allowance{}.steps;
+    std::int64_t checkpoint_ = steps_left_ - steps_per_report;  ///< never below 0
+    std::size_t max_list_items_ = Allowance{}.list_items;
     std::size_t values_made_ = 0;
 };
+
+/// The values in it, with text counted by the room that it takes. Throws if lists nest too deep.
+[[nodiscard]] std::size_t weight_of(const Value& value, const Node& at, std::size_t depth = 0);
 
 /// Throws unless it is an integer or a boolean. `what` names it in the message.
 [[nodiscard]] std::int64_t whole_number(Operand operand, std::string_view what, const Node& at);

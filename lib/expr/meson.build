@@ -10,4 +10,5 @@ sources = files(
   'node.cpp',
   'parser.cpp',
   'sequences.cpp',
+  'watch.cpp',
 )

@@ -13,29 +13,10 @@
 namespace hone::detail {
 namespace {
 
-/// In one evaluation, at 40 bytes each.
-constexpr std::size_t max_values_made = 5'000'000;
+/// The values that one evaluation may make, at 40 bytes each, as a multiple of the longest list.
+constexpr std::size_t max_lists_made = 5;
 constexpr std::size_t max_list_depth = 32;
 constexpr std::size_t steps_per_value = 4;
-
-/// Values, with text counted by the room that it takes.
-std::size_t weight_of(const Value& value, const Node& at, std::size_t depth = 0)
-{
-    if (!value.is_list())
-        return 1 + (value.is_text() ? value.as_text().size() / sizeof(Value) : 0);
-    if (depth == max_list_depth)
-        at.span.fail(fmt::format("lists are nested more than {} deep", max_list_depth));
-    std::size_t weight = 1;
-    for (const Value& item : value.as_list())
-        weight += weight_of(item, at, depth + 1);
-    return weight;
-}
-
-void check_length(double length, const Node& at)
-{
-    if (length > max_list_items)
-        at.span.fail(fmt::format("a list or text cannot be longer than {}", max_list_items));
-}
 
 bool is_sequence(Operand operand)
 {
@@ -49,12 +30,13 @@ bool starts_character(char byte)
 
 /// The pieces, one after the other, `times` over.
 template <class Sequence>
-Sequence concatenated(std::initializer_list<const Sequence*> pieces, std::int64_t times, const Node& at)
+Sequence concatenated(const Machine& machine, std::initializer_list<const Sequence*> pieces,
+                      std::int64_t times, const Node& at)
 {
     std::size_t size = 0;
     for (const Sequence* piece : pieces)
         size += piece->size();
-    check_length(static_cast<double>(size) * static_cast<double>(times), at);
+    machine.check_length(static_cast<double>(size) * static_cast<double>(times), at);
     Sequence result;
     for (; times > 0 && size > 0; --times)
         for (const Sequence* piece : pieces)
@@ -64,10 +46,28 @@ Sequence concatenated(std::initializer_list<const Sequence*> pieces, std::int64_
 
 }  // namespace
 
+std::size_t weight_of(const Value& value, const Node& at, std::size_t depth)
+{
+    if (!value.is_list())
+        return 1 + (value.is_text() ? value.as_text().size() / sizeof(Value) : 0);
+    if (depth == max_list_depth)
+        at.span.fail(fmt::format("lists are nested more than {} deep", max_list_depth));
+    std::size_t weight = 1;
+    for (const Value& item : value.as_list())
+        weight += weight_of(item, at, depth + 1);
+    return weight;
+}
+
+void Machine::check_length(double length, const Node& at) const
+{
+    if (length > static_cast<double>(max_list_items_))
+        at.span.fail(fmt::format("a list or text cannot be longer than {}", max_list_items_));
+}
+
 void Machine::charge_values(std::size_t count, const Node& at)
 {
     values_made_ += count;
-    if (values_made_ > max_values_made)
+    if (const std::size_t max_values_made = max_lists_made * max_list_items_; values_made_ > max_values_made)
         at.span.fail(fmt::format("the expression makes more than {} values", max_values_made));
     charge(steps_per_value * count, at);
 }
@@ -134,8 +134,8 @@ Operand Machine::combine_sequences(Op op, Operand left, Operand right, const Nod
     if (op == Op::add && is_sequence(left) && left.kind == right.kind) {
         charge_values(weight_of(*left.value, at) + weight_of(*right.value, at), at);
         if (is_text)
-            return keep(concatenated({&left.value->as_text(), &right.value->as_text()}, 1, at));
-        return keep(concatenated({&left.value->as_list(), &right.value->as_list()}, 1, at));
+            return keep(concatenated(*this, {&left.value->as_text(), &right.value->as_text()}, 1, at));
+        return keep(concatenated(*this, {&left.value->as_list(), &right.value->as_list()}, 1, at));
     }
     const Operand sequence = is_sequence(left) ? left : right;
     const Operand count = is_sequence(left) ? right : left;
@@ -145,8 +145,8 @@ Operand Machine::combine_sequences(Op op, Operand left, Operand right, const Nod
     check_length(static_cast<double>(times), at);
     charge_values(weight_of(*sequence.value, at) * (times + 1), at);
     if (is_text)
-        return keep(concatenated({&sequence.value->as_text()}, times, at));
-    return keep(concatenated({&sequence.value->as_list()}, times, at));
+        return keep(concatenated(*this, {&sequence.value->as_text()}, times, at));
+    return keep(concatenated(*this, {&sequence.value->as_list()}, times, at));
 }
 
 bool Machine::compare_sequences(Op op, Operand left, Operand right, const Node& at)

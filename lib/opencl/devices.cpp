@@ -5,6 +5,9 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "opencl/driver.hpp"
+#include "os/file.hpp"
+#include "os/system.hpp"
 
 namespace hone::detail {
 namespace {
@@ -79,6 +82,34 @@ std::vector<Device> describe_all_devices()
     for (const cl::Device& device : all_devices())
         devices.push_back(describe_device(device, static_cast<int>(devices.size())));
     return devices;
+}
+
+std::vector<std::string> find_driver_faults()
+{
+    std::vector<std::string> faults;
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    for (const cl::Platform& platform : platforms) {
+        std::vector<cl::Device> found;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &found);
+        const std::string name = tidy(platform.getInfo<CL_PLATFORM_NAME>());
+        if (found.empty())
+            faults.push_back(
+                fmt::format("{} is installed but offers no device: {}", name,
+                            find_cache_fault({.platform = name}).value_or("it gives no reason")));
+    }
+    // The loader passes over a driver's library that does not load, and says nothing.
+    std::error_code ignored;
+    const std::string vendors = environment_variable("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
+    for (const auto& entry : std::filesystem::directory_iterator(vendors, ignored)) {
+        if (entry.path().extension() != ".icd" || !entry.is_regular_file(ignored))
+            continue;
+        const SharedLibrary library(tidy(read_file(entry.path())).c_str());
+        if (!library.is_loaded())
+            faults.push_back(
+                fmt::format("the driver of {} does not load: {}", entry.path().string(), library.error()));
+    }
+    return faults;
 }
 
 DeviceContext open_device(int index)

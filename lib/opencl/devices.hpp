@@ -14,6 +14,9 @@ namespace hone::detail {
 /// Each of `all_devices`, as this process's drivers describe it.
 [[nodiscard]] std::vector<Device> describe_all_devices();
 
+/// For each installed driver that offers no device, the reason as far as it can be found.
+[[nodiscard]] std::vector<std::string> find_driver_faults();
+
 /// A new context on the device with this index.
 [[nodiscard]] DeviceContext open_device(int index);
 

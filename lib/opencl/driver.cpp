@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include <fmt/format.h>
+
 #include "base/text.hpp"
+#include "os/file.hpp"
 #include "os/system.hpp"
 
 namespace hone::detail {
@@ -29,7 +32,8 @@ constexpr std::array known_drivers{
                  .compiles_at_launch = true,
                  .wide_grid = 65535,
                  .context_bytes = 0,
-                 .cache_variable = "POCL_CACHE_DIR"},
+                 .cache_variable = "POCL_CACHE_DIR",
+                 .needed_cache = "pocl/kcache"},
     DriverTraits{.platform = "Oclgrind", .hands_over_binaries = false, .context_bytes = 0},
 };
 
@@ -48,7 +52,18 @@ const DriverTraits& driver_traits(const Device& device)
 std::filesystem::path driver_cache_folder(const Device& device)
 {
     const auto folder = environment_variable(std::string(driver_traits(device).cache_variable).c_str());
-    return folder ? std::filesystem::path(*folder) : user_cache_folder();
+    return folder ? std::filesystem::path(*folder) : user_cache_folder() / driver_traits(device).needed_cache;
+}
+
+std::optional<std::string> find_cache_fault(const Device& device)
+{
+    const DriverTraits& driver = driver_traits(device);
+    const auto reason =
+        driver.needed_cache.empty() ? std::nullopt : why_unwritable(driver_cache_folder(device));
+    if (!reason)
+        return std::nullopt;
+    return fmt::format("the driver needs its cache folder, and {}; ${} names another", *reason,
+                       driver.cache_variable);
 }
 
 }  // namespace hone::detail

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "hone/device.hpp"
@@ -30,7 +32,9 @@ struct DriverTraits {
     std::string_view over_limits_text;  ///< in the log of a build that failed for want of resources
     std::string_view raw_line_prefix;   ///< starts a place in its logs that ignores #line
     std::string_view cache_variable;    ///< names the folder of its disk cache
-    std::string_view worker_variable;   ///< set to 1 in workers, unless the user has set it
+    std::string_view
+        needed_cache;  ///< that folder's default place in the user's cache, if nothing builds without it
+    std::string_view worker_variable;  ///< set to 1 in workers, unless the user has set it
     bool has_nvml = false;
 };
 
@@ -38,5 +42,8 @@ struct DriverTraits {
 
 /// A folder on the disk that the driver compiles on.
 [[nodiscard]] std::filesystem::path driver_cache_folder(const Device& device);
+
+/// Why the driver cannot write its cache, if it is one that needs to.
+[[nodiscard]] std::optional<std::string> find_cache_fault(const Device& device);
 
 }  // namespace hone::detail

@@ -1,5 +1,6 @@
 #include "os/file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -9,7 +10,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 
+#include "base/text.hpp"
 #include "hone/error.hpp"
 #include "os/descriptor.hpp"
 
@@ -19,7 +22,8 @@ namespace {
 [[noreturn]] void fail_to_write(const std::filesystem::path& path, int error)
 {
     const std::string message = fmt::format("cannot write {}: {}", path.string(), std::strerror(error));
-    if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO)
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO || error == EMFILE ||
+        error == ENFILE)
         throw MachineError(message);
     throw InputError(message);
 }
@@ -78,6 +82,40 @@ void write_file(const std::filesystem::path& path, std::string_view content)
         ::unlink(draft.c_str());
         fail_to_write(path, error);
     }
+}
+
+std::optional<std::string> why_unwritable(const std::filesystem::path& folder)
+{
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (!error) {
+        std::string name = folder / "hone-XXXXXX";
+        const Descriptor file(::mkostemp(name.data(), O_CLOEXEC));
+        error.assign(file.is_open() ? 0 : errno, std::generic_category());
+        // Passing the limit on a file's size would end this process.
+        rlimit limit{};
+        ::getrlimit(RLIMIT_FSIZE, &limit);
+        const auto bytes = static_cast<off_t>(std::min<rlim_t>(limit.rlim_cur, 4 << 20));
+        if (file.is_open()) {
+            ::unlink(name.c_str());
+            error.assign(bytes > 0 ? ::posix_fallocate(file.get(), 0, bytes) : EFBIG,
+                         std::generic_category());
+        }
+    }
+    if (!error)
+        return std::nullopt;
+    return fmt::format("cannot write in {}: {}", folder.string(), error.message());
+}
+
+std::optional<std::string> shortage_in(std::string_view log)
+{
+    for (const std::string& line : split(log, '\n'))
+        for (const char* words :
+             {"No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded",
+              "Too many open files", "Too many open files in system", "Read-only file system"})
+            if (trim(line).ends_with(fmt::format(": {}", words)))
+                return words;
+    return std::nullopt;
 }
 
 std::uint64_t free_disk_bytes(std::filesystem::path path)

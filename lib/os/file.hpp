@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,13 @@ namespace hone::detail {
 /// Replaces the file in one step, so that a reader or a crash sees the old content or the new.
 /// Throws MachineError on a full disk, and InputError on a path that cannot be written.
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Why a new file of some size cannot be written in `folder`, which is made if need be: no room, a quota, no
+/// permission, no descriptor left. Nothing if it can.
+[[nodiscard]] std::optional<std::string> why_unwritable(const std::filesystem::path& folder);
+
+/// The system's own words, if a line of `log` ends in those for a lack of disk or of descriptors.
+[[nodiscard]] std::optional<std::string> shortage_in(std::string_view log);
 
 /// Bytes free on the disk that holds `path`, or would hold it.
 [[nodiscard]] std::uint64_t free_disk_bytes(std::filesystem::path path);

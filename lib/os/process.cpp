@@ -62,15 +62,17 @@ std::vector<char*> pointers_to(std::vector<std::string>& words)
 
 Process::Process(const Command& command, const std::vector<int>& descriptors)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
     // Copies above the targets, so that placing one descriptor cannot overwrite another.
     std::vector<Descriptor> copies;
     const int first_free = static_cast<int>(descriptors.size()) + 1;
-    for (const int descriptor : descriptors) {
-        copies.emplace_back(::fcntl(descriptor, F_DUPFD_CLOEXEC, first_free));
-        posix_spawn_file_actions_adddup2(&actions, copies.back().get(), static_cast<int>(copies.size()));
-    }
+    for (const int descriptor : descriptors)
+        if (!copies.emplace_back(::fcntl(descriptor, F_DUPFD_CLOEXEC, first_free)).is_open())
+            throw MachineError(
+                fmt::format("cannot start {}: {}", command.arguments.at(0), std::strerror(errno)));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (std::size_t i = 0; i < copies.size(); ++i)
+        posix_spawn_file_actions_adddup2(&actions, copies[i].get(), static_cast<int>(i + 1));
     posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, first_free);
 
@@ -163,6 +165,13 @@ void die_with_parent(int parent)
     // Crashes are routine here, and a core file of each would fill the disk.
     const rlimit none{};
     ::setrlimit(RLIMIT_CORE, &none);
+}
+
+bool enforce_file_size_limit()
+{
+    std::signal(SIGXFSZ, SIG_DFL);
+    rlimit limit{};
+    return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
 int own_process_id()

@@ -47,6 +47,10 @@ bool drain_pipe(const Descriptor& pipe, std::string& text);
 /// `parent` is already gone.
 void die_with_parent(int parent);
 
+/// Whether files have a limit on their size. If so, passing it from now on ends this process with SIGXFSZ,
+/// whatever handler a library has set.
+bool enforce_file_size_limit();
+
 [[nodiscard]] int own_process_id();
 
 }  // namespace hone::detail

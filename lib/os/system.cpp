@@ -132,7 +132,10 @@ bool was_interrupted()
     return interrupted;
 }
 
-SharedLibrary::SharedLibrary(const char* name) : handle_(::dlopen(name, RTLD_NOW | RTLD_LOCAL)) {}
+SharedLibrary::SharedLibrary(const char* name)
+    : handle_(::dlopen(name, RTLD_NOW | RTLD_LOCAL)), error_(is_loaded() ? "" : ::dlerror())
+{
+}
 
 void* SharedLibrary::address_of(const char* name) const
 {

@@ -42,6 +42,9 @@ public:
 
     [[nodiscard]] bool is_loaded() const { return handle_ != nullptr; }
 
+    /// The loader's reason, if it is not loaded.
+    [[nodiscard]] const std::string& error() const { return error_; }
+
     /// Null if the library or the function is missing.
     template <class Function>
     [[nodiscard]] Function* find(const char* name) const
@@ -53,6 +56,7 @@ private:
     [[nodiscard]] void* address_of(const char* name) const;
 
     void* handle_;
+    std::string error_;
 };
 
 }  // namespace hone::detail

@@ -59,7 +59,9 @@ WorkerLink& Supervisor::worker()
             // When a device drops out, its index passes to the next one.
             if (reply.is_ok() && reply.devices.at(0).name == setup_.device.name)
                 worker_ = std::move(started);
-            fault = reply.is_ok() ? "it is no longer listed" : reply.outcome.message;
+            else
+                fault = find_cache_fault(setup_.device)
+                            .value_or(reply.is_ok() ? "it is no longer listed" : reply.outcome.message);
         } catch (const MachineError& error) {
             fault = error.what();
         }
@@ -76,21 +78,27 @@ WorkerLink& Supervisor::worker()
     return *worker_;
 }
 
-std::optional<std::string> Supervisor::find_machine_fault()
+std::optional<std::string> Supervisor::find_machine_fault(const Reply& failed)
 {
+    // A large build can run out of what a trivial one does not.
+    if (failed.blame == Blame::machine || shortage_in(failed.outcome.message))
+        return failed.outcome.message;
     constexpr std::uint64_t least_bytes = 16 << 20;
     for (const auto& folder : {driver_cache_folder(setup_.device),
                                std::filesystem::path(environment_variable("TMPDIR").value_or("/tmp"))}) {
         if (free_disk_bytes(folder) < least_bytes)
             return fmt::format("the disk that holds {} is full", folder.string());
     }
+    if (auto fault = find_cache_fault(setup_.device))
+        return fault;
     if (available_memory_bytes() < 8 * least_bytes)
         return "the machine is out of memory";
     Reply reply{.blame = Blame::outside};
     for (int kills = 0; reply.blame == Blame::outside && kills < most_outside_kills; ++kills)
         reply = worker().call(request::Probe{}, {});
     if (!reply.is_ok())
-        return "even a trivial kernel fails: " + reply.outcome.message;
+        return "the driver or its installation is broken, as even a trivial kernel fails: " +
+               reply.outcome.message;
     return std::nullopt;
 }
 
@@ -106,7 +114,7 @@ Reply Supervisor::settle(const std::function<Reply(WorkerLink&)>& attempt)
         worker_.reset();
         if (reply.blame == Blame::outside && ++kills < most_outside_kills)
             continue;
-        if (const auto fault = reply.blame == Blame::machine ? reply.outcome.message : find_machine_fault()) {
+        if (const auto fault = find_machine_fault(reply)) {
             worker_.reset();
             was_machine_sound = false;
             if (++faults == most_machine_faults)

@@ -40,7 +40,7 @@ public:
     void pause(double seconds) const;
 
 private:
-    [[nodiscard]] std::optional<std::string> find_machine_fault();
+    [[nodiscard]] std::optional<std::string> find_machine_fault(const Reply& failed);
 
     WorkerSetup setup_;
     Floor& floor_;

@@ -92,6 +92,11 @@ Reply WorkerLink::explain_death(std::string_view who)
         !last_words.empty())
         message += fmt::format(":\n{}", last_words);
     const int signal = exit ? exit->signal : 0;
+    if (signal == SIGXFSZ)
+        return {.outcome =
+                    failure(Status::crashed, message + "; raise the limit on a file's size (ulimit -f)"),
+                .blame = Blame::machine,
+                .must_restart = true};
     const bool is_outside = signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
     return {.outcome = failure(Status::crashed, message),
             .blame = is_outside ? Blame::outside : Blame::unclear,
@@ -147,16 +152,33 @@ Reply WorkerLink::call(const Request& request, const Limits& limits, const std::
     return reply;
 }
 
-std::vector<Device> discover_devices(const std::vector<std::string>& launcher)
+namespace {
+
+Reply ask_for_devices(const std::vector<std::string>& launcher)
 {
     Floor floor;
     for (int attempt = 1;; ++attempt) {
         Reply reply = WorkerLink({launcher}, floor, [] { return false; }).call(request::ListDevices{}, {});
         if (reply.is_ok())
-            return std::move(reply.devices);
+            return reply;
         if (reply.blame != Blame::outside || attempt == 10)
             throw MachineError("cannot list the OpenCL devices: " + reply.outcome.message);
     }
+}
+
+}  // namespace
+
+std::vector<Device> discover_devices(const std::vector<std::string>& launcher)
+{
+    return ask_for_devices(launcher).devices;
+}
+
+std::string explain_missing_devices()
+{
+    std::string text;
+    for (const std::string& fault : ask_for_devices({}).notices)
+        text += "\n" + fault;
+    return text;
 }
 
 }  // namespace hone::detail

@@ -54,4 +54,7 @@ private:
 /// Asks a worker that is started for the purpose.
 [[nodiscard]] std::vector<Device> discover_devices(const std::vector<std::string>& launcher = {});
 
+/// Asks a worker why installed drivers offer no device. Each reason starts a new line.
+[[nodiscard]] std::string explain_missing_devices();
+
 }  // namespace hone::detail

@@ -160,6 +160,22 @@ std::string headline_of(std::string_view message)
     return line.size() > longest ? std::string(line.substr(0, longest)) + "..." : std::string(line);
 }
 
+std::string placed_headline_of(std::string_view message)
+{
+    std::string headline = headline_of(message);
+    const std::size_t error = message.find("error: ");
+    if (error == std::string_view::npos)
+        return headline;
+    // Clang writes "place: error: text", and PoCL "error: place: text".
+    const std::size_t line_start = message.rfind('\n', error) + 1;
+    const std::string_view rest = message.substr(line_start == error ? error + 7 : line_start);
+    const std::string_view place = rest.substr(0, std::min(rest.find(": "), rest.find('\n')));
+    const bool has_line = contains(place, ":") && place.find_last_of("0123456789") + 1 == place.size();
+    if (!has_line || headline.starts_with(place) || place.starts_with('<') || contains(place, "/tempfile_"))
+        return headline;
+    return std::string(place) + ": " + headline;
+}
+
 std::vector<FailureGroup> group_failures(const std::vector<StoredResult>& results)
 {
     std::vector<FailureGroup> groups;

@@ -34,6 +34,10 @@ struct ParameterColumn {
 /// The line of a log that says most: its first error without the file's name, else its first line.
 [[nodiscard]] std::string headline_of(std::string_view message);
 
+/// The headline, after the file and line of that error if they are the user's, whichever way the driver
+/// writes them.
+[[nodiscard]] std::string placed_headline_of(std::string_view message);
+
 /// Failures whose status and headline differ in numbers at most.
 struct FailureGroup {
     Status status = Status::ok;

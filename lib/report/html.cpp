@@ -177,7 +177,8 @@ Json problem_json(const ProblemRecord& record, LogList& logs)
     for (const FailureGroup& group : group_failures(record.results)) {
         logs.add(record.results[group.results.front()].outcome.message, page["failures"].size() < 50);
         page["failures"].push_back({{"status", to_string(group.status)},
-                                    {"headline", clean_text(group.headline)},
+                                    {"headline", clean_text(placed_headline_of(
+                                                     record.results[group.results.front()].outcome.message))},
                                     {"rows", group.results}});
     }
 

@@ -69,8 +69,8 @@ std::string junit_case(const ProblemInfo& problem, const StoredResult& result)
     const std::string type =
         outcome.status == Status::over_limits ? "" : fmt::format(R"( type="{}")", to_string(outcome.status));
     return fmt::format("{0}>\n      <{1}{2} message=\"{3}\">{4}</{1}>\n    </testcase>\n", head,
-                       junit_element(outcome.status), type, escape_markup(headline_of(outcome.message)),
-                       escape_markup(outcome.message));
+                       junit_element(outcome.status), type,
+                       escape_markup(placed_headline_of(outcome.message)), escape_markup(outcome.message));
 }
 
 }  // namespace

@@ -173,8 +173,10 @@ std::string to_string(const Choice& choice)
         }
         return "the defaults: no stored winner applies";
     };
-    return fmt::format("{} ({}{})", to_string(choice.config), reason(),
-                       choice.provisional ? "; provisional: it has not met the final checks" : "");
+    return fmt::format("{} ({}{}{})", to_string(choice.config), reason(),
+                       choice.provisional ? "; provisional: it has not met the final checks" : "",
+                       choice.missing_database.empty() ? ""
+                                                       : "; there is no database " + choice.missing_database);
 }
 
 }  // namespace hone

@@ -100,6 +100,7 @@ Prepared build_routine(const RoutineCall& call, std::span<const Standing> standi
         call.config.empty() ? standing_here(info, standings) : nullptr);
     if (!call.config.empty())
         prepared.choice.match = Match::forced;
+    prepared.choice.missing_database = missing_named_database(call.database);
     return prepared;
 }
 

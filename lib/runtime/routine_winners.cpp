@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/system.hpp"
 #include "store/store.hpp"
 
 namespace hone::detail {
@@ -12,6 +13,14 @@ std::vector<Standing> standings_if_any(const std::filesystem::path& database)
     std::error_code ignored;
     const bool is_missing = status(path, ignored).type() == std::filesystem::file_type::not_found;
     return is_missing ? std::vector<Standing>() : read_standings(path);
+}
+
+std::string missing_named_database(const std::filesystem::path& database)
+{
+    const std::string path =
+        database.empty() ? environment_variable("HONE_DB").value_or("") : database.string();
+    std::error_code ignored;
+    return path == ":memory:" || std::filesystem::exists(path, ignored) ? "" : path;
 }
 
 std::vector<Standing> shipped_standings(const std::string& routine)

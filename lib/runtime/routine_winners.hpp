@@ -14,6 +14,9 @@ namespace hone::detail {
 /// An empty path stands for the default database, and one that does not exist holds none.
 [[nodiscard]] std::vector<Standing> standings_if_any(const std::filesystem::path& database);
 
+/// The path, if the caller or $HONE_DB named a database and it does not exist. Else empty.
+[[nodiscard]] std::string missing_named_database(const std::filesystem::path& database);
+
 /// None if there is no such routine.
 [[nodiscard]] std::vector<Standing> shipped_standings(const std::string& routine);
 

@@ -118,7 +118,7 @@ private:
     [[nodiscard]] Machine& machine_for(const Config& config) const
     {
         thread_local Machine machine;
-        machine.restart(max_evaluation_steps);
+        machine.restart({});
         if (machine.registers.size() < register_count_)
             machine.registers.resize(register_count_);
         for (const Source& source : sources_)

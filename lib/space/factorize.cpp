@@ -56,11 +56,12 @@ private:
 
         const ConstraintIds& checks = group.levels[guess.last_level].checks;
         const Constraint& suspect = constraints_[checks.empty() ? group.constraints.back() : checks.back()];
-        fail_at(suspect.location,
-                fmt::format(
-                    "no valid configuration was found, and the space is too large to try them all: few or "
-                    "none meet the constraint '{}'; loosen it, or add constraints on fewer parameters",
-                    suspect.text));
+        throw NothingFits(
+            suspect.location,
+            fmt::format(
+                "no valid configuration was found, and the space is too large to try them all: few or "
+                "none meet the constraint '{}'; loosen it, or add constraints on fewer parameters",
+                suspect.text));
     }
 
     [[nodiscard]] bool is_surely_empty(const ConstraintIds& ids)
@@ -91,8 +92,8 @@ private:
 
     [[noreturn]] static void fail_empty(const Constraint& constraint, std::string_view reason)
     {
-        fail_at(constraint.location,
-                fmt::format("the space is empty: the constraint '{}' {}", constraint.text, reason));
+        throw NothingFits(constraint.location,
+                          fmt::format("the space is empty: the constraint '{}' {}", constraint.text, reason));
     }
 
     const std::vector<Parameter>& parameters_;

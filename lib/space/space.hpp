@@ -9,6 +9,7 @@
 
 #include "base/location.hpp"
 #include "base/random.hpp"
+#include "hone/error.hpp"
 #include "hone/value.hpp"
 
 namespace hone::detail {
@@ -28,6 +29,12 @@ struct Constraint {
     std::function<bool(const Config&)> holds;
 };
 
+/// No configuration is valid with these variables on this device. A sweep goes on to its other sizes.
+class NothingFits : public InputError {
+public:
+    NothingFits(const Location& where, std::string_view message) : InputError(describe(where, message)) {}
+};
+
 enum class Neighbourhood {
     hamming,   ///< one parameter takes any other value
     adjacent,  ///< one parameter moves to its next valid value, up or down
@@ -36,7 +43,7 @@ enum class Neighbourhood {
 /// The valid configurations. Immutable, and cheap to copy.
 class Space {
 public:
-    /// Throws InputError, naming the constraint that emptied it, if nothing is valid.
+    /// Throws NothingFits, naming the constraint that emptied it, if nothing is valid.
     Space(std::vector<Parameter> parameters, std::vector<Constraint> constraints);
 
     /// Exactly these configurations, as in a recording.

@@ -96,9 +96,7 @@ class Final {
 public:
     Final(const Problem& problem, Evaluator& evaluator, Ledger& ledger, const TunerOptions& options)
         : problem_(problem), evaluator_(evaluator), ledger_(ledger), options_(options),
-          fresh_bench_(std::make_shared<Bench>(
-              [&problem, seed = Random(options.search.seed, 1).next()] { return problem.workload(seed); },
-              options.measure))
+          fresh_bench_(ledger.make_bench(Random(options.search.seed, 1).next()))
     {
     }
 

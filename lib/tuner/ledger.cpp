@@ -155,6 +155,8 @@ std::optional<Report> Ledger::wait(Evaluator& evaluator, std::chrono::millisecon
             throw;
     }
     waited_ms_ += waiting.elapsed_ms();
+    if (const auto text = workloads_.take_notice())
+        notice(*text);
     if (!report)
         return report;
     for (const Outcome& outcome : report->outcomes) {
@@ -200,7 +202,9 @@ TunerResult Ledger::close(std::size_t lanes)
         result_.waiting.verify_ms = busy_ms * workers.verify_ms / device_ms;
         result_.waiting.measure_ms = busy_ms * workers.measure_ms / device_ms;
     }
-    result_.waiting.compile_ms = waited_ms_ - busy_ms;
+    const double making_ms = std::min(waited_ms_ - busy_ms, workloads_.spent_ms());
+    result_.waiting.verify_ms += making_ms;
+    result_.waiting.compile_ms = waited_ms_ - busy_ms - making_ms;
     result_.wall_ms = elapsed_ms();
     return std::move(result_);
 }

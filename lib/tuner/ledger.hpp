@@ -4,6 +4,7 @@
 
 #include "base/stopwatch.hpp"
 #include "tuner/tuner.hpp"
+#include "tuner/workload_maker.hpp"
 
 namespace hone::detail {
 
@@ -38,6 +39,12 @@ public:
     [[nodiscard]] std::vector<Trial> standing_finalists() const;
     void save_verdict(const Verdict& verdict);
 
+    /// The problem's workload for this seed. The time that it takes to make is booked as `verify`.
+    [[nodiscard]] std::shared_ptr<const Bench> make_bench(std::uint64_t seed) const
+    {
+        return workloads_.bench(problem_, seed, options_.measure);
+    }
+
     /// Waits on the evaluator and books the time. Passes on the report's notices.
     [[nodiscard]] std::optional<Report> wait(Evaluator& evaluator, std::chrono::milliseconds patience);
 
@@ -65,6 +72,7 @@ private:
     const Problem& problem_;
     const TunerOptions& options_;
     Stopwatch clock_;
+    WorkloadMaker workloads_;
     std::optional<StoredRun> run_;
     Verdict stored_verdict_;
     std::map<std::string, StoredResult> wrong_under_other_seeds_;

@@ -4,5 +4,6 @@ sources = files(
   'final.cpp',
   'ledger.cpp',
   'tuner.cpp',
+  'workload_maker.cpp',
   'workspace.cpp',
 )

@@ -22,8 +22,7 @@ public:
     Search(const Problem& problem, Strategy& strategy, Evaluator& evaluator, Ledger& ledger,
            const TunerOptions& options)
         : problem_(problem), strategy_(strategy), evaluator_(evaluator), ledger_(ledger), options_(options),
-          bench_(std::make_shared<Bench>(
-              [&problem, seed = options.search.seed] { return problem.workload(seed); }, options.measure)),
+          bench_(ledger.make_bench(options.search.seed)),
           budget_(evaluation_budget(options.search, problem.space())),
           is_exhaustive_(options.may_ask_ahead && covers_space(options.search, problem.space())),
           control_(options.control_period_ms)

@@ -10,6 +10,8 @@
 #include "opencl/devices.hpp"
 #include "opencl/driver.hpp"
 #include "opencl/signature.hpp"
+#include "os/file.hpp"
+#include "os/process.hpp"
 #include "worker/primer.hpp"
 #include "worker/rig.hpp"
 
@@ -20,6 +22,14 @@ namespace {
 std::string unseen_number()
 {
     return std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+}
+
+/// Needs the driver's headers and its library of built-in functions, and is in no cache.
+Program trivial_program()
+{
+    return {std::make_shared<std::string>(fmt::format(
+        "kernel void probe(global ulong* out) {{ out[get_global_id(0)] = {}UL + (ulong)sqrt((float)*out); }}",
+        unseen_number()))};
 }
 
 Reply refusal(Status status, std::string message, Blame blame = Blame::configuration)
@@ -48,8 +58,27 @@ class Server {
 public:
     explicit Server(Channel& channel) : channel_(channel) {}
 
-    /// Turns whatever goes wrong into a reply.
     Reply answer(Request request)
+    {
+        const bool is_set_up = std::holds_alternative<request::SetUp>(request);
+        Reply reply = attempt(std::move(request));
+        // A driver that has lost its headers or its library finds fault with every source, in the usual
+        // words.
+        const bool is_build = reply.outcome.status == Status::compile_error || (is_set_up && !reply.is_ok());
+        const bool blames_source = reply.blame == Blame::configuration || reply.blame == Blame::campaign;
+        if (is_build && blames_source && reply.outcome.message != last_source_error_) {
+            beat(Phase::compiling);
+            if (build_program(device_.value(), trivial_program()).is_ok())
+                last_source_error_ = reply.outcome.message;
+            else
+                reply.blame = Blame::unclear;
+        }
+        return reply;
+    }
+
+private:
+    /// Turns whatever goes wrong into a reply.
+    Reply attempt(Request request)
     {
         phase_ = Phase::working;
         const bool is_load = std::holds_alternative<request::Load>(request);
@@ -74,7 +103,6 @@ public:
         }
     }
 
-private:
     void beat(Phase phase)
     {
         if (phase == phase_ && since_beat_.elapsed_ms() < heartbeat_gap_ms)
@@ -88,6 +116,7 @@ private:
     {
         Reply reply;
         reply.devices = describe_all_devices();
+        reply.notices = find_driver_faults();
         return reply;
     }
 
@@ -96,15 +125,19 @@ private:
         has_guards_ = open.has_guards;
         runner_.emplace(device_.emplace(open_device(open.device_index)),
                         [this](Phase phase) { beat(phase); });
+        // At its first build LLVM sets a handler that hides SIGXFSZ. PoCL then goes on with a file that is
+        // cut short, and fails later as if the kernel were at fault.
+        if (enforce_file_size_limit()) {
+            std::ignore = build_program(*device_, trivial_program());
+            enforce_file_size_limit();
+        }
         return {.devices = {device_->info}};
     }
 
     Reply handle(request::Probe)
     {
-        const std::string source =
-            "kernel void probe(global ulong* out) { *out = " + unseen_number() + "UL; }";
         const Plan plan{.arguments = {{.name = "out", .type = {Scalar::u64}, .shape = {1}}},
-                        .programs = {{std::make_shared<std::string>(source)}},
+                        .programs = {trivial_program()},
                         .launches = {{.kernel = "probe", .arguments = {0}, .global = {1}}}};
         beat(Phase::compiling);
         const std::array programs{build_or_throw(device_.value(), plan.programs[0])};
@@ -133,7 +166,7 @@ private:
             return refusal(Status::over_limits, build.explanation());
         // A compiler that finds fault with the source says "error:". One that lacks disk or memory may not.
         const bool is_diagnosed = build.code == CL_INVALID_BUILD_OPTIONS ||
-                                  (contains(build.log, "error:") && !contains(build.log, "No space left"));
+                                  (contains(build.log, "error:") && !shortage_in(build.log));
         return refusal(Status::compile_error, build.explanation(),
                        is_diagnosed ? Blame::configuration : Blame::unclear);
     }
@@ -169,6 +202,7 @@ private:
     std::optional<Runner> runner_;
     std::optional<Rig> rig_;
     cl::Program last_built_;
+    std::string last_source_error_;  ///< after which a trivial program still built
 };
 
 std::optional<Request> next_request(Channel& channel)

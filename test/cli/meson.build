@@ -1,4 +1,5 @@
 sources = files(
+  'blame_test.cpp',
   'doubts_test.cpp',
   'import_test.cpp',
   'init_test.cpp',

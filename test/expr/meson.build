@@ -1,1 +1,1 @@
-sources = files('expression_test.cpp', 'python_test.cpp')
+sources = files('expression_test.cpp', 'folding_test.cpp', 'python_test.cpp')

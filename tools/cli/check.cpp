@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -17,12 +19,11 @@ struct CheckFlags : CampaignFlags {
 };
 
 /// Throws InputError if `tune` would refuse this strategy in place of the campaign's.
-void check_other_strategy(const Campaign& campaign, const CheckFlags& flags)
+void check_other_strategy(const Campaign& campaign, const CheckFlags& flags, const Variables& variables)
 {
     const detail::CampaignFile& file = detail::CampaignState::of(campaign).file;
     const Device device =
         file.needs_device() ? select_devices(list_devices(), flags.device).front() : Device{};
-    const Variables variables = file.combinations().front();
     const detail::SearchSettings search{.strategy = flags.strategy};
     const std::size_t objectives =
         file.has_kernels() ? file.bind(variables, device, search.seed)->info().objectives.size() : 1;
@@ -34,27 +35,40 @@ int check_campaign(const CheckFlags& flags)
     const Campaign campaign = flags.load();
     detail::Json documents = detail::Json::array();
     std::string text;
+    std::set<std::string> noted;
+    Variables fitting;
+    bool is_all_fitted = true;
     for (const Checked& checked : check(campaign, flags.device)) {
+        for (const std::string& notice : checked.notices)
+            if (noted.insert(notice).second && !flags.quiet)
+                print_note(notice);
         detail::Json& json = documents.emplace_back();
         json["campaign"] = campaign.name();
         json["variables"] = detail::json_of(checked.variables);
         json["space"] = detail::json_of(checked.space);
         json["space"]["build_ms"] = checked.build_ms;
         json["tunable"] = checked.has_kernels;
+        json["notices"] = checked.notices;
+        text +=
+            campaign.name() + (checked.variables.empty() ? "" : " (" + to_string(checked.variables) + ")");
+        if (checked.space.valid == 0) {
+            text += ": no configuration fits\n";
+            is_all_fitted = false;
+            continue;
+        }
+        fitting = checked.variables;
         text += fmt::format(
-            "{}{}: {} valid configurations of {:.15g}{}{}\n", campaign.name(),
-            checked.variables.empty() ? "" : " (" + to_string(checked.variables) + ")",
-            spell_count(checked.space), checked.space.total,
+            ": {} valid configurations of {:.15g}{}{}\n", spell_count(checked.space), checked.space.total,
             checked.space.is_estimate ? "; the space is too large to list, so this is an estimate" : "",
             checked.has_kernels ? "" : "; it has no OpenCL kernel to tune");
     }
     if (!flags.strategy.empty())
-        check_other_strategy(campaign, flags);
+        check_other_strategy(campaign, flags, fitting);
     if (flags.json)
         print_json(detail::dump(campaign.is_sweep() ? documents : documents[0]));
     else
         print(text);
-    return exit_done;
+    return is_all_fitted ? exit_done : exit_failed;
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "hone/tune.hpp"
 #include "os/system.hpp"
 #include "profile/profiler.hpp"
+#include "runtime/routine_winners.hpp"
 #include "store/winner.hpp"
 
 namespace hone::cli {
@@ -230,6 +231,8 @@ int profile_gemm(const ProfileFlags& flags)
     // After the drivers, which set handlers of their own.
     catch_interrupts();
     ProfileLog log(flags);
+    if (const std::string missing = missing_named_database(flags.database); !missing.empty() && !flags.quiet)
+        print_note("there is no database " + missing);
     if (!flags.quiet)
         print_status(fmt::format("Profiling on {}\n", devices[0].name));
     for (std::size_t i = 0; i < tasks.size() && !was_interrupted(); ++i) {

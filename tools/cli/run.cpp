@@ -47,17 +47,16 @@ int run_configuration(const RunFlags& flags)
                        .workspace = flags.workspace,
                        .config = parse_config(flags.configs),
                        .is_cancelled = detail::was_interrupted};
+    if (!flags.campaign.quiet)
+        options.on_notice = print_note;
     for (const auto& [name, path] : output_paths) {
         require_folder_for(path);
         options.outputs.push_back(name);
     }
 
     const Tuning tuning = run(flags.campaign.load(std::move(inputs)), options);
-    if (!flags.campaign.quiet) {
-        for (const std::string& notice : tuning.notices)
-            print_note(notice);
+    if (!flags.campaign.quiet)
         print_status(tuning.printed);
-    }
     if (flags.campaign.json)
         print_json(to_json(tuning));
     else

@@ -59,7 +59,13 @@ fs::path take_results_path(SelectionFlags& flags)
     }
     if (names_a_file(flags.campaign))
         refuse_foreign_results(*flags.campaign);
-    return flags.db ? fs::path(*flags.db) : default_store_path();
+    fs::path path = flags.db ? fs::path(*flags.db) : default_store_path();
+    if (std::error_code ignored;
+        flags.campaign && !fs::exists(*flags.campaign, ignored) && !fs::exists(path, ignored))
+        throw InputError(
+            fmt::format("there is no file {}, and no database {} in which it could name a campaign",
+                        *flags.campaign, path.string()));
+    return path;
 }
 
 CampaignFile named_campaign(const SelectionFlags& flags)
@@ -137,6 +143,25 @@ std::string restate_standing(Standing& standing, const Problem& present)
     return reason.value_or("");
 }
 
+/// Why nothing fits, for each of the campaign's sizes that has no results for that reason.
+std::vector<std::string> unfit_sizes(const CampaignFile& campaign, const std::vector<StoredProblem>& stored,
+                                     const Device& device)
+{
+    // Each costs the building of a space, and a sweep may have thousands that are simply not tuned yet.
+    constexpr int max_tried = 20;
+    std::vector<std::string> reasons;
+    int tried = 0;
+    for (const Variables& variables : campaign.combinations()) {
+        const auto has_them = [&](const StoredProblem& problem) {
+            return has_variables(problem.info, variables);
+        };
+        if (std::ranges::none_of(stored, has_them) && ++tried <= max_tried)
+            if (auto reason = campaign.why_nothing_fits(variables, device))
+                reasons.push_back(std::move(*reason));
+    }
+    return reasons;
+}
+
 [[noreturn]] void fail_to_match(const SelectionFlags& flags, const fs::path& path)
 {
     Selection all(path);
@@ -155,7 +180,11 @@ std::string restate_standing(Standing& standing, const Problem& present)
         if (!hint.empty())
             asked.resize(1);
     }
-    if (flags.device && hint.empty())
+    if (names_a_file(flags.campaign))
+        for (const std::string& reason :
+             unfit_sizes(named_campaign(flags), {}, all.problems().back().info.device))
+            hint += "\n" + reason;
+    if (flags.device && !hint.starts_with(','))
         asked.push_back(fmt::format("device '{}'", *flags.device));
     throw InputError(fmt::format("{} has no results for {}{}\nIt holds:{}", path.string(), join(asked, ", "),
                                  hint, all.listing()));
@@ -255,6 +284,9 @@ void Selection::keep_current(const SelectionFlags& flags)
         throw InputError(fmt::format("no results in {} apply to {} as it is now; tune it again, or give the "
                                      "name '{}' to see the old ones",
                                      path_.string(), *flags.campaign, campaign.name()));
+
+    for (const std::string& reason : unfit_sizes(campaign, problems_, problems_.back().info.device))
+        flags.note(reason);
 
     const std::vector<Variables> own = campaign.combinations();
     const auto is_other = [&](const StoredProblem& problem) {

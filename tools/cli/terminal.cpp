@@ -122,20 +122,49 @@ std::string indented(const std::string& text, std::size_t most_lines)
     return lines.size() > most_lines ? shown + "    ...\n" : shown;
 }
 
+/// A log from its first error on, if warnings before that would push it out of sight.
+std::string from_first_error(const std::string& log)
+{
+    const std::size_t error = log.find("error: ");
+    const std::size_t start = error == std::string::npos ? 0 : log.rfind('\n', error) + 1;
+    return std::ranges::count(log.substr(0, start), '\n') > 5 ? "...\n" + log.substr(start) : log;
+}
+
+/// One entry for each status, and for each of the commonest compile errors.
 std::string failure_lines(const Tuning& tuning)
 {
-    std::map<Status, std::vector<const Result*>> failures;
+    constexpr std::size_t max_compile_errors = 3;
+    std::map<std::pair<Status, std::string>, std::vector<const Result*>> by_cause;
     for (const Result& result : tuning.results)
         if (result.status != Status::ok)
-            failures[result.status].push_back(&result);
+            by_cause[{result.status, result.status == Status::compile_error
+                                         ? detail::placed_headline_of(result.message)
+                                         : ""}]
+                .push_back(&result);
+    std::vector<std::vector<const Result*>> groups;
+    groups.reserve(by_cause.size());
+    for (auto& [cause, results] : by_cause)
+        groups.push_back(std::move(results));
+    std::ranges::stable_sort(
+        groups, {}, [](const auto& results) { return std::pair(results[0]->status, -std::ssize(results)); });
+
     std::string text;
-    for (const auto& [status, results] : failures) {
+    std::size_t compile_errors = 0, left_out = 0;
+    for (const std::vector<const Result*>& results : groups) {
+        const Result& first = *results[0];
+        if (first.status == Status::compile_error && ++compile_errors > max_compile_errors) {
+            left_out += results.size();
+            continue;
+        }
         // With nothing good, the cause is what the user came for.
-        const std::string& message = results[0]->message;
-        text += fmt::format("  {} {}, {}{}:\n{}", results.size(), to_string(status),
-                            results.size() > 1 ? "such as " : "", spell_config(results[0]->config),
-                            indented(tuning.best ? detail::headline_of(message) : message, 20));
+        text += fmt::format("  {} {}, {}{}:\n{}", results.size(), to_string(first.status),
+                            results.size() > 1 ? "such as " : "", spell_config(first.config),
+                            indented(tuning.best ? detail::placed_headline_of(first.message)
+                                                 : from_first_error(first.message),
+                                     20));
     }
+    if (left_out > 0)
+        text += fmt::format("  {} more compile_error, for other reasons\n", left_out);
     return text.empty() ? text : "Failures:\n" + text;
 }
 
@@ -197,7 +226,11 @@ std::string spell_score(const Tuning& tuning, const Result& result)
 std::string summarize_tuning(const Tuning& tuning)
 {
     std::string text = title_of(tuning) + "\n\n";
-    text += tuning.best ? leader_table(tuning) + "\n" + winner_lines(tuning) : "No configuration is good.\n";
+    if (tuning.space.valid == 0)
+        return text + "No configuration fits this size.\n";
+    text += tuning.best              ? leader_table(tuning) + "\n" + winner_lines(tuning)
+            : tuning.results.empty() ? "No configuration was evaluated.\n"
+                                     : "No configuration is good.\n";
     text += failure_lines(tuning);
     if (const auto& sanitized = tuning.sanitized) {
         const std::string size = sanitized->variables.empty() ? "" : " at " + to_string(sanitized->variables);

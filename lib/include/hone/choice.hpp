@@ -27,6 +27,7 @@ struct Choice {
     std::string tuned_device;          ///< the device that it won on; likewise
     std::vector<std::string> skipped;  ///< for each closer winner, why it cannot run here
     bool provisional = false;          ///< it leads an unfinished search, and has not passed the final checks
+    std::string missing_database{};    ///< the path of a database that was named and does not exist
 };
 
 /// The enumerator's name.

@@ -64,7 +64,8 @@ struct TuneOptions {
 /// Searches one problem on one model of device. Each result is stored as it arrives.
 [[nodiscard]] HONE_API Tuning tune(const Campaign& campaign, const TuneOptions& options = {});
 
-/// Searches each problem of a sweep on each model of device that is chosen.
+/// Searches each problem of a sweep on each model of device that is chosen. A size that no configuration
+/// fits gives a Tuning with no results, `space.valid` 0 and the reason in `notices`. If none fits, it throws.
 [[nodiscard]] HONE_API std::vector<Tuning> tune_all(const Campaign& campaign,
                                                     const TuneOptions& options = {});
 
@@ -84,6 +85,7 @@ struct RunOptions {
     Configuration config{};
     std::vector<std::string> outputs{};  ///< the arguments to bring back
     std::function<bool()> is_cancelled{};
+    std::function<void(const std::string&)> on_notice{};
 };
 
 /// Checks and times one configuration. It stores nothing.
@@ -91,9 +93,10 @@ struct RunOptions {
 
 struct Checked {
     Variables variables;
-    SpaceSize space;
+    SpaceSize space;      ///< `valid` is 0 at a size of a sweep that no configuration fits
     double build_ms = 0;  ///< what counting the space took
     bool has_kernels = false;
+    std::vector<std::string> notices{};  ///< why nothing fits, or which keys have no effect
 };
 
 /// Validates each problem of a campaign and counts its space. It runs nothing, and looks for a device only if
