@@ -25,6 +25,7 @@ hone_cli = executable(
     'cli/init.cpp',
     'cli/import.cpp',
     'cli/main.cpp',
+    'cli/objective_flags.cpp',
     'cli/output.cpp',
     'cli/profile.cpp',
     'cli/progress_line.cpp',

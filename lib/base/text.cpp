@@ -105,6 +105,8 @@ std::string format_duration(double milliseconds)
     const auto three_digits = [](double value, std::string_view unit) {
         return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
     };
+    if (std::isnan(milliseconds))
+        return "no time";
     if (milliseconds < 0.9995)
         return three_digits(milliseconds * 1000, "us");
     if (milliseconds < 999.5)

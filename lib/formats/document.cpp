@@ -56,6 +56,9 @@ public:
     Document document;
     std::string error;
     std::size_t error_offset = 0;
+    /// The items of the root's members with these names go to `visit`, or nowhere, and not into the document.
+    std::span<const std::string_view> lists;
+    std::function<void(const JsonField&)> visit;
 
     bool null() { return add({}); }
     bool boolean(bool value) { return add({value}); }
@@ -68,7 +71,12 @@ public:
     bool number_float(double value, const std::string& /*text*/) { return add({value}); }
     bool string(const std::string& value) { return add({value}); }
     bool binary(const nlohmann::json::binary_t& /*value*/) { return null(); }
-    bool start_object(std::size_t /*size*/) { return open({JsonItem::Members()}); }
+    bool start_object(std::size_t /*size*/)
+    {
+        JsonItem::Members members;
+        members.reserve(is_in_list_ && open_.size() == 2 ? record_members_ : 0);
+        return open({std::move(members)});
+    }
     bool start_array(std::size_t /*size*/) { return open({JsonItem::List()}); }
     bool end_object() { return close(); }
     bool end_array() { return close(); }
@@ -76,6 +84,8 @@ public:
     bool key(const std::string& name)
     {
         open_.back().key = name;
+        if (open_.size() == 1)
+            is_in_list_ = std::ranges::find(lists, name) != lists.end();
         return true;
     }
 
@@ -103,8 +113,22 @@ private:
         std::string key;  ///< of the member being read
     };
 
-    bool add(JsonItem item)
+    bool add_record(const JsonItem& item)
     {
+        if (const auto* members = std::get_if<JsonItem::Members>(&item.data))
+            record_members_ = members->size();
+        const bool has_keys = std::holds_alternative<JsonItem::Members>(open_[1].item.data);
+        visit({item, has_keys ? open_[0].key + "[\"" + open_[1].key + "\"]"
+                              : fmt::format("{}[{}]", open_[0].key, records_++)});
+        return true;
+    }
+
+    bool add(JsonItem&& item)
+    {
+        if (is_in_list_ && open_.size() >= 2 && !visit)
+            return true;
+        if (is_in_list_ && open_.size() == 2)
+            return add_record(item);
         if (++items_ > max_json_items)
             error = fmt::format("it has more than {} values", max_json_items);
         if (open_.empty())
@@ -134,7 +158,28 @@ private:
 
     std::vector<Container> open_;
     std::size_t items_ = 0;
+    std::size_t records_ = 0;
+    std::size_t record_members_ = 0;  ///< of the last record, which the next one is likely to have too
+    bool is_in_list_ = false;
 };
+
+Document build_document(const std::string& strict, const std::string& file, DocumentBuilder builder)
+{
+    if (nlohmann::json::sax_parse(strict, &builder))
+        return std::move(builder.document);
+    // The parser counts the end of the text as a character that it read.
+    if (builder.error_offset > strict.size()) {
+        builder.close_what_is_whole();
+        return std::move(builder.document);
+    }
+    Location where{.file = file};
+    if (builder.error_offset > 0) {
+        const std::string_view before = std::string_view(strict).substr(0, builder.error_offset - 1);
+        where.line = static_cast<int>(std::count(before.begin(), before.end(), '\n') + 1);
+        where.column = static_cast<int>(before.size() - before.rfind('\n'));
+    }
+    fail_at(where, "this is not valid JSON: " + builder.error);
+}
 
 std::string_view kind_of_item(const JsonItem& item)
 {
@@ -153,22 +198,26 @@ bool looks_like_json(std::string_view text)
 
 Document parse_document(std::string_view text, const std::string& file)
 {
-    const std::string strict = with_null_for_non_finite(without_padding(text));
+    return build_document(with_null_for_non_finite(without_padding(text)), file, {});
+}
+
+RecordDocument::RecordDocument(std::string_view text, const std::string& file,
+                               std::span<const std::string_view> lists)
+    : text_(with_null_for_non_finite(without_padding(text)))
+{
     DocumentBuilder builder;
-    if (nlohmann::json::sax_parse(strict, &builder))
-        return std::move(builder.document);
-    // The parser counts the end of the text as a character that it read.
-    if (builder.error_offset > strict.size()) {
-        builder.close_what_is_whole();
-        return std::move(builder.document);
-    }
-    Location where{.file = file};
-    if (builder.error_offset > 0) {
-        const std::string_view before = std::string_view(strict).substr(0, builder.error_offset - 1);
-        where.line = static_cast<int>(std::count(before.begin(), before.end(), '\n') + 1);
-        where.column = static_cast<int>(before.size() - before.rfind('\n'));
-    }
-    fail_at(where, "this is not valid JSON: " + builder.error);
+    builder.lists = lists;
+    outline_ = build_document(text_, file, std::move(builder));
+}
+
+void RecordDocument::for_each_record(std::string_view list,
+                                     const std::function<void(const JsonField&)>& visit) const
+{
+    DocumentBuilder builder;
+    builder.lists = {&list, 1};
+    builder.visit = visit;
+    // The text is known to be sound as far as it goes.
+    nlohmann::json::sax_parse(text_, &builder);
 }
 
 void JsonField::fail(std::string_view message) const
@@ -189,12 +238,25 @@ const JsonItem::Members& JsonField::members() const
     return as<JsonItem::Members>("an object");
 }
 
-std::optional<JsonField> JsonField::find(std::string_view name) const
+const JsonItem* JsonField::member(std::string_view name) const
 {
     for (const auto& [key, item] : members())
-        if (key == name && !std::holds_alternative<std::nullptr_t>(item.data))
-            return JsonField(item, path_.empty() ? key : fmt::format("{}.{}", path_, key));
-    return std::nullopt;
+        if (key == name)
+            return &item;
+    return nullptr;
+}
+
+std::optional<JsonField> JsonField::find(std::string_view name) const
+{
+    const JsonItem* item = member(name);
+    if (item == nullptr || std::holds_alternative<std::nullptr_t>(item->data))
+        return std::nullopt;
+    return JsonField(*item, (path_.empty() ? std::string() : path_ + '.').append(name));
+}
+
+bool JsonField::is_null(std::string_view name) const
+{
+    return member(name) != nullptr && !find(name);
 }
 
 JsonField JsonField::at(std::string_view name) const
@@ -270,6 +332,27 @@ Value JsonField::value() const
     for (const JsonField& field : items())
         values.push_back(field.value());
     return values;
+}
+
+Json json_of_item(const JsonItem& item)
+{
+    return std::visit(
+        []<class Kind>(const Kind& data) {
+            Json json;
+            if constexpr (std::is_same_v<Kind, JsonItem::List>) {
+                json = Json::array();
+                for (const JsonItem& part : data)
+                    json.push_back(json_of_item(part));
+            } else if constexpr (std::is_same_v<Kind, JsonItem::Members>) {
+                json = Json::object();
+                for (const auto& [name, part] : data)
+                    json[name] = json_of_item(part);
+            } else {
+                json = data;
+            }
+            return json;
+        },
+        item.data);
 }
 
 std::optional<double> number_in(const JsonItem& item)

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "base/json.hpp"
 #include "hone/value.hpp"
 
 namespace hone::detail {
@@ -56,6 +59,7 @@ public:
 
     /// A member that is null counts as missing.
     [[nodiscard]] std::optional<JsonField> find(std::string_view name) const;
+    [[nodiscard]] bool is_null(std::string_view name) const;
     [[nodiscard]] JsonField at(std::string_view name) const;
     [[nodiscard]] const JsonItem::Members& members() const;
     [[nodiscard]] std::vector<JsonField> items() const;
@@ -75,9 +79,30 @@ private:
     template <class Kind>
     [[nodiscard]] const Kind& as(std::string_view kind) const;
 
+    [[nodiscard]] const JsonItem* member(std::string_view name) const;
+
     const JsonItem* item_;
     std::string path_;
 };
+
+/// A JSON object with a member of so many records that only one at a time is made a tree.
+class RecordDocument {
+public:
+    /// `lists` are the names that such a member may have. Reads and throws as `parse_document` does.
+    RecordDocument(std::string_view text, const std::string& file, std::span<const std::string_view> lists);
+
+    /// The document with those members emptied.
+    [[nodiscard]] const Document& outline() const { return outline_; }
+
+    /// Parses the text again, and visits each whole item of this list or object.
+    void for_each_record(std::string_view list, const std::function<void(const JsonField&)>& visit) const;
+
+private:
+    std::string text_;
+    Document outline_;
+};
+
+[[nodiscard]] Json json_of_item(const JsonItem& item);
 
 /// Nothing unless it is a number.
 [[nodiscard]] std::optional<double> number_in(const JsonItem& item);

@@ -7,46 +7,57 @@
 namespace hone::detail {
 namespace {
 
-/// Early versions gave this time to a configuration that failed.
-constexpr double failure_time_ms = 1e20;
-
-bool is_bookkeeping(std::string_view name)
+bool has_a_place(std::string_view name)
 {
-    constexpr std::array<std::string_view, 7> names{"time",           "compile_time",  "verification_time",
-                                                    "benchmark_time", "strategy_time", "framework_time",
-                                                    "hone_verified"};
-    return std::find(names.begin(), names.end(), name) != names.end();
+    constexpr std::array<std::string_view, 7> names{
+        "time", "times", "compile_time", "verification_time", "benchmark_time", "timestamp", "__error__"};
+    return std::ranges::find(names, name) != names.end() || is_own_field(name);
 }
 
-RecordedResult read_cache_entry(const JsonField& record, const Recording& recording)
+/// Old files put the error in the place of the objective, whichever that is.
+void read_cache_error(const JsonMember& member, Outcome& outcome)
 {
-    RecordedResult entry{read_configuration(record, recording), {}, record.text_or("timestamp", "")};
-    Outcome& outcome = entry.outcome;
-    for (const auto& [name, item] : record.members()) {
-        if (entry.config.contains(name))
+    const auto* text = std::get_if<std::string>(&member.item.data);
+    if (text == nullptr || !outcome.is_ok())
+        return;
+    const auto status = kernel_tuner_failure(*text);
+    if (status || member.name == "__error__" || (member.name == "time" && is_identifier(*text))) {
+        outcome.status = status.value_or(Status::launch_error);
+        outcome.message = *text;
+    }
+}
+
+FileRecord read_cache_record(const JsonField& record, const Recording& header)
+{
+    FileRecord read;
+    read.entry.config = read_configuration(record, header);
+    read.entry.timestamp = record.text_or("timestamp", "");
+    Outcome& outcome = read.entry.outcome;
+    for (const JsonMember& member : record.members()) {
+        if (read.entry.config.contains(member.name))
             continue;
-        if (const auto* text = std::get_if<std::string>(&item.data)) {
-            // Old files put the error in the place of the objective, whichever that is.
-            const auto status = kernel_tuner_failure(*text);
-            const bool is_other_error = name == "__error__" || (name == "time" && is_identifier(*text));
-            if ((status || is_other_error) && outcome.is_ok())
-                outcome = failure(status.value_or(Status::launch_error), *text);
-        } else if (const auto number = number_in(item); number && !is_bookkeeping(name)) {
-            outcome.metrics.set(name, *number);
-        }
+        read_cache_error(member, outcome);
+        if (has_a_place(member.name))
+            continue;
+        const auto* time = std::ranges::find_if(
+            kernel_tuner_times, [&](const auto& names) { return names.first == member.name; });
+        if (time != kernel_tuner_times.end())
+            read.others.times.push_back({std::string(time->second), member.item});
+        else if (const auto number = number_in(member.item))
+            outcome.metrics.set(member.name, *number);
+        else
+            read.others.record.push_back(member);
     }
-    if (outcome.is_ok()) {
-        outcome.time_ms = record.number_or("time", -1);
-        if (const auto samples = record.find("times"))
-            outcome.samples_ms = samples->numbers();
-        if (outcome.time_ms < 0 || outcome.time_ms >= failure_time_ms)
-            outcome = failure(Status::launch_error, "no time was recorded");
-    }
+    if (const auto samples = record.find("times");
+        samples && (outcome.is_ok() || samples->is<JsonItem::List>()))
+        outcome.samples_ms = samples->numbers();
+    if (outcome.is_ok())
+        outcome.time_ms = read_time(record, "time");
     outcome.spent = {.compile_ms = record.number_or("compile_time", 0),
                      .verify_ms = record.number_or("verification_time", 0),
                      .measure_ms = record.number_or("benchmark_time", 0)};
     read_own_fields(record, outcome);
-    return entry;
+    return read;
 }
 
 }  // namespace
@@ -62,7 +73,7 @@ std::optional<Status> kernel_tuner_failure(std::string_view text)
     return std::nullopt;
 }
 
-Recording read_kernel_tuner_cache(const JsonField& root)
+Reader kernel_tuner_reader(const JsonField& root, const JsonField* /*first*/)
 {
     Recording recording{.format = "kernel-tuner",
                         .device_name = root.text_or("device_name", ""),
@@ -84,10 +95,7 @@ Recording read_kernel_tuner_cache(const JsonField& root)
             values && values->is<JsonItem::List>())
             parameter.values = values->value().as_list();
     }
-    const JsonField cache = root.at("cache");
-    for (const auto& [key, item] : cache.members())
-        recording.entries.push_back(read_cache_entry({item, "cache[\"" + key + "\"]"}, recording));
-    return recording;
+    return {std::move(recording), read_cache_record, root.find("hone_variables").has_value()};
 }
 
 }  // namespace hone::detail

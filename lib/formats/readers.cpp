@@ -1,16 +1,12 @@
 #include "formats/readers.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
-#include <unordered_map>
-#include <unordered_set>
-#include <utility>
+#include <charconv>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "store/encoding.hpp"
 
 namespace hone::detail {
 namespace {
@@ -27,54 +23,32 @@ bool sounds_maximised(std::string_view name)
     return false;
 }
 
-void drop_repeats(Recording& recording)
+std::optional<bool> stated_direction(const JsonField& directions, const std::string& name, std::size_t index)
 {
-    std::unordered_map<std::string, std::size_t> places;
-    std::vector<RecordedResult> kept;
-    kept.reserve(recording.entries.size());
-    for (RecordedResult& entry : recording.entries) {
-        const auto [place, is_new] = places.emplace(key_of(entry.config), kept.size());
-        if (is_new)
-            kept.push_back(std::move(entry));
-        else
-            kept[place->second] = std::move(entry);
-    }
-    if (const std::size_t repeats = recording.entries.size() - kept.size(); repeats > 0)
-        recording.notices.push_back(
-            fmt::format("{} records repeat a configuration: the last counts", repeats));
-    recording.entries = std::move(kept);
-}
-
-/// Equal for 1, 1.0 and true: NumPy turns one into another between a file's header and its records.
-std::string loose_key(const Value& value)
-{
-    const bool is_exact = value.is_number() && std::abs(value.as_float()) < 0x1p53;
-    return key_of(is_exact ? Value(value.as_float() + 0.0) : value);
-}
-
-/// Values that the file declares keep their order. Otherwise numbers are sorted, so that neighbours are near.
-void collect_values(Parameter& parameter, std::vector<RecordedResult>& entries)
-{
-    const std::vector<Value> declared = std::exchange(parameter.values, {});
-    std::unordered_map<std::string, std::size_t> places;
-    const auto add = [&](const Value& value) {
-        const auto [place, is_new] = places.try_emplace(loose_key(value), parameter.values.size());
-        if (is_new)
-            parameter.values.push_back(value);
-        return parameter.values[place->second];
-    };
-    std::for_each(declared.begin(), declared.end(), add);
-    const std::size_t declared_count = parameter.values.size();
-    for (RecordedResult& entry : entries)
-        entry.config.set(parameter.name, add(entry.config.at(parameter.name)));
-    std::vector<Value>& values = parameter.values;
-    if (values.size() > declared_count &&
-        std::all_of(values.begin(), values.end(), std::mem_fn(&Value::is_number)))
-        std::sort(values.begin(), values.end(),
-                  [](const Value& a, const Value& b) { return a.as_float() < b.as_float(); });
+    std::optional<JsonField> direction = directions;
+    if (directions.is<JsonItem::Members>())
+        direction = directions.find(name);
+    else if (directions.is<JsonItem::List>())
+        direction =
+            index < directions.items().size() ? std::optional(directions.items()[index]) : std::nullopt;
+    if (!direction || direction->is<std::nullptr_t>())
+        return std::nullopt;
+    if (!direction->value().is_number())
+        direction->fail("expected true or false");
+    return direction->value().as_bool();
 }
 
 }  // namespace
+
+std::string OtherFields::text() const
+{
+    Json json;
+    for (const auto& [part, members] :
+         {std::pair{"record", &record}, {"times", &times}, {"values", &values}, {"labels", &labels}})
+        for (const auto& [name, item] : *members)
+            json[part][name] = json_of_item(item);
+    return json.is_null() ? "" : dump(json);
+}
 
 Named<Value> read_named_values(const JsonField& object)
 {
@@ -101,33 +75,60 @@ Configuration read_configuration(const JsonField& object, const Recording& recor
     return config;
 }
 
-Configuration read_bare_configuration(const JsonField& object, Recording& recording)
+std::vector<Parameter> parameters_named_in(const JsonField& object)
 {
-    if (recording.entries.empty())
-        for (const auto& [name, item] : object.members())
-            recording.parameters.push_back({name, {}});
+    std::vector<Parameter> parameters;
+    for (const auto& [name, item] : object.members())
+        parameters.push_back({name, {}});
+    return parameters;
+}
+
+Configuration read_bare_configuration(const JsonField& object, const Recording& recording)
+{
     Configuration config = read_configuration(object, recording);
     if (config.size() != object.members().size())
         object.fail("a parameter is repeated, or is not in the first result");
     return config;
 }
 
+Value number_if_possible(const std::string& text)
+{
+    const char* end = text.data() + text.size();
+    std::int64_t integer = 0;
+    if (const auto result = std::from_chars(text.data(), end, integer);
+        result.ec == std::errc() && result.ptr == end)
+        return integer;
+    double real = 0;
+    if (const auto result = std::from_chars(text.data(), end, real);
+        result.ec == std::errc() && result.ptr == end)
+        return real;
+    return text;
+}
+
+double read_time(const JsonField& record, std::string_view name)
+{
+    if (const auto time = record.find(name))
+        return time->number();
+    return record.is_null(name) ? std::numeric_limits<double>::infinity() : no_time;
+}
+
 void read_objectives(const JsonField& names, const std::optional<JsonField>& directions, Recording& recording)
 {
     std::vector<Objective> objectives;
-    for (const JsonField& name : names.is<JsonItem::List>() ? names.items() : std::vector{names}) {
-        Objective objective{name.text(), sounds_maximised(name.text())};
-        if (directions && objectives.size() < directions->items().size()) {
-            objective.maximize = directions->items()[objectives.size()].value().as_bool();
-        } else if (objective.name != "time") {
-            recording.notices.push_back(
-                fmt::format("the file does not say which way '{}' is better: taking {}", objective.name,
-                            objective.maximize ? "higher" : "lower"));
-        }
-        objectives.push_back(std::move(objective));
+    for (const JsonField& field : names.is<JsonItem::List>() ? names.items() : std::vector{names}) {
+        const std::string& name = field.text();
+        const auto stated =
+            directions ? stated_direction(*directions, name, objectives.size()) : std::nullopt;
+        recording.is_direction_guessed |= !stated && name != "time";
+        objectives.push_back({name, stated.value_or(sounds_maximised(name))});
     }
     if (!objectives.empty())
         recording.objectives = std::move(objectives);
+}
+
+bool is_own_field(std::string_view name)
+{
+    return name == "hone_status" || name == "hone_message" || name == "hone_verified";
 }
 
 void read_own_fields(const JsonField& record, Outcome& outcome)
@@ -136,39 +137,8 @@ void read_own_fields(const JsonField& record, Outcome& outcome)
         const auto status = parse_status(record.text_or("hone_status", ""));
         outcome.status = status && status != Status::ok ? *status : outcome.status;
         outcome.message = record.text_or("hone_message", outcome.message);
-        outcome.time_ms = 0;
-        outcome.samples_ms.clear();
-        outcome.metrics = {};
     }
     outcome.verified = record.number_or("hone_verified", 0) != 0;
-}
-
-void settle(Recording& recording)
-{
-    for (Parameter& parameter : recording.parameters)
-        collect_values(parameter, recording.entries);
-    drop_repeats(recording);
-
-    std::unordered_set<std::string> metrics(recording.metric_names.begin(), recording.metric_names.end());
-    for (const RecordedResult& entry : recording.entries)
-        for (const auto& [name, value] : entry.outcome.metrics)
-            if (metrics.insert(name).second)
-                recording.metric_names.push_back(name);
-
-    for (Objective& objective : recording.objectives) {
-        const auto has_it = [&](const RecordedResult& entry) {
-            return value_of(entry.outcome, objective.name);
-        };
-        if (std::none_of(recording.entries.begin(), recording.entries.end(), has_it) &&
-            objective.name != "time") {
-            recording.notices.push_back(
-                fmt::format("no result has the objective '{}': taking time", objective.name));
-            recording.objectives = {Objective{}};
-            break;
-        }
-    }
-    for (RecordedResult& entry : recording.entries)
-        entry.outcome.costs = costs_of(entry.outcome, recording.objectives);
 }
 
 }  // namespace hone::detail

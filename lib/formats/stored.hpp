@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "problem/recording.hpp"
+#include "formats/recording_file.hpp"
 #include "store/store.hpp"
 
 namespace hone::detail {
@@ -15,10 +15,12 @@ struct Imported {
     ProblemId problem = 0;
     std::size_t added = 0;
     std::size_t already_stored = 0;
+    std::vector<std::string> notices;  ///< those of the recording that still hold
 };
 
 /// Stores the results that are new or different, under a problem of the recording's kernel, size and device.
 /// They are never taken for a campaign's own, since what they were measured with is not known.
-Imported import_recording(Store& store, const Recording& recording);
+/// It stores all or nothing.
+Imported import_recording(Store& store, const RecordingStream& recording);
 
 }  // namespace hone::detail

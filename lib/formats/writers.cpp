@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "formats/readers.hpp"
 
 namespace hone::detail {
 namespace {
@@ -24,9 +25,11 @@ std::string python_text(const Value& value)
     return "[" + join(items, ", ") + "]";
 }
 
-std::string_view kernel_tuner_error(Status status)
+std::string_view kernel_tuner_error(const Outcome& outcome)
 {
-    switch (status) {
+    if (kernel_tuner_failure(outcome.message) == outcome.status)
+        return outcome.message;
+    switch (outcome.status) {
     case Status::compile_error: return "CompilationFailedConfig";
     case Status::over_limits: return "InvalidConfig";
     default: return "RuntimeFailedConfig";
@@ -68,6 +71,24 @@ void add_own_fields(Json& record, const Outcome& outcome)
     }
 }
 
+Json other_fields_of(const RecordedResult& entry)
+{
+    return entry.other_fields.empty() ? Json() : Json::parse(entry.other_fields, nullptr, false);
+}
+
+/// One member of `OtherFields`, which is empty if the result had none.
+const Json& part_of(const Json& others, const std::string& name)
+{
+    static const Json nothing = Json::object();
+    return others.contains(name) && others.at(name).is_object() ? others.at(name) : nothing;
+}
+
+void add_missing(Json& object, const Json& members)
+{
+    for (const auto& member : members.items())
+        object.emplace(member.key(), Json(member.value()));
+}
+
 Json objective_names(const Recording& recording)
 {
     Json names = Json::array();
@@ -92,12 +113,12 @@ Json cache_record(const RecordedResult& entry)
     Json fields{{"compile_time", outcome.spent.compile_ms},
                 {"verification_time", outcome.spent.verify_ms},
                 {"benchmark_time", outcome.spent.measure_ms}};
-    if (outcome.is_ok()) {
+    if (!outcome.is_ok()) {
+        // Versions before 1.4 look in the first place, and later ones in the second.
+        fields["time"] = fields["__error__"] = kernel_tuner_error(outcome);
+    } else if (value_of(outcome, "time")) {
         fields["time"] = outcome.time_ms;
         fields["times"] = outcome.samples_ms;
-    } else {
-        // Versions before 1.4 look in the first place, and later ones in the second.
-        fields["time"] = fields["__error__"] = kernel_tuner_error(outcome.status);
     }
     if (!entry.timestamp.empty())
         fields["timestamp"] = entry.timestamp;
@@ -108,7 +129,35 @@ Json cache_record(const RecordedResult& entry)
         if (!record.emplace(field.key(), Json(field.value())).second)
             throw InputError(fmt::format(
                 "a Kernel Tuner cache cannot hold both a parameter and a result named '{}'", field.key()));
+
+    const Json others = other_fields_of(entry);
+    const Json& times = part_of(others, "times");
+    for (const auto& [name, t4_name] : kernel_tuner_times)
+        if (times.contains(std::string(t4_name)))
+            record.emplace(std::string(name), Json(times.at(std::string(t4_name))));
+    add_missing(record, part_of(others, "values"));
+    add_missing(record, part_of(others, "record"));
     return record;
+}
+
+Json t4_measurements(const Outcome& outcome, const Json& others)
+{
+    Json values = Json::object();
+    if (!outcome.is_ok())
+        values["time"] = kernel_tuner_error(outcome);
+    else if (value_of(outcome, "time"))
+        values["time"] = outcome.time_ms;
+    values.update(json_of(measured_values(outcome)));
+    values.update(part_of(others, "values"));
+
+    Json measurements = Json::array();
+    for (const auto& value : values.items()) {
+        Json measurement{
+            {"name", value.key()}, {"value", value.value()}, {"unit", value.key() == "time" ? "ms" : ""}};
+        measurement.update(part_of(part_of(others, "labels"), value.key()));
+        measurements.push_back(std::move(measurement));
+    }
+    return measurements;
 }
 
 Json t4_result(const RecordedResult& entry, const Json& objectives)
@@ -125,14 +174,14 @@ Json t4_result(const RecordedResult& entry, const Json& objectives)
                        {"framework", 0},
                        {"search_algorithm", 0},
                        {"runtimes", outcome.samples_ms}};
+    const Json others = other_fields_of(entry);
+    result["times"].update(part_of(others, "times"));
     result["invalidity"] = t4_invalidity(outcome.status);
     result["correctness"] = outcome.is_ok() ? 1 : 0;
-    const Json time = outcome.is_ok() ? Json(outcome.time_ms) : Json(kernel_tuner_error(outcome.status));
-    result["measurements"].push_back({{"name", "time"}, {"value", time}, {"unit", "ms"}});
-    for (const auto& [name, value] : measured_values(outcome))
-        result["measurements"].push_back({{"name", name}, {"value", value}, {"unit", ""}});
+    result["measurements"] = t4_measurements(outcome, others);
     result["objectives"] = objectives;
     add_own_fields(result, outcome);
+    add_missing(result, part_of(others, "record"));
     return result;
 }
 

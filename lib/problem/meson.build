@@ -6,6 +6,7 @@ sources = files(
   'pareto.cpp',
   'plan.cpp',
   'problem.cpp',
+  'recording.cpp',
   'settings.cpp',
   'virtual_functions.cpp',
 )

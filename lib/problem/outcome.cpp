@@ -35,7 +35,7 @@ std::optional<Status> parse_status(std::string_view name)
 std::optional<double> value_of(const Outcome& outcome, std::string_view name)
 {
     if (name == "time")
-        return outcome.time_ms;
+        return std::isnan(outcome.time_ms) ? std::nullopt : std::optional(outcome.time_ms);
     for (const Metrics* values : {&outcome.metrics, &outcome.observed})
         if (const double* value = values->find(name))
             return *value;

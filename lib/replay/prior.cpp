@@ -103,9 +103,13 @@ PriorMatch match_results(std::span<const Result> given, const Space& space, cons
     if (!projection.is_close())
         return {.remark = "is not used as a prior: it says nothing about " + missing};
 
-    const bool has_objective = std::ranges::any_of(results, [&](const ForeignResult& result) {
-        return value_of(*result.outcome, objective.name).has_value();
-    });
+    MeasuredNames names;
+    for (const ForeignResult& result : results)
+        names.add(*result.outcome);
+    const bool has_objective = names.contains(objective.name);
+    if (!has_objective && !names.contains("time") && !names.list().empty())
+        return {.remark = fmt::format("is not used as a prior: it has only {}, and no '{}'",
+                                      join(names.list(), ", "), objective.name)};
     Prior prior = project_all(results, projection, has_objective ? objective : Objective{});
     if (std::ranges::none_of(prior.points, [](const Prior::Point& point) { return point.cost.has_value(); }))
         return {.remark = "is not used as a prior: none of its good configurations lies in this space"};

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "replay/value_index.hpp"
 
 namespace hone::detail {
@@ -30,30 +29,6 @@ std::vector<Config> recorded_configs(const Recording& recording)
         }
     }
     return configs;
-}
-
-void check_objective(const Recording& recording, const Objective& objective)
-{
-    std::vector<std::string> known;
-    const auto note = [&](const std::string& name) {
-        if (std::ranges::find(known, name) == known.end())
-            known.push_back(name);
-    };
-    for (const RecordedResult& entry : recording.entries) {
-        if (!entry.outcome.is_ok())
-            continue;
-        if (value_of(entry.outcome, objective.name))
-            return;
-        note("time");
-        for (const Metrics* values : {&entry.outcome.metrics, &entry.outcome.observed})
-            for (const auto& [name, value] : *values)
-                note(name);
-    }
-    if (known.empty())
-        return;
-    const std::string advice = did_you_mean(objective.name, known);
-    throw InputError(fmt::format("the recording has no value named '{}'{}", objective.name,
-                                 advice.empty() ? "; it has " + join(known, ", ") : advice));
 }
 
 /// A file that does not say what an evaluation took still shows that its samples were run.
@@ -85,10 +60,10 @@ ReplayProblem::ReplayProblem(const Recording& recording, const std::vector<Confi
       best_cost_(std::numeric_limits<double>::infinity()), worst_cost_(-best_cost_)
 {
     info_.device.name = recording.device_name;
-    for (const Objective& objective : info_.objectives)
-        check_objective(recording, objective);
+    MeasuredNames names;
     for (std::size_t i = 0; i < configs.size(); ++i) {
         Outcome& outcome = outcomes_[*space_.index_of(configs[i])] = recording.entries[i].outcome;
+        names.add(outcome);
         outcome.costs = costs_of(outcome, info_.objectives);
         outcome.spent = phases_of(outcome);
         if (!outcome.costs.empty()) {
@@ -96,6 +71,7 @@ ReplayProblem::ReplayProblem(const Recording& recording, const std::vector<Confi
             worst_cost_ = std::max(worst_cost_, outcome.costs[0]);
         }
     }
+    names.require(info_.objectives);
 }
 
 Metrics ReplayProblem::metrics(const Config& config, double, const Metrics&) const

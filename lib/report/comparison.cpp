@@ -2,24 +2,40 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
+
+#include <fmt/format.h>
 
 #include "store/encoding.hpp"
 
 namespace hone::detail {
 namespace {
 
-Change change_between(const std::optional<Winner>& before, const std::optional<Winner>& after, double margin)
+std::optional<double> measure_of(const Winner& winner, const std::string& name)
 {
-    if (!after)
-        return before ? Change::broken : Change::failing;
-    if (!before)
-        return Change::fixed;
-    if (before->interval_ms.overlaps(after->interval_ms))
-        return Change::same;
-    if (after->time_ms > before->time_ms * (1 + margin))
-        return Change::slower;
-    return before->time_ms > after->time_ms * (1 + margin) ? Change::faster : Change::same;
+    return value_of({.time_ms = winner.time_ms, .metrics = winner.metrics}, name);
+}
+
+void compare_winners(const Winner& before, const Winner& after, double margin, Comparison& comparison)
+{
+    const bool has_times = measure_of(before, "time") && measure_of(after, "time");
+    if (!has_times) {
+        const auto& objectives = (measure_of(after, "time") ? before : after).problem.objectives;
+        comparison.measure = objectives.empty() ? Objective{} : objectives.front();
+    }
+    const auto old_value = measure_of(before, comparison.measure.name);
+    const auto new_value = measure_of(after, comparison.measure.name);
+    if (!old_value || !new_value)
+        throw InputError(fmt::format("{} cannot be compared: one side has no time, and the other no '{}'",
+                                     title_of(after.problem), comparison.measure.name));
+    if (*old_value > 0)
+        comparison.ratio = *new_value / *old_value;
+    if (has_times && before.interval_ms.overlaps(after.interval_ms))
+        return;
+    if (std::abs(*new_value - *old_value) > margin * std::min(std::abs(*old_value), std::abs(*new_value)))
+        comparison.change =
+            (*new_value > *old_value) == comparison.measure.maximize ? Change::faster : Change::slower;
 }
 
 void judge(Comparison& comparison, double margin)
@@ -30,10 +46,13 @@ void judge(Comparison& comparison, double margin)
     }
     const Standing& before = *comparison.before;
     const Standing& after = *comparison.after;
-    comparison.change = change_between(before.winner, after.winner, margin);
-    if (before.winner && after.winner && before.winner->time_ms > 0)
-        comparison.ratio = after.winner->time_ms / before.winner->time_ms;
+    if (before.winner && after.winner)
+        compare_winners(*before.winner, *after.winner, margin, comparison);
+    else
+        comparison.change = before.winner ? Change::broken : after.winner ? Change::fixed : Change::failing;
     comparison.differences = changed_parts(before.problem.identity, after.problem.identity);
+    if (model_key(before.problem.device) != model_key(after.problem.device))
+        comparison.differences.emplace_back("device");
     if (before.problem.device.driver != after.problem.device.driver)
         comparison.differences.emplace_back("driver");
 }
@@ -48,13 +67,26 @@ std::string_view to_string(Change change)
 }
 
 std::vector<Comparison> compare_standings(const std::vector<Standing>& before,
-                                          const std::vector<Standing>& after, double margin)
+                                          const std::vector<Standing>& after, double margin,
+                                          bool across_devices)
 {
     std::map<std::string, Comparison> by_subject;
+    const auto place = [&](const Standing& standing, std::optional<Standing> Comparison::* side) {
+        ProblemInfo subject = standing.problem;
+        if (across_devices)
+            subject.device = {};
+        std::optional<Standing>& taken = by_subject[subject_key(subject)].*side;
+        if (taken && subject_key(taken->problem) != subject_key(standing.problem))
+            throw InputError(
+                fmt::format("the {0} side has {1}, and also results on {2}; choose one with --{0}-device",
+                            side == &Comparison::before ? "old" : "new", title_of(taken->problem),
+                            standing.problem.device.name));
+        taken = standing;
+    };
     for (const Standing& standing : before)
-        by_subject[subject_key(standing.problem)].before = standing;
+        place(standing, &Comparison::before);
     for (const Standing& standing : after)
-        by_subject[subject_key(standing.problem)].after = standing;
+        place(standing, &Comparison::after);
 
     std::vector<Comparison> comparisons;
     for (auto& [key, comparison] : by_subject) {

@@ -27,8 +27,9 @@ struct Comparison {
     std::optional<Standing> before;
     std::optional<Standing> after;
     Change change = Change::same;
-    std::optional<double> ratio;           ///< the new winner's time over the old one's
-    std::vector<std::string> differences;  ///< "driver", and the parts of the identity that changed
+    std::optional<double> ratio;           ///< the new winner's `measure` over the old one's
+    Objective measure;                     ///< the time, or the first objective where a winner has no time
+    std::vector<std::string> differences;  ///< "device", "driver", and the parts of the identity that changed
 
     [[nodiscard]] const ProblemInfo& problem() const { return after ? after->problem : before->problem; }
     [[nodiscard]] bool is_paired() const { return before && after; }
@@ -36,9 +37,11 @@ struct Comparison {
 };
 
 /// A time has changed if it moved by more than `margin`, a fraction, and the two intervals do not overlap.
-/// Where one side has a subject twice, the later is meant.
+/// Where one side has a subject twice, the later is meant. With `across_devices`, the device is no part of a
+/// subject, and a side that has one on two devices is an InputError.
 [[nodiscard]] std::vector<Comparison> compare_standings(const std::vector<Standing>& before,
-                                                        const std::vector<Standing>& after, double margin);
+                                                        const std::vector<Standing>& after, double margin,
+                                                        bool across_devices = false);
 
 [[nodiscard]] std::string format_comparison_json(const std::vector<Comparison>& comparisons, double margin);
 

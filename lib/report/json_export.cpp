@@ -94,6 +94,8 @@ std::string format_comparison_json(const std::vector<Comparison>& comparisons, d
         Json item = subject_json(comparison.problem());
         item["change"] = to_string(comparison.change);
         item["ratio"] = comparison.ratio ? Json(*comparison.ratio) : Json();
+        item["measure"] = comparison.measure.name;
+        item["old_device"] = comparison.before ? encode(comparison.before->problem.device) : Json();
         item["old"] = comparison.before ? best_json(comparison.before->winner) : Json();
         item["new"] = comparison.after ? best_json(comparison.after->winner) : Json();
         item["differences"] = comparison.differences;

@@ -61,9 +61,9 @@ std::string junit_case(const ProblemInfo& problem, const StoredResult& result)
 {
     const Outcome& outcome = result.outcome;
     const std::string name = result.config.empty() ? "default" : to_string(result.config);
-    const std::string head = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.9f}")",
-                                         escape_markup(title_of(problem)), escape_markup(name),
-                                         outcome.is_ok() ? outcome.time_ms / 1000 : 0.0);
+    const std::string head = fmt::format(
+        R"(    <testcase classname="{}" name="{}" time="{:.9f}")", escape_markup(title_of(problem)),
+        escape_markup(name), outcome.is_ok() ? value_of(outcome, "time").value_or(0) / 1000 : 0.0);
     if (outcome.is_ok())
         return head + "/>\n";
     const std::string type =
@@ -109,7 +109,8 @@ std::string format_csv(const std::vector<ProblemRecord>& records)
             text += lead;
             parameters.write_cells(text, result.config);
             text += fmt::format("{},{},{},", to_string(outcome.status), outcome.verified,
-                                outcome.is_ok() ? fmt::to_string(outcome.time_ms) : "");
+                                outcome.is_ok() && value_of(outcome, "time") ? fmt::to_string(outcome.time_ms)
+                                                                             : "");
             metrics.write_cells(text, outcome.metrics);
             observed.write_cells(text, outcome.observed);
             text.append(csv_text(outcome.message)).append("\r\n");

@@ -51,6 +51,8 @@ CREATE TABLE finalists (
 ALTER TABLE problems ADD COLUMN family TEXT NOT NULL DEFAULT '';
 ALTER TABLE results ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE results ADD COLUMN doubts TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN timestamp TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN other_fields TEXT NOT NULL DEFAULT '';
 ALTER TABLE finalists ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE finalists ADD COLUMN doubts TEXT NOT NULL DEFAULT '';
 -- A race's winner passed the final checks of its day. Its result stays unconfirmed, so that the next tuning

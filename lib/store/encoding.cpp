@@ -181,6 +181,20 @@ Json encode(const Device& device)
     return object;
 }
 
+std::string encode_as_text(const Configuration& config)
+{
+    std::string text = "{";
+    for (const auto& [name, value] : config) {
+        if (!value.is_int() || !is_identifier(name))
+            return dump(encode(config));
+        text.append(text.size() > 1 ? ",\"" : "\"")
+            .append(name)
+            .append("\":")
+            .append(std::to_string(value.as_int()));
+    }
+    return text += '}';
+}
+
 void decode(const Json& json, Named<Value>& values)
 {
     for_each_member(json, [&](const std::string& name, Value value) { values.set(name, std::move(value)); });
@@ -255,7 +269,7 @@ std::string key_of(const Value& value)
     if (value.is_bool())
         return value.as_bool() ? "b1" : "b0";
     if (value.is_int())
-        return fmt::format("i{}", value.as_int());
+        return 'i' + std::to_string(value.as_int());
     if (value.is_float())
         return std::isnan(value.as_float())
                    ? "fnan"
@@ -273,7 +287,8 @@ std::string key_of(const Named<Value>& values)
     std::vector<std::string> parts;
     parts.reserve(values.size());
     for (const auto& [name, value] : values)
-        parts.push_back(fmt::format("{}:{}={}", name.size(), name, key_of(value)));
+        parts.push_back(std::move(
+            std::to_string(name.size()).append(":").append(name).append("=").append(key_of(value))));
     std::ranges::sort(parts);
     return digest(join(parts, ","));
 }

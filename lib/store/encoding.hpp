@@ -22,6 +22,9 @@ namespace hone::detail {
 /// Leaves out the index, which says nothing about another day or machine.
 [[nodiscard]] Json encode(const Device& device);
 
+/// The same as `dump(encode(config))`, but quick for whole numbers: an import stores a million of these.
+[[nodiscard]] std::string encode_as_text(const Configuration& config);
+
 /// These fill an empty target, and throw InputError on JSON of another form.
 void decode(const Json& json, Named<Value>& values);
 void decode(const Json& json, Metrics& metrics);

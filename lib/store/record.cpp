@@ -12,16 +12,19 @@ namespace {
 
 Winner winner_from(const ProblemInfo& info, const Configuration& config, const Outcome& outcome)
 {
+    // Another tuner's time may be a mean, which can lie outside the interval of the median.
+    const Interval interval = outcome.samples_ms.empty() ? Interval{outcome.time_ms, outcome.time_ms}
+                                                         : median_interval(outcome.samples_ms);
     const bool provisional = is_provisional(info, outcome);
-    return {.problem = info,
-            .config = config,
-            .time_ms = outcome.time_ms,
-            .interval_ms = outcome.samples_ms.empty() ? Interval{outcome.time_ms, outcome.time_ms}
-                                                      : median_interval(outcome.samples_ms),
-            .verified = outcome.verified && !provisional,
-            .metrics = outcome.metrics,
-            .provisional = provisional,
-            .doubts = outcome.doubts};
+    return {
+        .problem = info,
+        .config = config,
+        .time_ms = outcome.time_ms,
+        .interval_ms = {std::min(interval.low, outcome.time_ms), std::max(interval.high, outcome.time_ms)},
+        .verified = outcome.verified && !provisional,
+        .metrics = outcome.metrics,
+        .provisional = provisional,
+        .doubts = outcome.doubts};
 }
 
 std::optional<Winner> verdict_winner(const ProblemInfo& info, const Verdict& verdict)

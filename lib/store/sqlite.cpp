@@ -76,6 +76,7 @@ Statement::Statement(const Connection& connection, const std::string& sql)
     sqlite3_stmt* prepared = nullptr;
     check(sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &prepared, nullptr));
     handle_.reset(prepared);
+    kept_.resize(sqlite3_bind_parameter_count(prepared));
 }
 
 bool Statement::next_row()
@@ -132,16 +133,21 @@ void Statement::bind_next(double value)
     check(sqlite3_bind_double(handle_.get(), ++bound_, value));
 }
 
+const char* Statement::keep(std::string_view bytes)
+{
+    return kept_.at(bound_).assign(bytes).data();
+}
+
 void Statement::bind_next(std::string_view value)
 {
-    check(sqlite3_bind_text64(handle_.get(), ++bound_, value.empty() ? "" : value.data(), value.size(),
-                              SQLITE_TRANSIENT, SQLITE_UTF8));
+    const char* text = keep(value);
+    check(sqlite3_bind_text64(handle_.get(), ++bound_, text, value.size(), SQLITE_STATIC, SQLITE_UTF8));
 }
 
 void Statement::bind_next(const Blob& value)
 {
-    check(sqlite3_bind_blob64(handle_.get(), ++bound_, value.bytes.data(), value.bytes.size(),
-                              SQLITE_TRANSIENT));
+    const char* bytes = keep(value.bytes);
+    check(sqlite3_bind_blob64(handle_.get(), ++bound_, bytes, value.bytes.size(), SQLITE_STATIC));
 }
 
 void Statement::check(int code) const
@@ -150,20 +156,23 @@ void Statement::check(int code) const
         connection_->fail();
 }
 
-Transaction::Transaction(const Connection& connection) : connection_(&connection)
+Transaction::Transaction(const Connection& connection)
+    : connection_(&connection), is_outermost_(sqlite3_get_autocommit(connection.handle()) != 0)
 {
-    connection.execute("BEGIN IMMEDIATE");
+    if (is_outermost_)
+        connection.execute("BEGIN IMMEDIATE");
 }
 
 Transaction::~Transaction()
 {
-    if (sqlite3_get_autocommit(connection_->handle()) == 0)
+    if (is_outermost_ && sqlite3_get_autocommit(connection_->handle()) == 0)
         sqlite3_exec(connection_->handle(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
 void Transaction::commit() const
 {
-    connection_->execute("COMMIT");
+    if (is_outermost_)
+        connection_->execute("COMMIT");
 }
 
 }  // namespace hone::detail

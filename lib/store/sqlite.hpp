@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -77,15 +78,18 @@ private:
     void bind_next(double value);
     void bind_next(std::string_view value);
     void bind_next(const Blob& value);
+    [[nodiscard]] const char* keep(std::string_view bytes);
     void check(int code) const;
 
     const Connection* connection_;
+    std::vector<std::string> kept_;  ///< the bytes bound to each parameter, in memory that is used again
     std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
     int bound_ = 0;
     int column_ = 0;
 };
 
-/// Holds the write lock from the start, and rolls back unless it is committed.
+/// Holds the write lock from the start, and rolls back unless it is committed. One that begins within another
+/// leaves both to the outer one.
 class Transaction {
 public:
     explicit Transaction(const Connection& connection);
@@ -97,6 +101,7 @@ public:
 
 private:
     const Connection* connection_;
+    bool is_outermost_;
 };
 
 }  // namespace hone::detail

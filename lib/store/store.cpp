@@ -31,6 +31,9 @@ constexpr std::string_view latest_results =
 template <class T>
 std::string column_of(const T& value)
 {
+    if constexpr (std::is_same_v<T, Metrics>)
+        if (value.empty())
+            return "{}";
     return dump(encode(value));
 }
 
@@ -48,7 +51,7 @@ void read_column(const Connection& database, Statement& row, T& target)
 
 Statement& bind_outcome(Statement& insert, const Configuration& config, const Outcome& outcome)
 {
-    return insert.bind_more(column_of(config), to_string(outcome.status), std::int64_t{outcome.verified},
+    return insert.bind_more(encode_as_text(config), to_string(outcome.status), std::int64_t{outcome.verified},
                             outcome.time_ms, outcome.spent.compile_ms, outcome.spent.verify_ms,
                             outcome.spent.measure_ms, column_of(outcome.observed), column_of(outcome.metrics),
                             Blob{pack_samples(outcome.samples_ms)}, outcome.message,
@@ -178,8 +181,8 @@ std::vector<std::string> differences(const ProblemInfo& stored, const ProblemInf
 struct Store::State {
     explicit State(Connection opened)
         : database(std::move(opened)),
-          add_result(database, fmt::format("INSERT INTO results (problem, run, config_key, at_ms, {}) "
-                                           "VALUES (?, ?, ?, ?, {})",
+          add_result(database, fmt::format("INSERT INTO results (problem, run, config_key, at_ms, timestamp, "
+                                           "other_fields, {}) VALUES (?, ?, ?, ?, ?, ?, {})",
                                            outcome_columns, outcome_slots))
     {
     }
@@ -240,9 +243,18 @@ StoredRun Store::begin_run(const ProblemInfo& info, const std::vector<Parameter>
     return run;
 }
 
-void Store::add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms)
+void Store::add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms,
+                std::string_view timestamp, std::string_view other_fields)
 {
-    bind_outcome(state_->add_result.bind(run.problem, run.id, key_of(config), at_ms), config, outcome).run();
+    state_->add_result.bind(run.problem, run.id, key_of(config), at_ms, timestamp, other_fields);
+    bind_outcome(state_->add_result, config, outcome).run();
+}
+
+void Store::atomically(const std::function<void()>& write)
+{
+    const Transaction transaction(state_->database);
+    write();
+    transaction.commit();
 }
 
 void Store::confirm(ProblemId problem, const Configuration& config, const Outcome& outcome)
@@ -400,7 +412,8 @@ std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId>
 {
     const Connection& database = state_->database;
     const std::vector<Objective> objectives = objectives_at(database, problem, as_of.value_or(any_run));
-    Statement row(database, fmt::format("SELECT run, at_ms, {} FROM results WHERE id IN ({}) ORDER BY id",
+    Statement row(database, fmt::format("SELECT run, at_ms, timestamp, other_fields, {} FROM results "
+                                        "WHERE id IN ({}) ORDER BY id",
                                         outcome_columns, latest_results));
     const auto wrong = wrong_under_other_seeds(problem, as_of);
     std::vector<StoredResult> results;
@@ -408,6 +421,8 @@ std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId>
         StoredResult& result = results.emplace_back();
         result.run = row.integer();
         result.at_ms = row.real();
+        result.timestamp = row.text();
+        result.other_fields = row.text();
         read_outcome(database, row, result.config, result.outcome);
         if (!wrong.empty() && result.outcome.is_ok())
             if (const auto found = wrong.find(key_of(result.config)); found != wrong.end())
@@ -415,6 +430,21 @@ std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId>
         result.outcome.costs = costs_of(result.outcome, objectives);
     }
     return results;
+}
+
+void Store::for_each_outcome(ProblemId problem,
+                             const std::function<void(std::string_view, const Outcome&)>& visit) const
+{
+    // The key stands for the configuration, which would take most of the time to decode.
+    Statement row(
+        state_->database,
+        fmt::format("SELECT config_key, '{{}}' AS {} FROM results WHERE problem = ?", outcome_columns));
+    for (row.bind(problem); row.next_row();) {
+        const std::string_view key = row.text();
+        StoredResult result;
+        read_outcome(state_->database, row, result.config, result.outcome);
+        visit(key, result.outcome);
+    }
 }
 
 Verdict Store::verdict(ProblemId problem, std::optional<RunId> as_of) const

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -38,10 +39,13 @@ struct StoredResult {
     Configuration config;
     Outcome outcome;  ///< with `costs` for the problem's objectives
     RunId run = 0;
-    double at_ms = 0;  ///< since its run began
+    double at_ms = 0;       ///< since its run began
+    std::string timestamp;  ///< these two are those of an imported `RecordedResult`
+    std::string other_fields;
 };
 
-/// The results database. Results are only ever added, and each is committed before `add` returns.
+/// The results database. Results are only ever added, and each is committed before `add` returns,
+/// unless that is within `atomically`.
 /// Several processes may share a file; each thread needs a Store of its own.
 ///
 /// Throws InputError on a file that is foreign, damaged or newer, and leaves it untouched; MachineError on a
@@ -68,7 +72,11 @@ public:
                         const std::string& strategy, std::uint64_t seed);
 
     /// Supersedes any earlier result of this configuration, which stays readable through its run.
-    void add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms);
+    void add(const StoredRun& run, const Configuration& config, const Outcome& outcome, double at_ms,
+             std::string_view timestamp = "", std::string_view other_fields = "");
+
+    /// Commits all that `write` stores when it returns, and none of it if it throws or the process dies.
+    void atomically(const std::function<void()>& write);
 
     /// Marks the configuration's latest result as having passed the final checks, with `outcome`'s doubts.
     void confirm(ProblemId problem, const Configuration& config, const Outcome& outcome);
@@ -102,6 +110,10 @@ public:
     /// The latest result of each configuration, in the order stored. With `as_of`, as they stood when that
     /// run ended. One that was wrong under another seed has that failure in place of a good result.
     [[nodiscard]] std::vector<StoredResult> results(ProblemId problem, std::optional<RunId> as_of = {}) const;
+
+    /// Visits every outcome, superseded or not, with the `key_of` its configuration.
+    void for_each_outcome(ProblemId problem,
+                          const std::function<void(std::string_view, const Outcome&)>& visit) const;
 
     /// The latest verdict, or an empty one if a result was added after it or the objectives have changed.
     [[nodiscard]] Verdict verdict(ProblemId problem, std::optional<RunId> as_of = {}) const;

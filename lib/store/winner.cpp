@@ -122,14 +122,19 @@ private:
 
 Winner winner_in(const Members& entry, const ProblemInfo& problem)
 {
-    Winner winner{.problem = problem, .time_ms = entry.time("time_ms")};
+    // Only an imported result can be without a time.
+    const bool has_time = entry.has("time_ms") || !problem.identity.contains("imported");
+    Winner winner{.problem = problem, .time_ms = has_time ? entry.time("time_ms") : std::nan("")};
     entry.read("config", winner.config);
     entry.read("metrics", winner.metrics);
-    std::vector<double> ends;
-    entry.read("interval_ms", ends);
-    if (ends.size() != 2 || !(ends[0] <= ends[1]))
-        entry.fail("interval_ms", "expected a low and a high time");
-    winner.interval_ms = {ends[0], ends[1]};
+    winner.interval_ms = {winner.time_ms, winner.time_ms};
+    if (has_time) {
+        std::vector<double> ends;
+        entry.read("interval_ms", ends);
+        if (ends.size() != 2 || !(ends[0] <= ends[1]))
+            entry.fail("interval_ms", "expected a low and a high time");
+        winner.interval_ms = {ends[0], ends[1]};
+    }
     if (entry.has("default_ms"))
         winner.default_ms = entry.time("default_ms");
     winner.verified = entry.get("verified", &Json::is_boolean, "true or false").get<bool>();

@@ -2,6 +2,7 @@ sources = files(
   'blame_test.cpp',
   'doubts_test.cpp',
   'import_test.cpp',
+  'imported_test.cpp',
   'init_test.cpp',
   'injected_faults_test.cpp',
   'replay_test.cpp',

@@ -1,1 +1,1 @@
-sources = files('recording_test.cpp', 't1_test.cpp')
+sources = files('measurement_test.cpp', 'recording_test.cpp', 't1_test.cpp')

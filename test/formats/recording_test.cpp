@@ -231,11 +231,11 @@ TEST_CASE("importing adds each result once, and the database reads as a recordin
     Recording again = whole;
     again.entries[4].outcome.time_ms = 3;
     Store store(folder / "results.db", Store::Access::write);
-    CHECK(import_recording(store, part).added == 2);
-    CHECK(import_recording(store, whole).added == 3);
+    CHECK(import_recording(store, stream_of(part)).added == 2);
+    CHECK(import_recording(store, stream_of(whole)).added == 3);
     check_same_results(read_recording(folder / "results.db"), whole);
-    CHECK(import_recording(store, again).added == 1);
-    CHECK(import_recording(store, whole).already_stored == 5);
+    CHECK(import_recording(store, stream_of(again)).added == 1);
+    CHECK(import_recording(store, stream_of(whole)).already_stored == 5);
     CHECK(store.problems().size() == 1);
     CHECK(store.runs(store.problems()[0].id).size() == 3);
 }
@@ -245,9 +245,9 @@ TEST_CASE("files that name no device are not merged")
     Store store(":memory:", Store::Access::write);
     Recording recording = recording_from(whole_cache());
     recording.device_name.clear();
-    import_recording(store, recording);
+    import_recording(store, stream_of(recording));
     recording.entries[0].outcome.time_ms = 9;
-    CHECK(import_recording(store, recording).added == 5);
+    CHECK(import_recording(store, stream_of(recording)).added == 5);
     CHECK(store.problems().size() == 2);
 }
 

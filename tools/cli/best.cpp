@@ -28,6 +28,8 @@ std::string winner_details(const Winner& winner)
         {"time",
          fmt::format("{} (95% interval {} to {})", format_duration(winner.time_ms),
                      format_duration(winner.interval_ms.low), format_duration(winner.interval_ms.high))}};
+    if (std::isnan(winner.time_ms))
+        rows.pop_back();
     for (const auto& [name, value] : winner.metrics)
         rows.push_back({name, format_number(value)});
     if (winner.default_ms && winner.time_ms > 0)
@@ -122,6 +124,7 @@ void add_best(Subcommand& hone)
     const auto flags = std::make_shared<BestFlags>();
     Subcommand command = hone.add("best", "Print the best stored configurations");
     flags->selection.add_to(command);
+    flags->selection.objectives.add_to(command);
     command.option("--format", "FORMAT", flags->format, "table, json, or defines for -D flags");
     command.flag("--json", flags->json, "The same as --format json");
     command.on_run([flags] { return show_best(*flags); });

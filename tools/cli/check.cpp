@@ -35,6 +35,7 @@ int check_campaign(const CheckFlags& flags)
     const Campaign campaign = flags.load();
     detail::Json documents = detail::Json::array();
     std::string text;
+    const std::optional<std::string>& cannot_run = detail::CampaignState::of(campaign).source.cannot_run;
     std::set<std::string> noted;
     Variables fitting;
     bool is_all_fitted = true;
@@ -48,6 +49,8 @@ int check_campaign(const CheckFlags& flags)
         json["space"] = detail::json_of(checked.space);
         json["space"]["build_ms"] = checked.build_ms;
         json["tunable"] = checked.has_kernels;
+        if (cannot_run)
+            json["cannot_run"] = *cannot_run;
         json["notices"] = checked.notices;
         text +=
             campaign.name() + (checked.variables.empty() ? "" : " (" + to_string(checked.variables) + ")");
@@ -60,7 +63,9 @@ int check_campaign(const CheckFlags& flags)
         text += fmt::format(
             ": {} valid configurations of {:.15g}{}{}\n", spell_count(checked.space), checked.space.total,
             checked.space.is_estimate ? "; the space is too large to list, so this is an estimate" : "",
-            checked.has_kernels ? "" : "; it has no OpenCL kernel to tune");
+            cannot_run            ? "; it cannot be tuned:\n" + *cannot_run
+            : checked.has_kernels ? ""
+                                  : "; it has no OpenCL kernel to tune");
     }
     if (!flags.strategy.empty())
         check_other_strategy(campaign, flags, fitting);

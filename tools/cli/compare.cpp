@@ -21,6 +21,8 @@ struct CompareFlags {
     std::string old_side;
     std::string new_side;
     SelectionFlags selection;
+    std::optional<std::string> old_device;
+    std::optional<std::string> new_device;
     std::optional<double> margin;
     bool json = false;
 };
@@ -66,9 +68,19 @@ void drop_untouched(std::vector<Comparison>& comparisons, const Selection& befor
     });
 }
 
-std::string time_cell(const std::optional<Standing>& side)
+std::string measure_cell(const std::optional<Standing>& side, const std::string& name)
 {
-    return !side ? "" : side->winner ? format_duration(side->winner->time_ms) : "failed";
+    if (!side || !side->winner)
+        return side ? "failed" : "";
+    return name == "time" ? format_duration(side->winner->time_ms)
+                          : name + " " + format_number(side->winner->metrics.at(name));
+}
+
+std::string device_cell(const Comparison& comparison)
+{
+    const std::string& name = comparison.problem().device.name;
+    const bool are_two = comparison.is_paired() && comparison.before->problem.device.name != name;
+    return are_two ? comparison.before->problem.device.name + " -> " + name : name;
 }
 
 std::string comparison_notes(const Comparison& comparison)
@@ -87,8 +99,9 @@ std::string comparison_table(const std::vector<Comparison>& comparisons, double 
         {"campaign", "variables", "device", "old", "new", "time", "change", "notes"}};
     for (const Comparison& comparison : comparisons) {
         const ProblemInfo& problem = comparison.problem();
-        rows.push_back({problem.name, to_string(problem.variables), problem.device.name,
-                        time_cell(comparison.before), time_cell(comparison.after),
+        rows.push_back({problem.name, to_string(problem.variables), device_cell(comparison),
+                        measure_cell(comparison.before, comparison.measure.name),
+                        measure_cell(comparison.after, comparison.measure.name),
                         comparison.ratio ? fmt::format("{:+.1f}%", 100 * (*comparison.ratio - 1)) : "",
                         std::string(to_string(comparison.change)), comparison_notes(comparison)});
     }
@@ -110,15 +123,21 @@ int compare_sides(const CompareFlags& flags)
                                              flags.new_side, after.listing());
     before.narrow(flags.selection);
     after.narrow(flags.selection);
+    before.narrow({.device = flags.old_device});
+    after.narrow({.device = flags.new_device});
+    const bool across_devices = flags.old_device || flags.new_device;
 
-    std::vector<Comparison> comparisons = compare_standings(before.standings(), after.standings(), margin);
-    const bool are_runs = before.path() != flags.old_side && after.path() != flags.new_side;
+    std::vector<Comparison> comparisons =
+        compare_standings(before.standings(), after.standings(), margin, across_devices);
+    const bool are_runs =
+        !across_devices && before.path() != flags.old_side && after.path() != flags.new_side;
     if (are_runs)
         drop_untouched(comparisons, before, after);
     if (std::ranges::none_of(comparisons, &Comparison::is_paired))
-        throw InputError(
-            fmt::format("nothing is comparable: no chosen campaign {} with the same variables and device\n{}",
-                        are_runs ? "was run again" : "is on both sides", holdings));
+        throw InputError(fmt::format(
+            "nothing is comparable: no chosen campaign {} with the same variables{}\n{}",
+            are_runs ? "was run again" : "is on both sides",
+            across_devices ? "" : " and device; --old-device and --new-device pair two devices", holdings));
     write_product(
         "-", flags.json ? format_comparison_json(comparisons, margin) : comparison_table(comparisons, margin),
         {});
@@ -137,6 +156,9 @@ void add_compare(Subcommand& hone)
     command.require("old");
     command.require("new");
     flags->selection.add_to(command);
+    command.option("--old-device", "TEXT", flags->old_device,
+                   "Pair results of two devices: OLD's is this one");
+    command.option("--new-device", "TEXT", flags->new_device, "And NEW's is this one");
     command.option("--margin", "FRACTION", flags->margin, "The slowdown to allow; 0.03 by default");
     command.flag("--json", flags->json, "Print JSON");
     command.on_run([flags] { return compare_sides(*flags); });

@@ -142,6 +142,7 @@ void add_export(Subcommand& hone)
     const auto flags = std::make_shared<ExportFlags>();
     Subcommand command = hone.add("export", "Write stored winners or results for other programs");
     flags->selection.add_to(command);
+    flags->selection.objectives.add_to(command);
     command.option("--format", "FORMAT", flags->format,
                    join(export_format_names(), ", ") + "; by default the output's name tells, else winners");
     command.option("-o,--output", "FILE", flags->output, "Where to write; standard output by default");

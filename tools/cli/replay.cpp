@@ -25,8 +25,7 @@ struct ReplayFlags {
     std::vector<std::string> strategies;
     std::vector<std::string> options;
     std::vector<std::string> priors;
-    std::vector<std::string> minimize;
-    std::vector<std::string> maximize;
+    ObjectiveFlags objectives;
     std::vector<std::string> marks;
     std::vector<std::string> settings;
     std::optional<std::string> device;
@@ -93,11 +92,12 @@ bool has_bound(const detail::SearchSettings& search)
 
 detail::Recording read_chosen(const std::string& path, const ReplayFlags& flags)
 {
+    const std::vector<Objective> objectives = flags.objectives.chosen();
     if (flags.settings.empty() && !flags.device)
-        return detail::read_recording(path);
+        return detail::read_recording(path, objectives);
     if (!detail::is_database(path)) {
         flags.note(fmt::format("--set and --device choose within a database, and {} is none", path));
-        return detail::read_recording(path);
+        return detail::read_recording(path, objectives);
     }
     const Selection selection =
         Selection::history_of({.db = path, .settings = flags.settings, .device = flags.device});
@@ -105,7 +105,10 @@ detail::Recording read_chosen(const std::string& path, const ReplayFlags& flags)
         flags.note(fmt::format("{}: of the {} problems that match, taking the last: {}", path,
                                selection.problems().size(),
                                detail::title_of(selection.problems().back().info)));
-    return selection.recording();
+    detail::Recording recording = selection.recording();
+    if (!objectives.empty())
+        recording.objectives = objectives;
+    return recording;
 }
 
 RecordingFile read_replayed(const std::string& path, const ReplayFlags& flags)
@@ -113,13 +116,6 @@ RecordingFile read_replayed(const std::string& path, const ReplayFlags& flags)
     RecordingFile file{path, read_chosen(path, flags)};
     for (const std::string& notice : file.recording.notices)
         flags.note(fmt::format("{}: {}", path, notice));
-    std::vector<Objective>& objectives = file.recording.objectives;
-    if (!flags.minimize.empty() || !flags.maximize.empty())
-        objectives.clear();
-    for (const std::string& name : flags.minimize)
-        objectives.push_back({name, false});
-    for (const std::string& name : flags.maximize)
-        objectives.push_back({name, true});
     return file;
 }
 
@@ -269,7 +265,7 @@ void add_replay(Subcommand& hone)
     detail::SearchSettings& search = flags->search;
     Subcommand command = hone.add("replay", "Search recorded results with no device, and score strategies");
     command.option("recordings", "FILE", flags->files,
-                   "Kernel Tuner caches, T4 or CLBlast files, or databases");
+                   "Kernel Tuner caches, T4, KTT or CLBlast files, or databases");
     command.require("recordings");
     command.option("--set", "NAME=VALUE", flags->settings,
                    "Of a database, the problem with this value of a variable");
@@ -287,9 +283,7 @@ void add_replay(Subcommand& hone)
     command.option("--prior", "FILE", flags->priors,
                    "Results from another device or size to learn from (repeatable)");
     command.flag("--others-as-priors", flags->uses_others, "Give each recording the others as priors");
-    command.option("--minimize", "NAME", flags->minimize,
-                   "An objective in place of the recording's (repeatable)");
-    command.option("--maximize", "NAME", flags->maximize, "The same; these follow those to minimise");
+    flags->objectives.add_to(command);
     command.option("--score-at", "N,...", flags->marks, "Evaluations to score at; by default 25,50,100,200");
     command.flag("--json", flags->json, "Print one JSON document");
     command.flag("-q,--quiet", flags->quiet, "Show no notes");

@@ -35,6 +35,7 @@ void add_report(Subcommand& hone)
     const auto flags = std::make_shared<ReportFlags>();
     Subcommand command = hone.add("report", "Write stored results as one HTML page");
     flags->selection.add_to(command);
+    flags->selection.objectives.add_to(command);
     command.option("-o,--output", "FILE", flags->output,
                    "Where to write; hone-report.html by default, - for standard output");
     command.flag("--json", flags->json, "Print a document that names the file");

@@ -38,7 +38,7 @@ bool names_a_file(const std::optional<std::string>& word)
 void refuse_foreign_results(const fs::path& path)
 {
     try {
-        std::ignore = read_recordings(path);
+        std::ignore = open_recordings(path);
     } catch (const InputError&) {
         // Whoever reads it as a campaign or a winners file says what is wrong with it.
         return;
@@ -243,6 +243,7 @@ Selection Selection::of(SelectionFlags flags)
     if (names_a_file(flags.campaign))
         selection.keep_current(flags);
     selection.keep_latest();
+    selection.chosen_objectives_ = flags.objectives.chosen();
     return selection;
 }
 
@@ -316,7 +317,7 @@ std::vector<Standing> Selection::standings() const
     std::vector<Standing> standings;
     standings.reserve(problems_.size());
     for (const StoredProblem& problem : problems_) {
-        if (present_.contains(problem.id)) {
+        if (present_.contains(problem.id) || !chosen_objectives_.empty()) {
             const ProblemRecord record = record_of(problem);
             std::optional<Winner> winner = winner_of(record);
             if (winner)
@@ -336,8 +337,8 @@ std::vector<std::vector<StoredResult>> Selection::fronts() const
     for (const StoredProblem& problem : problems_) {
         std::vector<StoredResult>& front = fronts.emplace_back();
         const auto present = present_.find(problem.id);
-        if (!store_ ||
-            (present != present_.end() ? present->second->info() : problem.info).objectives.size() < 2)
+        const ProblemInfo& info = present != present_.end() ? present->second->info() : problem.info;
+        if (!store_ || (chosen_objectives_.empty() ? info.objectives : chosen_objectives_).size() < 2)
             continue;
         const ProblemRecord record = record_of(problem);
         const std::vector<const Outcome*> outcomes = raced_outcomes(record);
@@ -366,27 +367,31 @@ std::vector<ProblemRecord> Selection::records() const
 ProblemRecord Selection::record_of(const StoredProblem& problem) const
 {
     ProblemRecord record = read_record(store(), problem, as_of_);
-    const auto present = present_.find(problem.id);
-    if (present == present_.end())
-        return record;
-    return restate(std::move(record), *present->second);
+    if (const auto present = present_.find(problem.id); present != present_.end())
+        record = restate(std::move(record), *present->second);
+    if (!chosen_objectives_.empty() && chosen_objectives_ != record.info.objectives) {
+        rank_by(chosen_objectives_, record.results, record.info.objectives);
+        record.verdict.clear();
+    }
+    return record;
 }
 
 Recording Selection::recording() const
 {
     Recording recording = recording_of(store(), problems_.back());
-    const auto present = present_.find(problems_.back().id);
-    if (present == present_.end())
-        return recording;
-    const Problem& problem = *present->second;
-    recording.metric_names = problem.info().metric_names;
-    recording.objectives = problem.info().objectives;
-    for (RecordedResult& entry : std::exchange(recording.entries, {}))
-        if (rescore(problem, entry.config, entry.outcome))
-            recording.entries.push_back(std::move(entry));
-    if (recording.entries.empty())
-        throw InputError(
-            fmt::format("the campaign now forbids every result of {}", title_of(problem.info())));
+    if (const auto present = present_.find(problems_.back().id); present != present_.end()) {
+        const Problem& problem = *present->second;
+        recording.metric_names = problem.info().metric_names;
+        recording.objectives = problem.info().objectives;
+        for (RecordedResult& entry : std::exchange(recording.entries, {}))
+            if (rescore(problem, entry.config, entry.outcome))
+                recording.entries.push_back(std::move(entry));
+        if (recording.entries.empty())
+            throw InputError(
+                fmt::format("the campaign now forbids every result of {}", title_of(problem.info())));
+    }
+    if (!chosen_objectives_.empty())
+        rank_by(chosen_objectives_, recording.entries, recording.objectives);
     return recording;
 }
 

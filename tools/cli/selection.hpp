@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/command_line.hpp"
+#include "cli/objective_flags.hpp"
 #include "problem/recording.hpp"
 #include "store/record.hpp"
 
@@ -21,6 +22,7 @@ struct SelectionFlags {
     std::vector<std::string> settings;    ///< NAME=VALUE
     std::optional<std::string> device;
     bool quiet = false;
+    ObjectiveFlags objectives;  ///< not among those that `add_to` adds
 
     void add_to(Subcommand& command);
     void note(const std::string& message) const;
@@ -75,6 +77,7 @@ private:
     std::optional<detail::Store> store_;
     std::vector<detail::Standing> file_standings_;  ///< of a winners file, where a problem's id is its index
     std::vector<detail::StoredProblem> problems_;
+    std::vector<Objective> chosen_objectives_;
     /// With a campaign file, each problem as that file now defines it.
     std::map<detail::ProblemId, std::shared_ptr<const detail::Problem>> present_;
 };

@@ -45,6 +45,7 @@ function formatNumber(value, digits = 4) {
 }
 
 function formatTime(ms) {
+  if (ms === null) return "no time";
   if (ms !== 0 && ms < 1) return `${formatNumber(ms * 1000)} µs`;
   return ms < 1000 ? `${formatNumber(ms)} ms` : `${formatNumber(ms / 1000)} s`;
 }

@@ -28,7 +28,7 @@ function winnerSection(problem) {
   const standing = winner.verified ? tag("verified", "good") : tag(winner.provisional ? "provisional" : "unverified", "warn");
   return card({ id: "winner", title: ["Winner ", standing], isWide: true },
     html("div", { class: "figures" },
-      figure(formatTime(winner.time), `95% interval ${formatInterval(winner)}`),
+      winner.time !== null && figure(formatTime(winner.time), `95% interval ${formatInterval(winner)}`),
       winner.metrics.map(([name, value]) => figure(formatNumber(value), name)),
       winner.defaultTime && figure(`${formatNumber(winner.defaultTime / winner.time, 3)}×`, "the default's speed"),
       tally),
