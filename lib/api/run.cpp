@@ -7,7 +7,9 @@
 #include "api/conversions.hpp"
 #include "api/session.hpp"
 #include "base/text.hpp"
+#include "problem/identity.hpp"
 #include "runtime/routine_winners.hpp"
+#include "store/encoding.hpp"
 #include "store/record.hpp"
 #include "tuner/final.hpp"
 #include "tuner/workspace.hpp"
@@ -22,9 +24,8 @@ bool differs_only_in_data(const ProblemInfo& left, const ProblemInfo& right)
 {
     return left.name == right.name && are_alike(left.device, right.device) &&
            std::ranges::all_of(left.identity, [&](const auto& facet) {
-               const std::string* other = right.identity.find(facet.first);
                return facet.first == "inputs" || facet.first == "verification" ||
-                      (other != nullptr && *other == facet.second);
+                      agree_on(left.identity, right.identity, facet.first);
            });
 }
 
@@ -68,7 +69,7 @@ std::optional<Config> stored_best(const Problem& problem, const std::filesystem:
     std::optional<Config> best;
     for (const Winner& winner : winners) {
         best = problem.space().find(winner.config);
-        if (winner.problem.identity == problem.info().identity)
+        if (changed_parts(winner.problem.identity, problem.info().identity).empty())
             break;
     }
     return best;

@@ -1,5 +1,6 @@
 sources = files(
   'array.cpp',
+  'c_text.cpp',
   'data_type.cpp',
   'hash.cpp',
   'json.cpp',

@@ -124,12 +124,8 @@ CommandResult compile_host_program(const HostFunction& function, bool is_cpp, st
     const std::string source = program + (is_cpp ? ".cpp" : ".c");
     write_file(source, text);
     const char* variable = is_cpp ? "CXX" : "CC";
-    Command command;
+    Command command{host_compiler(is_cpp)};
     std::vector<std::string>& words = command.arguments;
-    words = split(environment_variable(variable).value_or(""), ' ');
-    std::erase(words, "");
-    if (words.empty())
-        words = {is_cpp ? "c++" : "cc"};
     // Without contraction, the answer is the same with and without fused multiply-add.
     words.insert(words.end(), {"-O2", "-ffp-contract=off", "-o", program, source});
     words.insert(words.end(), function.options.begin(), function.options.end());
@@ -160,6 +156,15 @@ void build_host_program(const HostFunction& function, std::string_view text, con
 }
 
 }  // namespace
+
+std::vector<std::string> host_compiler(bool is_cpp)
+{
+    std::vector<std::string> words = split(environment_variable(is_cpp ? "CXX" : "CC").value_or(""), ' ');
+    std::erase(words, "");
+    if (words.empty())
+        words = {is_cpp ? "c++" : "cc"};
+    return words;
+}
 
 void call_host_function(const HostFunction& function, std::vector<HostArgument>& arguments)
 {

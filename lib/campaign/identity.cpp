@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "campaign/recipe.hpp"
+#include "problem/identity.hpp"
 
 // Stored results are found by digests of these texts. Changing how one is spelt orphans every stored result.
 
@@ -56,6 +57,21 @@ KernelTexts describe_kernels(const std::vector<KernelDefinition>& kernels, const
     return texts;
 }
 
+Named<std::string> with_source_pieces(Named<std::string> parts, const std::vector<KernelDefinition>& kernels)
+{
+    std::map<std::string, std::string> pieces;
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+        const Source& source = *kernels[i].source;
+        pieces[""] += fmt::format("{} {}\n", source.pieces.empty() ? source.digest : "", kernels[i].name);
+        for (const auto& [name, text] : source.pieces)
+            pieces[name] += fmt::format("{} {}\n", i, text);
+    }
+    if (pieces.size() > 1)
+        for (const auto& [name, text] : pieces)
+            parts.set(source_piece_name(name), text);
+    return parts;
+}
+
 std::string describe_tolerance(const Tolerance& tolerance)
 {
     std::string text;
@@ -90,6 +106,8 @@ std::string Recipe::verification_identity(bool with_seed) const
         lines.push_back(fmt::format("host {} {} {} {} {}", host->source.digest, host->name, host->is_cpp,
                                     join(host->options, " "),
                                     passed_names(verification.host_arguments, arguments)));
+        if (const std::string inputs = describe_host_inputs(*host); !inputs.empty())
+            lines.push_back("host inputs " + inputs);
         for (const std::size_t index : verification.host_arguments)
             lines.push_back("host " + arguments.all[index].canonical());
     }
@@ -104,10 +122,11 @@ Named<std::string> Recipe::identity(bool with_seed) const
 {
     const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
     if (!setting_.has_data)
-        return {{"source", texts.source},
-                {"options", texts.options},
-                {"arguments", texts.arguments},
-                {"geometry", texts.geometry}};
+        return with_source_pieces({{"source", texts.source},
+                                   {"options", texts.options},
+                                   {"arguments", texts.arguments},
+                                   {"geometry", texts.geometry}},
+                                  definition_.kernels);
     std::vector<std::string> inputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
         if (!argument.is_input())
@@ -118,9 +137,13 @@ Named<std::string> Recipe::identity(bool with_seed) const
                         argument.fill->canonical(),
                         with_seed && argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
     }
-    return {{"source", texts.source},       {"options", texts.options},
-            {"arguments", texts.arguments}, {"inputs", sorted_lines(inputs)},
-            {"geometry", texts.geometry},   {"verification", verification_identity(with_seed)}};
+    return with_source_pieces({{"source", texts.source},
+                               {"options", texts.options},
+                               {"arguments", texts.arguments},
+                               {"inputs", sorted_lines(inputs)},
+                               {"geometry", texts.geometry},
+                               {"verification", verification_identity(with_seed)}},
+                              definition_.kernels);
 }
 
 }  // namespace hone::detail

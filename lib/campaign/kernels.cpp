@@ -8,26 +8,45 @@
 
 #include "base/rounding.hpp"
 #include "base/text.hpp"
+#include "campaign/given_macros.hpp"
 #include "campaign/signature.hpp"
 
 namespace hone::detail {
 namespace {
 
-std::shared_ptr<const Source> read_source(const Yaml& node, const BuildOptions& options,
-                                          const Context& context, SourceCache& sources, bool is_reference)
+/// A driver looks in the working folder too, and options can name further folders and files.
+void add_compiler_paths(const KernelDefinition& kernel, SourceRequest& request)
+{
+    std::string options = kernel.driver;
+    for (const BuildOptions::Word& word : kernel.options.words)
+        if (word.size() == 1)
+            options += " " + std::get<std::string>(word[0]);
+    request.compiler_folders = {"."};
+    for (const char* option : {"-I", "-iquote", "-isystem", "-idirafter"})
+        std::ranges::copy(option_operands(options, option), std::back_inserter(request.compiler_folders));
+    for (const char* option : {"-include", "--include=", "--include", "-imacros"})
+        std::ranges::copy(option_operands(options, option), std::back_inserter(request.forced_files));
+}
+
+std::shared_ptr<const Source> read_source(const Yaml& node, const KernelDefinition& kernel,
+                                          const std::vector<Parameter>& parameters, const Context& context,
+                                          SourceCache& sources)
 {
     SourceRequest request = read_source_request(node, "a kernel", context.folder);
-    request.include_folders = options.include_folders;
-    Value::List key{request.is_inline,
-                    Value::List(options.include_folders.begin(), options.include_folders.end())};
+    request.include_folders = kernel.options.include_folders;
+    request.given_macros = [&](const std::string& macro) {
+        return GivenMacros{kernel.defines, kernel.options, kernel.driver}.texts(macro, parameters);
+    };
+    add_compiler_paths(kernel, request);
+    Value::List key{request.is_inline};
+    for (const auto& paths : {request.include_folders, request.compiler_folders, request.forced_files})
+        key.emplace_back(Value::List(paths.begin(), paths.end()));
     for (const Yaml& part : request.parts)
         key.emplace_back(part.scalar);
 
     std::shared_ptr<const Source>& source = sources[literal_of(key)];
-    if (is_reference && (!source || !source->file_parameters.empty()))
-        return std::make_shared<const Source>(expand_source(request, {}));
-    if (!source)
-        source = std::make_shared<const Source>(expand_source(request, context.parameters));
+    if (!source || source->has_macro_includes)
+        source = std::make_shared<const Source>(expand_source(request, parameters));
     return source;
 }
 
@@ -88,8 +107,14 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
 {
     node.allow_keys("a kernel", {"source", "code", "name", "args", "global", "groups", "local", "options",
                                  "defines", "when", "virtual", "limits"});
-    KernelDefinition kernel{.options = read_options(node, context)};
-    kernel.source = read_source(node, kernel.options, context, sources, is_reference);
+    KernelDefinition kernel{.options = read_options(node, context), .driver = context.device.driver};
+    if (!is_reference)
+        for (const Parameter& parameter : context.parameters)
+            kernel.defines.set(parameter.name, Formula::parse(parameter.name).bind(context.scope));
+    if (const Yaml* defines = node.find("defines"))
+        read_defines(*defines, context, kernel, is_reference);
+    kernel.source = read_source(node, kernel, is_reference ? std::vector<Parameter>{} : context.parameters,
+                                context, sources);
     const Yaml& name = node.require("a kernel", "name");
     kernel.name = name.text("a kernel's name");
     kernel.arguments = arguments.read_args(node);
@@ -101,11 +126,6 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
     kernel.origin.length = std::max(kernel.origin.length, 1);
     read_geometry(node, context, kernel);
 
-    if (!is_reference)
-        for (const Parameter& parameter : context.parameters)
-            kernel.defines.set(parameter.name, Formula::parse(parameter.name).bind(context.scope));
-    if (const Yaml* defines = node.find("defines"))
-        read_defines(*defines, context, kernel, is_reference);
     if (const Yaml* when = node.find("when")) {
         (void)when->text("when");
         kernel.when = context.expression(*when, "when");
@@ -127,13 +147,15 @@ KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, C
 
 }  // namespace
 
-Program KernelDefinition::program(const Configuration& values, const std::vector<Parameter>& parameters) const
+Program KernelDefinition::program(const Configuration& values) const
 {
     Program result{.source = code, .options = options.evaluate(values)};
 
     // An option or the text of one define can bring another into view.
     Mentions indirect;
     indirect.add(result.options);
+    for (const std::string& define : option_operands(driver, "-D"))
+        indirect.add(define);
     std::vector<std::optional<std::string>> texts(defines.size());
     for (bool has_grown = true; std::exchange(has_grown, false);) {
         auto text = texts.begin();
@@ -157,10 +179,10 @@ Program KernelDefinition::program(const Configuration& values, const std::vector
         if (std::optional<std::string>& seen = *text++)
             result.defines.set(macro, std::move(*seen));
 
-    for (const std::string& parameter : source->file_parameters) {
-        const Value::List& files = std::ranges::find(parameters, parameter, &Parameter::name)->values;
-        result.defines.set(include_selector(parameter),
-                           std::to_string(std::ranges::find(files, values.at(parameter)) - files.begin()));
+    for (const auto& [macro, choices] : source->selected) {
+        const auto chosen =
+            std::ranges::find(choices, GivenMacros{defines, options, driver}.text(macro, values));
+        result.defines.set(include_selector(macro), std::to_string(chosen - choices.begin()));
     }
     return result;
 }
@@ -214,15 +236,14 @@ std::vector<KernelDefinition> read_kernels(const Yaml& list, const ArgumentTable
 }
 
 Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
-               const std::vector<Parameter>& parameters, const Configuration& values,
-               const Named<DataType>& types)
+               const Configuration& values, const Named<DataType>& types)
 {
     Plan plan;
     std::vector<bool> is_passed(arguments.all.size());
     for (const KernelDefinition& kernel : kernels) {
         if (kernel.when && !kernel.when->evaluate(values).as_bool())
             continue;
-        Program program = kernel.program(values, parameters);
+        Program program = kernel.program(values);
         Launch& launch = plan.launches.emplace_back(kernel.launch(values, program));
         launch.program = plan.add_program(std::move(program));
         launch.arguments = kernel.arguments;

@@ -30,9 +30,9 @@ struct KernelDefinition {
     /// The parameters, unless it is a reference, and then its own `defines`.
     Named<Expression> defines;
     std::optional<Expression> when;
+    std::string driver;  ///< as in Device, since it can hold further options
 
-    [[nodiscard]] Program program(const Configuration& values,
-                                  const std::vector<Parameter>& parameters) const;
+    [[nodiscard]] Program program(const Configuration& values) const;
     /// The work-items, not rounded up, and the work-group or nothing.
     [[nodiscard]] std::pair<Shape, Shape> logical_sizes(const Configuration& values) const;
     /// Its `program` and `arguments` are left for the plan to set. A virtual kernel adds to `built`.
@@ -50,7 +50,6 @@ using SourceCache = std::map<std::string, std::shared_ptr<const Source>>;
 /// The launches whose `when` holds, with the arguments that they take and every output.
 /// `types`, by name, stand in for the arguments' own.
 [[nodiscard]] Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
-                             const std::vector<Parameter>& parameters, const Configuration& values,
-                             const Named<DataType>& types = {});
+                             const Configuration& values, const Named<DataType>& types = {});
 
 }  // namespace hone::detail

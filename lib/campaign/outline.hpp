@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "campaign/c_text.hpp"
+#include "base/c_text.hpp"
 #include "campaign/signature.hpp"
 
 namespace hone::detail {

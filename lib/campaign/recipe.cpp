@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "campaign/unused_parameters.hpp"
 #include "expr/watch.hpp"
 
 namespace hone::detail {
@@ -118,6 +119,9 @@ RecipeDefinition read_recipe(const Yaml& root, Context& context, const Overrides
         read_verification(root, recipe.arguments, context, sources,
                           overrides.reference || !overrides.expected.empty() || overrides.is_launch_only);
     check_outputs(recipe, overrides);
+    if (context.has_device && !overrides.is_launch_only)
+        std::ranges::move(describe_unused_parameters(recipe.kernels, recipe.arguments, context),
+                          std::back_inserter(context.notices));
     return recipe;
 }
 
@@ -236,7 +240,7 @@ void Recipe::plan_reference()
         reference_types_.set(argument.name(), type);
     }
     if (!verification.kernels.empty())
-        reference_ = make_plan(verification.kernels, definition_.arguments, {}, {}, reference_types_);
+        reference_ = make_plan(verification.kernels, definition_.arguments, {}, reference_types_);
 }
 
 void Recipe::try_fills() const
@@ -272,7 +276,7 @@ void Recipe::try_fills() const
 
 Plan Recipe::plan(const Configuration& values) const
 {
-    return make_plan(definition_.kernels, definition_.arguments, setting_.parameters, values);
+    return make_plan(definition_.kernels, definition_.arguments, values);
 }
 
 std::vector<Argument> Recipe::open_arguments(const Configuration& values) const

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/c_text.hpp"
 #include "base/text.hpp"
-#include "campaign/c_text.hpp"
 
 namespace hone::detail {
 namespace {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "campaign/c_text.hpp"
+#include "base/c_text.hpp"
+#include "campaign/include_macros.hpp"
+#include "campaign/source_file.hpp"
 #include "campaign/yaml.hpp"
 #include "hone/value.hpp"
 
@@ -19,6 +20,10 @@ struct SourceRequest {
     std::filesystem::path folder;  ///< the campaign's
     std::vector<std::string> include_folders;
     bool has_system_headers = false;  ///< what is not found is left to the compiler
+    /// Where the compiler would look for what is left to it, and the files that options make it read first.
+    std::vector<std::string> compiler_folders;
+    std::vector<std::string> forced_files;
+    IncludeMacros::Given given_macros;
 };
 
 /// Reads `source` or `code` from a map.
@@ -30,21 +35,15 @@ struct Source {
     std::shared_ptr<const std::string> text;
     std::string digest;  ///< leaves out file names and line numbers
     Mentions mentions;
-    /// Each `#include NAME` of a parameter holds all of its files, and `include_selector(NAME)` picks one.
-    std::vector<std::string> file_parameters;
+    /// An `#include` of a macro holds every file that it can name, and these macros' selectors pick one.
+    Named<MacroTexts> selected;
+    bool has_macro_includes = false;
+    /// A digest of each such file, and under an empty name, of the rest. None depends on which others there
+    /// are.
+    Named<std::string> pieces;
 };
 
 /// Puts each included file in place of its #include, with #line directives that name the user's files.
 [[nodiscard]] Source expand_source(const SourceRequest& request, const std::vector<Parameter>& parameters);
-
-/// The macro that must be the index of this parameter's value.
-[[nodiscard]] std::string include_selector(std::string_view parameter);
-
-/// Reads a file that a campaign names at `where`. It refuses pipes and devices, which might never end.
-[[nodiscard]] std::string read_named_file(const std::filesystem::path& path, const Location& where,
-                                          std::uint64_t max_bytes);
-
-/// Fails at `where` unless this is a file, suggesting a neighbour with a similar name.
-void require_file(const std::filesystem::path& path, const Location& where);
 
 }  // namespace hone::detail

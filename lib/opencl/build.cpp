@@ -1,28 +1,16 @@
 #include "opencl/build.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "opencl/driver.hpp"
+#include "problem/compiler_input.hpp"
 
 namespace hone::detail {
 namespace {
-
-/// Drivers disagree on quoting, and PoCL takes no string literal in -D at all. A -D also reaches the driver's
-/// own headers, which a name such as `x` or `step` would break. PoCL obeys `-cl-fast-relaxed-math` even
-/// inside a value.
-bool fits_option(const std::string& name, std::string_view value)
-{
-    return std::islower(static_cast<unsigned char>(name[0])) == 0 && !value.empty() &&
-           !contains(value, "-cl-") && std::ranges::all_of(value, [](unsigned char letter) {
-               return std::isalnum(letter) != 0 ||
-                      contains("_.+-", std::string(1, static_cast<char>(letter)));
-           });
-}
 
 /// The end of a long log is mostly echoes of its start.
 std::string shortened(std::string_view log)
@@ -62,16 +50,9 @@ std::string Build::explanation() const
 Build build_program(const DeviceContext& device, const Program& program, const std::string& options,
                     std::span<const std::byte> binary)
 {
-    std::string flags, prologue;
-    for (const auto& [name, value] : program.defines) {
-        if (fits_option(name, value))
-            flags += fmt::format("-D{}={} ", name, value);
-        else
-            prologue += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
-    }
-    flags += program.options + " " + options;
-
-    const std::string source = prologue.empty() ? *program.source : prologue + "#line 1\n" + *program.source;
+    const CompilerInput input = compiler_input(program);
+    const std::string flags = input.options + " " + options;
+    const std::string source = input.prologue + *program.source;
     Build build;
     if (binary.empty()) {
         build.program = cl::Program(device.context, source, false, &build.code);

@@ -73,6 +73,7 @@ Device describe_device(const cl::Device& device, int index)
     std::copy_n(sizes.begin(), std::min<std::size_t>(sizes.size(), 3), info.max_work_item_sizes.begin());
     if (contains(info.extensions, "cl_nv_device_attribute_query"))
         info.compute_capability = nvidia_compute_capability(device);
+    info.driver = driver_with_settings(info);
     return info;
 }
 

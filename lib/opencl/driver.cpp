@@ -33,11 +33,27 @@ constexpr std::array known_drivers{
                  .wide_grid = 65535,
                  .context_bytes = 0,
                  .cache_variable = "POCL_CACHE_DIR",
-                 .needed_cache = "pocl/kcache"},
-    DriverTraits{.platform = "Oclgrind", .hands_over_binaries = false, .context_bytes = 0},
+                 .needed_cache = "pocl/kcache",
+                 .compiler_variables =
+                     "POCL_EXTRA_BUILD_FLAGS POCL_WORK_GROUP_METHOD POCL_WORK_GROUP_SPECIALIZATION "
+                     "POCL_FULL_REPLICATION_THRESHOLD POCL_WILOOPS_MAX_UNROLL_COUNT "
+                     "POCL_FORCE_PARALLEL_OUTER_LOOP POCL_LLVM_CPU_NAME POCL_KERNELLIB_NAME"},
+    DriverTraits{.platform = "Oclgrind",
+                 .hands_over_binaries = false,
+                 .context_bytes = 0,
+                 .compiler_variables = "OCLGRIND_BUILD_OPTIONS"},
+    DriverTraits{.platform = "AMD Accelerated Parallel Processing",
+                 .compiler_variables =
+                     "AMD_OCL_BUILD_OPTIONS AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_LINK_OPTIONS "
+                     "AMD_OCL_LINK_OPTIONS_APPEND"},
+    DriverTraits{.platform = "Clover",
+                 .compiler_variables =
+                     "CLOVER_EXTRA_BUILD_OPTIONS CLOVER_EXTRA_COMPILE_OPTIONS CLOVER_EXTRA_LINK_OPTIONS"},
 };
 
 constexpr DriverTraits other_driver{};
+
+constexpr std::string_view before_setting = " with ";
 
 }  // namespace
 
@@ -47,6 +63,21 @@ const DriverTraits& driver_traits(const Device& device)
         if (contains(device.platform, traits.platform))
             return traits;
     return other_driver;
+}
+
+std::string driver_with_settings(const Device& device)
+{
+    std::string driver = device.driver;
+    for (const std::string& name : split(driver_traits(device).compiler_variables, ' '))
+        if (const auto value = environment_variable(name.c_str()))
+            driver.append(before_setting).append(name).append(": ").append(*value);
+    return driver;
+}
+
+std::string_view compiler_settings_of(const Device& device)
+{
+    const std::size_t at = device.driver.find(before_setting);
+    return at == std::string::npos ? "" : std::string_view(device.driver).substr(at + before_setting.size());
 }
 
 std::filesystem::path driver_cache_folder(const Device& device)

@@ -35,10 +35,18 @@ struct DriverTraits {
     std::string_view
         needed_cache;  ///< that folder's default place in the user's cache, if nothing builds without it
     std::string_view worker_variable;  ///< set to 1 in workers, unless the user has set it
+    /// The environment variables that change what its compiler makes, with a blank between each two.
+    std::string_view compiler_variables;
     bool has_nvml = false;
 };
 
 [[nodiscard]] const DriverTraits& driver_traits(const Device& device);
+
+/// The driver's version, followed by those of its compiler's variables that are set:
+/// "3.1 with POCL_EXTRA_BUILD_FLAGS: -DK=3". Results and cached binaries belong to one such driver.
+[[nodiscard]] std::string driver_with_settings(const Device& device);
+/// What that added to `device.driver`.
+[[nodiscard]] std::string_view compiler_settings_of(const Device& device);
 
 /// A folder on the disk that the driver compiles on.
 [[nodiscard]] std::filesystem::path driver_cache_folder(const Device& device);

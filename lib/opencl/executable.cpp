@@ -73,7 +73,7 @@ Executable::Executable(const DeviceContext& device, Plan plan, std::span<const c
     : plan_(std::move(plan)), uses_(plan_.arguments.size())
 {
     for (Launch& launch : plan_.launches) {
-        kernels_.push_back(find_kernel(programs[launch.program], plan_, launch));
+        kernels_.push_back(find_kernel(device, programs[launch.program], plan_, launch));
         for (cl_uint position = 0; position < launch.arguments.size(); ++position)
             uses_[launch.arguments[position]].push_back({kernels_.size() - 1, position});
         // OpenCL 1.2 does not let the driver choose for a kernel that requires a size.

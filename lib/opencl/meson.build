@@ -5,6 +5,8 @@ sources = files(
   'driver.cpp',
   'executable.cpp',
   'memory.cpp',
+  'named_types.cpp',
   'screen.cpp',
   'signature.cpp',
+  'type_slice.cpp',
 )

@@ -1,6 +1,8 @@
 sources = files(
+  'compiler_input.cpp',
   'evaluator.cpp',
   'folding.cpp',
+  'identity.cpp',
   'local_size.cpp',
   'outcome.cpp',
   'pareto.cpp',

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
-#include "problem/plan.hpp"
+#include "problem/compiler_input.hpp"
 #include "report/escape.hpp"
 #include "report/export.hpp"
 
@@ -28,13 +30,26 @@ typedef struct {{
     double number;     /* 0 unless it is a finite number */
 }} {prefix}_value;
 
+/* One kernel as it was verified. Its source needs no other file. */
+typedef struct {{
+    const char *name;
+    const char **strings; /* with `string_count`, for clCreateProgramWithSource */
+    unsigned string_count;
+    const char *options; /* for clBuildProgram */
+    unsigned dimensions;
+    size_t global_size[3];
+    size_t local_size[3]; /* zeros if the driver chooses */
+}} {prefix}_kernel_build;
+
 typedef struct {{
     const char *campaign;
     const char *device;    /* CL_DEVICE_NAME */
     const char *variables; /* such as "m=512, n=64" */
-    const char *defines;   /* options for clBuildProgram */
+    const char *defines;   /* a -D option for each parameter, without the campaign's own defines and options */
     double time_ms;
     const {prefix}_value *values; /* the parameters, the variables, and an entry without a name */
+    const {prefix}_kernel_build *kernels; /* in the order of launch; NULL unless exported from the campaign file */
+    unsigned kernel_count;
 }} {prefix}_winner;
 
 {values}
@@ -135,9 +150,69 @@ std::string value_rows(const Named<Value>& values)
     return rows;
 }
 
+/// Writes the tables of kernels. A text that several share is written once.
+class KernelTables {
+public:
+    explicit KernelTables(std::string prefix) : prefix_(std::move(prefix)) {}
+
+    [[nodiscard]] const std::string& text() const { return text_; }
+
+    /// Returns the fields `kernels` and `kernel_count`.
+    std::string add(const Plan& plan)
+    {
+        std::string rows;
+        for (const Launch& launch : plan.launches) {
+            const Program& program = plan.programs[launch.program];
+            const CompilerInput input = compiler_input(program);
+            std::vector<std::string> strings;
+            add_strings(input.prologue, strings);
+            add_strings(*program.source, strings);
+            Shape global = launch.global, local = launch.local;
+            global.resize(3, 1);
+            local.resize(3, local.empty() ? 0 : 1);
+            rows += fmt::format("    {{{}, {}, {}, {}, {}, {{{}u}}, {{{}u}}}},\n", c_string(launch.kernel),
+                                define("char *", "strings", fmt::format("{{{}}}", join(strings, ", "))),
+                                strings.size(), c_string(input.options), launch.global.size(),
+                                fmt::join(global, "u, "), fmt::join(local, "u, "));
+        }
+        return fmt::format("{}, {}", define(prefix_ + "_kernel_build", "kernels", "{\n" + rows + "}"),
+                           plan.launches.size());
+    }
+
+private:
+    /// Returns the name of an array with this content.
+    std::string define(std::string_view type, std::string_view kind, const std::string& content)
+    {
+        const auto [place, is_new] =
+            names_.try_emplace(content, fmt::format("{}_{}_{}", prefix_, kind, names_.size()));
+        if (is_new)
+            text_ += fmt::format("static const {} {}[] = {};\n", type, place->second, content);
+        return place->second;
+    }
+
+    void add_strings(std::string_view source, std::vector<std::string>& strings)
+    {
+        constexpr std::size_t longest_c99_string = 4095;
+        for (std::size_t at = 0; at < source.size(); at += longest_c99_string) {
+            std::string literals;
+            for (std::string_view rest = source.substr(at, longest_c99_string); !rest.empty();) {
+                const std::size_t size = std::min(rest.find('\n'), rest.size() - 1) + 1;
+                literals += "\n    " + c_string(rest.substr(0, size));
+                rest.remove_prefix(size);
+            }
+            strings.push_back(define("char", "text", literals));
+        }
+    }
+
+    std::string prefix_;
+    std::map<std::string, std::string> names_;
+    std::string text_;
+};
+
 }  // namespace
 
-std::string format_c_header(const std::vector<Winner>& winners, std::string prefix)
+std::string format_c_header(const std::vector<Winner>& winners, std::string prefix,
+                            const std::vector<Plan>& plans)
 {
     if (winners.empty())
         throw InputError("there is no winner to write a header for");
@@ -153,20 +228,22 @@ std::string format_c_header(const std::vector<Winner>& winners, std::string pref
 
     std::string values;
     std::string table;
+    KernelTables kernels(prefix);
     for (std::size_t i = 0; i < winners.size(); ++i) {
         const Winner& winner = winners[i];
         const ProblemInfo& problem = winner.problem;
         values += fmt::format(
             "static const {0}_value {0}_values_{1}[] = {{\n{2}{3}    {{NULL, NULL, 0, 0.0}},\n}};\n", prefix,
             i, value_rows(winner.config), value_rows(problem.variables));
-        table += fmt::format("    {{{}, {}, {},\n     {}, {:.6g}, {}_values_{}}},\n", c_string(problem.name),
-                             c_string(problem.device.name), c_string(to_string(problem.variables)),
-                             c_string(build_options(winner.config)),
-                             std::isfinite(winner.time_ms) ? winner.time_ms : 0.0, prefix, i);
+        table += fmt::format("    {{{}, {}, {},\n     {}, {:.6g}, {}_values_{}, {}}},\n",
+                             c_string(problem.name), c_string(problem.device.name),
+                             c_string(to_string(problem.variables)), c_string(build_options(winner.config)),
+                             std::isfinite(winner.time_ms) ? winner.time_ms : 0.0, prefix, i,
+                             plans.empty() ? "NULL, 0" : kernels.add(plans[i]));
     }
     return fmt::format(header_pattern, fmt::arg("prefix", prefix), fmt::arg("upper", upper),
                        fmt::arg("macros", winners.size() == 1 ? plain_macros(winners.front(), upper) : ""),
-                       fmt::arg("values", values), fmt::arg("table", table),
+                       fmt::arg("values", kernels.text() + values), fmt::arg("table", table),
                        fmt::arg("count", winners.size()));
 }
 

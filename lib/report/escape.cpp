@@ -82,8 +82,9 @@ std::string c_string(std::string_view text)
         // '?' could begin a trigraph.
         if (byte == '"' || byte == '\\' || byte == '?')
             literal += '\\';
-        literal += byte < ' ' || byte > '~' ? fmt::format("\\{:03o}", byte)
-                                            : std::string(1, static_cast<char>(byte));
+        literal += byte == '\n'               ? "\\n"
+                   : byte < ' ' || byte > '~' ? fmt::format("\\{:03o}", byte)
+                                              : std::string(1, static_cast<char>(byte));
     }
     return literal + '"';
 }

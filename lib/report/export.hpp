@@ -33,7 +33,9 @@ struct ListedRun {
 [[nodiscard]] std::string format_runs_json(const std::vector<ListedRun>& runs);
 
 /// A header for C99 and C++. Its names begin with `prefix`; an empty one is made from the campaign's name.
-[[nodiscard]] std::string format_c_header(const std::vector<Winner>& winners, std::string prefix = {});
+/// `plans` is empty, or has each winner's.
+[[nodiscard]] std::string format_c_header(const std::vector<Winner>& winners, std::string prefix = {},
+                                          const std::vector<Plan>& plans = {});
 
 /// "-Dblock=64 -Dtile=4", quoted for a POSIX shell.
 [[nodiscard]] std::string format_defines(const Configuration& config);

@@ -7,6 +7,7 @@ page_files = custom_target(
 
 sources = [page_files] + files(
   'analysis.cpp',
+  'builds.cpp',
   'c_header.cpp',
   'comparison.cpp',
   'escape.cpp',

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "problem/identity.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -31,8 +33,7 @@ double value_distance(const Value& left, const Value& right)
 
 bool have_same_part(const ProblemInfo& left, const ProblemInfo& right, const char* part)
 {
-    const std::string *ours = left.identity.find(part), *theirs = right.identity.find(part);
-    return ours != nullptr && theirs != nullptr ? *ours == *theirs : ours == theirs;
+    return agree_on(left.identity, right.identity, part);
 }
 
 bool is_same_model(const Device& left, const Device& right)

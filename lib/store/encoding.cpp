@@ -11,6 +11,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "problem/identity.hpp"
 
 namespace hone::detail {
 namespace {
@@ -311,10 +312,10 @@ std::vector<std::string> changed_parts(const Named<std::string>& before, const N
 {
     std::vector<std::string> parts;
     for (const auto& [part, text] : after)
-        if (const std::string* old = before.find(part); old == nullptr || *old != text)
+        if (!agree_on(before, after, part))
             parts.push_back(part);
     for (const auto& [part, text] : before)
-        if (!after.contains(part))
+        if (!after.contains(part) && !is_source_piece(part))
             parts.push_back(part);
     return parts;
 }

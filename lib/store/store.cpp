@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "problem/identity.hpp"
 #include "store/database_file.hpp"
 #include "store/encoding.hpp"
 
@@ -128,10 +129,36 @@ std::vector<Parameter> merged(std::vector<Parameter> present, const std::vector<
     return present;
 }
 
+/// The key that the problem is stored under, which is an earlier one's if only its list of files to include
+/// has changed since. That problem's identity then takes in the files of `info`, if `updates`.
+std::string stored_key(const Connection& database, const ProblemInfo& info, bool updates)
+{
+    if (!info.identity.contains(source_piece_name("")))
+        return problem_key(info);
+    Statement row(database, "SELECT key, device, identity FROM problems p WHERE name = ? "
+                            "ORDER BY (SELECT max(id) FROM runs WHERE problem = p.id) DESC");
+    for (row.bind(info.name); row.next_row();) {
+        std::string key(row.text());
+        ProblemInfo stored;
+        read_column(database, row, stored.device);
+        read_column(database, row, stored.identity);
+        if (model_key(stored.device) != model_key(info.device) ||
+            stored.device.driver != info.device.driver ||
+            !changed_parts(stored.identity, info.identity).empty())
+            continue;
+        if (updates)
+            Statement(database, "UPDATE problems SET identity = ? WHERE key = ?")
+                .bind(column_of(with_pieces_of(stored.identity, info.identity)), key)
+                .run();
+        return key;
+    }
+    return problem_key(info);
+}
+
 ProblemId save_problem(const Connection& database, const ProblemInfo& info,
                        const std::vector<Parameter>& parameters)
 {
-    const std::string key = problem_key(info);
+    const std::string key = stored_key(database, info, true);
     Statement row(database, "SELECT id, parameters FROM problems WHERE key = ?");
     if (!row.bind(key).next_row()) {
         Statement(database, "INSERT INTO problems (key, name, device, identity, parameters, family) "
@@ -204,7 +231,8 @@ Store::~Store() = default;
 std::optional<ProblemId> Store::find(const ProblemInfo& info) const
 {
     Statement row(state_->database, "SELECT id FROM problems WHERE key = ?");
-    return row.bind(problem_key(info)).next_row() ? std::optional(row.integer()) : std::nullopt;
+    return row.bind(stored_key(state_->database, info, false)).next_row() ? std::optional(row.integer())
+                                                                          : std::nullopt;
 }
 
 std::optional<std::string> Store::explain_miss(const ProblemInfo& info) const

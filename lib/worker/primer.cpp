@@ -72,6 +72,9 @@ bool prime(const DeviceContext& device, const Runner& runner, Plan plan, std::si
     for (Launch& launch : plan.launches)
         if (launch.program == program && shrink_grid(launch, driver_traits(device.info).wide_grid))
             slivers.push_back(std::move(launch));
+    // Without an origin, typedefs are left for the measuring worker to look into.
+    for (Launch& sliver : slivers)
+        sliver.origin = {};
     plan.launches = std::move(slivers);
 
     const std::vector<cl::Program> programs(plan.programs.size(), built);

@@ -1,1 +1,1 @@
-sources = files('plan_test.cpp', 'reading_test.cpp', 'workload_test.cpp')
+sources = files('compiler_input_test.cpp', 'plan_test.cpp', 'reading_test.cpp', 'workload_test.cpp')

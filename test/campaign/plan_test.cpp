@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "campaign/fixture.hpp"
+#include "campaign/preprocessed.hpp"
 #include "campaign/starter.hpp"
 #include "os/command.hpp"
 #include "os/file.hpp"
@@ -25,19 +26,6 @@ T value_in(const Argument& argument)
     T value;
     std::memcpy(&value, argument.value.data(), sizeof value);
     return value;
-}
-
-/// What the system's C preprocessor makes of a program, in a folder where it can find no include.
-std::string preprocessed(const Program& program)
-{
-    const ScratchFolder elsewhere;
-    Command command{{"cc", "-E", "-P", elsewhere.write("all.c", *program.source).string()}};
-    for (const auto& [name, value] : program.defines)
-        command.arguments.push_back(std::string("-D").append(name).append("=").append(value));
-    const CommandResult result = run_command(command, 60);
-    std::string text = result.exit.is_success() ? result.out : result.err;
-    std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\n'; });
-    return text;
 }
 
 Named<std::string> defines_for(const std::string& source, const std::string& parameters,

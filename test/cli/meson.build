@@ -1,5 +1,6 @@
 sources = files(
   'blame_test.cpp',
+  'build_test.cpp',
   'doubts_test.cpp',
   'import_test.cpp',
   'imported_test.cpp',

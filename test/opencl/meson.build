@@ -1,3 +1,4 @@
 sources = files(
   'backend_test.cpp',
+  'named_types_test.cpp',
 )

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
+#include "report/builds.hpp"
 #include "report/export.hpp"
 
 namespace hone::cli {
@@ -88,28 +89,43 @@ std::string winners_table(const Selection& selection, const std::vector<Standing
     return format_table(rows, 0);
 }
 
+std::string build_text(const Selection& selection, const Winner& winner, const BestFlags& flags)
+{
+    const std::optional<Plan> plan = selection.plan_of(0, winner);
+    if (flags.format == "build") {
+        if (!plan)
+            throw InputError("--format build needs the campaign file, since results hold no source");
+        return format_build_json(*plan);
+    }
+    if (const auto missing = missing_from_defines(winner, plan))
+        flags.selection.note(
+            *missing + "; 'hone best CAMPAIGN_FILE --format build' gives each kernel's source and options");
+    return format_defines(winner.config) + '\n';
+}
+
 int show_best(const BestFlags& flags)
 {
     const std::string format = flags.format.value_or(flags.json ? "json" : "table");
-    const std::vector<std::string> formats{"table", "json", "defines"};
+    const std::vector<std::string> formats{"table", "json", "defines", "build"};
     if (std::ranges::find(formats, format) == formats.end())
-        throw InputError(fmt::format("--format takes table, json or defines, not '{}'{}", format,
+        throw InputError(fmt::format("--format takes table, json, defines or build, not '{}'{}", format,
                                      did_you_mean(format, formats)));
     if (flags.json && format != "json")
         throw InputError(fmt::format("--json and --format {} disagree; give one of them", format));
 
     const Selection selection = Selection::of(flags.selection);
-    if (format == "defines")
-        selection.require_one("--format defines");
+    const bool is_for_building = format == "defines" || format == "build";
+    if (is_for_building)
+        selection.require_one("--format " + format);
     selection.note_caveats(flags.selection);
     const std::vector<Standing> standings = selection.standings();
-    if (format != "defines")
+    if (!is_for_building)
         write_product("-",
                       format == "json" ? format_best_json(standings, selection.fronts())
                                        : winners_table(selection, standings),
                       {});
     else if (standings.front().winner)
-        write_product("-", format_defines(standings.front().winner->config) + '\n', {});
+        write_product("-", build_text(selection, *standings.front().winner, flags), {});
     else
         flags.selection.note(title_of(standings.front().problem) + " has no good result");
     const bool has_winner =
@@ -125,7 +141,9 @@ void add_best(Subcommand& hone)
     Subcommand command = hone.add("best", "Print the best stored configurations");
     flags->selection.add_to(command);
     flags->selection.objectives.add_to(command);
-    command.option("--format", "FORMAT", flags->format, "table, json, or defines for -D flags");
+    command.option(
+        "--format", "FORMAT", flags->format,
+        "table, json, defines for the parameters' -D flags, or build for whole sources and options");
     command.flag("--json", flags->json, "The same as --format json");
     command.on_run([flags] { return show_best(*flags); });
 }

@@ -10,6 +10,7 @@
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "formats/writers.hpp"
+#include "report/builds.hpp"
 
 namespace hone::cli {
 namespace {
@@ -33,13 +34,24 @@ struct ExportFormat {
 std::string header_text(const Selection& selection, const ExportFlags& flags)
 {
     std::vector<Winner> winners;
-    for (Standing& standing : selection.standings()) {
-        if (standing.winner)
+    std::vector<Plan> plans;
+    std::optional<std::string> missing;
+    for (std::size_t index = 0; Standing & standing : selection.standings()) {
+        if (standing.winner) {
+            const std::optional<Plan> plan = selection.plan_of(index, *standing.winner);
+            missing = missing ? missing : missing_from_defines(*standing.winner, plan);
+            if (plan)
+                plans.push_back(*plan);
             winners.push_back(std::move(*standing.winner));
-        else
+        } else {
             flags.selection.note(title_of(standing.problem) + " has no good result, and is left out");
+        }
+        ++index;
     }
-    return format_c_header(winners, flags.prefix);
+    if (missing)
+        flags.selection.note(*missing + (plans.empty() ? "; export from the campaign file, and" : ";") +
+                             " build from the header's 'kernels', which have each source and its options");
+    return format_c_header(winners, flags.prefix, plans);
 }
 
 Recording only_recording(const Selection& selection, const ExportFlags& flags)

@@ -269,6 +269,7 @@ void Selection::keep_current(const SelectionFlags& flags)
     std::erase_if(problems_, [&](const StoredProblem& problem) {
         auto& present = known[{subject_key(problem.info), problem.seed}];
         std::string reason = staleness(campaign, problem, present);
+        bound_[problem.id] = present;
         if (reason.empty() && store_)
             present_[problem.id] = present;
         else if (reason.empty())
@@ -346,6 +347,14 @@ std::vector<std::vector<StoredResult>> Selection::fronts() const
             front.emplace_back(record.results[row]).outcome = *outcomes[row];
     }
     return fronts;
+}
+
+std::optional<Plan> Selection::plan_of(std::size_t index, const Winner& winner) const
+{
+    const auto bound = bound_.find(problems_[index].id);
+    if (bound == bound_.end())
+        return std::nullopt;
+    return bound->second->plan(bound->second->space().find(winner.config).value());
 }
 
 const Store& Selection::store() const

@@ -53,6 +53,9 @@ public:
     /// Each problem's Pareto front. It is empty with a single objective, and in a winners file.
     [[nodiscard]] std::vector<std::vector<detail::StoredResult>> fronts() const;
 
+    /// How the winner of `problems()[index]` is built and launched. Only a campaign file can tell.
+    [[nodiscard]] std::optional<detail::Plan> plan_of(std::size_t index, const detail::Winner& winner) const;
+
     /// These throw InputError on a winners file, which holds no results.
     [[nodiscard]] const detail::Store& store() const;
     [[nodiscard]] std::vector<detail::ProblemRecord> records() const;
@@ -80,6 +83,8 @@ private:
     std::vector<Objective> chosen_objectives_;
     /// With a campaign file, each problem as that file now defines it.
     std::map<detail::ProblemId, std::shared_ptr<const detail::Problem>> present_;
+    /// The same, for a winners file too.
+    std::map<detail::ProblemId, std::shared_ptr<const detail::Problem>> bound_;
 };
 
 /// Writes a command's product to a file, or to standard output for "-". Never replaces a database, source

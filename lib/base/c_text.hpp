@@ -16,6 +16,13 @@ struct CLine {
     int next_number = 2;
     std::string directive;  ///< "include", if it is one
     std::string operand;    ///< what follows the directive
+
+    [[nodiscard]] bool opens_condition() const
+    {
+        return directive == "if" || directive == "ifdef" || directive == "ifndef";
+    }
+    /// The name in a #define or an #undef.
+    [[nodiscard]] std::string macro() const;
 };
 
 /// The lines point into `text`.

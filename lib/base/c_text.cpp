@@ -1,4 +1,4 @@
-#include "campaign/c_text.hpp"
+#include "base/c_text.hpp"
 
 #include <algorithm>
 
@@ -70,6 +70,11 @@ std::string take_code_line(SplicedText& text)
 
 }  // namespace
 
+std::string CLine::macro() const
+{
+    return {operand.begin(), std::ranges::find_if_not(operand, is_word_letter)};
+}
+
 std::vector<CLine> split_c_lines(std::string_view text)
 {
     std::vector<CLine> lines;
@@ -79,8 +84,8 @@ std::vector<CLine> split_c_lines(std::string_view text)
         CLine line{.code = take_code_line(rest), .number = number};
         line.written = text.substr(start, rest.position() - start);
         line.next_number = number + static_cast<int>(std::ranges::count(line.written, '\n'));
-        if (const std::string_view code = trim(line.code); code.starts_with('#')) {
-            const std::string_view words = trim(code.substr(1));
+        if (const std::string_view code = trim(line.code); code.starts_with('#') || code.starts_with("%:")) {
+            const std::string_view words = trim(code.substr(code[0] == '#' ? 1 : 2));
             line.directive.assign(words.begin(), std::ranges::find_if_not(words, is_word_letter));
             line.operand = trim(words.substr(line.directive.size()));
         }
