@@ -3,27 +3,29 @@ lib_deps = [
   threads_dep, dl_dep, opencl_dep, fmt_dep, yaml_dep, json_dep, sqlite_dep, zlib_dep, xxhash_dep,
 ]
 
-# A module includes only modules on earlier lines. Each one's meson.build sets `sources`.
+# A layer includes only itself and the layers on earlier lines, which test/layers enforces. Each folder's
+# meson.build sets `sources`, which compile as one unit.
 layers = [
-  ['base'],
-  ['expr', 'os'],
-  ['space', 'timing', 'verify'],
-  ['problem'],
-  ['routines'],
-  ['search', 'store', 'opencl', 'campaign'],
-  ['tuner', 'worker', 'replay', 'formats', 'runtime'],
-  ['pool', 'report', 'profile'],
-  ['mpi', 'api', 'selftest'],
+  ['base', 'base/os'],
+  ['space/expr', 'space'],
+  ['plan/timing', 'plan/verify', 'plan'],
+  ['results/store', 'results/formats', 'results/report'],
+  ['search/strategies', 'search/tuner', 'search/replay'],
+  ['campaign'],
+  ['backend/opencl'],
+  ['evaluate/worker', 'evaluate/pool', 'evaluate/mpi'],
+  ['runtime'],
+  ['routines/expdist', 'routines/fft', 'routines/gemm', 'routines/sum'],
+  ['api'],
 ]
 
-modules = {}
 module_libs = []
 foreach layer : layers
   foreach module : layer
     subdir(module)
-    module_lib = static_library(module, sources, include_directories: lib_includes, dependencies: lib_deps, pic: true)
-    modules += {module: module_lib}
-    module_libs += module_lib
+    module_libs += static_library(
+      module.underscorify(), sources, include_directories: lib_includes, dependencies: lib_deps, pic: true,
+    )
   endforeach
 endforeach
 

@@ -24,14 +24,15 @@ if import('fs').exists(pocl_icd)
 endif
 
 # One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
-foreach suite : [
-  'base', 'expr', 'os', 'space', 'timing', 'verify', 'problem', 'search', 'store', 'opencl', 'campaign',
-  'tuner', 'worker', 'replay', 'formats', 'runtime', 'pool', 'report', 'mpi', 'api', 'cli',
-  'routines', 'profile',
-  'virtual', 'expdist', 'fft', 'compensated',
+foreach folder : [
+  'base', 'base/os', 'space/expr', 'space', 'plan/timing', 'plan/verify', 'plan/virtual',
+  'results/store', 'results/formats', 'results/report', 'search/strategies', 'search/tuner', 'search/replay',
+  'campaign', 'backend/opencl', 'evaluate/worker', 'evaluate/pool', 'evaluate/mpi', 'runtime',
+  'routines/expdist', 'routines/fft', 'routines/gemm', 'routines/gemm/profiler', 'routines/sum', 'api', 'cli',
 ]
+  suite = folder.split('/')[-1]
   programs = []
-  subdir(suite)
+  subdir(folder)
   if sources.length() > 0
     program = executable(
       'test-' + suite, sources,
@@ -39,7 +40,7 @@ foreach suite : [
       override_options: ['optimization=0'], build_by_default: false,
     )
     test(suite, program, args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 900)
-    if suite in ['runtime', 'routines', 'profile', 'virtual', 'expdist', 'fft', 'compensated']
+    if suite in ['runtime', 'gemm', 'profiler', 'virtual', 'expdist', 'fft', 'sum']
       test(
         suite + '-long', program,
         args: '--test-suite=long', suite: 'long', env: test_env, depends: programs, timeout: 3600,

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "api/campaign_state.hpp"
-#include "campaign/yaml.hpp"
-#include "expr/expression.hpp"
+#include "campaign/yaml/yaml.hpp"
+#include "space/expr/expression.hpp"
 
 // The builder makes the nodes that a campaign file would, so that one reader checks both.
 

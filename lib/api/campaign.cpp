@@ -4,7 +4,7 @@
 
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
-#include "formats/t1.hpp"
+#include "campaign/t1/t1.hpp"
 
 namespace hone {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "campaign/campaign.hpp"
-#include "formats/t1.hpp"
+#include "campaign/t1/t1.hpp"
 #include "hone/campaign.hpp"
 
 namespace hone::detail {

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "timing/statistics.hpp"
-#include "timing/stop_rule.hpp"
+#include "plan/timing/statistics.hpp"
+#include "plan/timing/stop_rule.hpp"
 
 namespace hone::detail {
 namespace {
@@ -78,7 +78,7 @@ Tuning heading_of(const Problem& problem)
 
 void fill_in(Tuning& tuning, const Problem& problem, const TunerResult& result, double wall_ms)
 {
-    const Config standard = problem.default_config();
+    const ValueIndices standard = problem.default_config();
     tuning.results.reserve(result.trials.size());
     for (const Trial& trial : result.trials) {
         tuning.results.push_back(result_of(problem, trial));
@@ -86,7 +86,7 @@ void fill_in(Tuning& tuning, const Problem& problem, const TunerResult& result, 
         if (trial.config == standard)
             tuning.baseline = tuning.results.back();
     }
-    for (const Finalist& finalist : result.verdict) {
+    for (const Finalist& finalist : result.ranking) {
         tuning.finalists.push_back(result_from(problem, finalist.config, finalist.outcome));
         if (finalist.is_tied)
             tuning.ties.push_back(finalist.config);
@@ -117,14 +117,14 @@ void gate_winners(Tuning& tuning, const TunerResult& result)
         offered.verified &= outcome.is_confirmed;
     };
     if (tuning.best) {
-        gate(*tuning.best, result.verdict.front().outcome);
+        gate(*tuning.best, result.ranking.front().outcome);
         tuning.finalists.front() = *tuning.best;
     }
     for (std::size_t i = 0; i < tuning.pareto_front.size(); ++i)
         gate(tuning.pareto_front[i], result.trials[result.pareto_front[i]].outcome);
 }
 
-Config resolve_config(const Problem& problem, const Configuration& values)
+ValueIndices resolve_config(const Problem& problem, const Configuration& values)
 {
     const auto& parameters = problem.space().parameters();
     std::vector<std::string> names;
@@ -132,7 +132,7 @@ Config resolve_config(const Problem& problem, const Configuration& values)
     for (const Parameter& parameter : parameters)
         names.push_back(parameter.name);
 
-    Config config = problem.default_config();
+    ValueIndices config = problem.default_config();
     for (const auto& [name, value] : values) {
         const auto place = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
         if (place == names.size())

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hone/result.hpp"
-#include "problem/problem.hpp"
-#include "tuner/tuner.hpp"
+#include "plan/problem.hpp"
+#include "search/tuner/tuner.hpp"
 
 // Between the installed types and the internal ones.
 
@@ -27,6 +27,6 @@ void gate_winners(Tuning& tuning, const TunerResult& result);
 
 /// The valid configuration with these values, and defaults for the rest. Throws InputError with the reason
 /// that there is none.
-[[nodiscard]] Config resolve_config(const Problem& problem, const Configuration& values);
+[[nodiscard]] ValueIndices resolve_config(const Problem& problem, const Configuration& values);
 
 }  // namespace hone::detail

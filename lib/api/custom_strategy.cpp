@@ -17,23 +17,23 @@ public:
             throw InputError("custom_strategy returned no strategy");
     }
 
-    std::vector<Config> ask(std::size_t count) override
+    std::vector<ValueIndices> ask(std::size_t count) override
     {
         // A strategy that only repeats itself is taken to have nothing left.
-        constexpr int most_fruitless_asks = 10'000;
-        std::vector<Config> fresh;
-        for (int asks = 0; fresh.empty() && asks < most_fruitless_asks; ++asks) {
+        constexpr int max_fruitless_asks = 10'000;
+        std::vector<ValueIndices> fresh;
+        for (int asks = 0; fresh.empty() && asks < max_fruitless_asks; ++asks) {
             const auto offered = strategy_->ask(count);
             if (offered.empty())
                 break;
             for (const Configuration& values : offered)
-                if (Config config = resolve_config(problem_, values); seen_.insert(config).second)
+                if (ValueIndices config = resolve_config(problem_, values); seen_.insert(config).second)
                     fresh.push_back(std::move(config));
         }
         return fresh;
     }
 
-    void tell(const Config& config, const Outcome& outcome) override
+    void tell(const ValueIndices& config, const Outcome& outcome) override
     {
         const bool is_reused = seen_.insert(config).second;
         strategy_->tell(result_of(problem_, {config, outcome, is_reused}));
@@ -52,7 +52,7 @@ public:
     std::vector<Configuration> neighbours(const Configuration& values) const override
     {
         std::vector<Configuration> found;
-        for (const Config& config :
+        for (const ValueIndices& config :
              space().neighbours(resolve_config(problem_, values), Neighbourhood::hamming))
             found.push_back(space().values(config));
         return found;
@@ -63,7 +63,7 @@ private:
 
     const Problem& problem_;
     Random random_;
-    std::unordered_set<Config, ConfigHash> seen_;
+    std::unordered_set<ValueIndices, ValueIndicesHash> seen_;
     std::unique_ptr<hone::Strategy> strategy_;
 };
 

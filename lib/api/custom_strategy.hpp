@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hone/strategy.hpp"
-#include "problem/problem.hpp"
-#include "search/strategy.hpp"
+#include "plan/problem.hpp"
+#include "search/strategies/strategy.hpp"
 
 namespace hone::detail {
 

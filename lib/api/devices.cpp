@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/os/system.hpp"
 #include "base/text.hpp"
+#include "evaluate/pool/worker_link.hpp"
 #include "hone/tune.hpp"
-#include "os/system.hpp"
-#include "pool/worker_link.hpp"
 
 namespace hone {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "api/conversions.hpp"
 #include "base/npy.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
-#include "os/file.hpp"
 
 namespace hone {
 namespace {

@@ -8,10 +8,10 @@ sources = files(
   'priors.cpp',
   'run.cpp',
   'sanitizer.cpp',
-  'session.cpp',
   'sweep.cpp',
   'tune.cpp',
   'tuned_kernel.cpp',
   'tuning_json.cpp',
+  'tuning_run.cpp',
   'virtual_size.cpp',
 )

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "formats/recording_file.hpp"
-#include "replay/prior.hpp"
+#include "results/formats/recording_file.hpp"
+#include "search/replay/prior.hpp"
 
 namespace hone::detail {
 namespace {
@@ -36,11 +36,11 @@ std::vector<Prior> PriorSources::gather(const Problem& problem, const Store& sto
             priors.push_back(std::move(*match.prior));
     }
 
-    constexpr std::size_t most_stored = 4;
+    constexpr std::size_t max_stored = 4;
     const std::size_t from_files = priors.size();
     const auto own = store.find(problem.info());
     const auto stored = store.problems();
-    for (auto other = stored.rbegin(); other != stored.rend() && priors.size() < from_files + most_stored;
+    for (auto other = stored.rbegin(); other != stored.rend() && priors.size() < from_files + max_stored;
          ++other)
         if (other->id != own && is_same_kernel(other->info, problem.info()))
             if (auto prior = match_prior(store.results(other->id), problem.space(), objective).prior)

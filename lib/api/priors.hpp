@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <functional>
 
-#include "problem/recording.hpp"
-#include "search/strategy.hpp"
-#include "store/store.hpp"
+#include "plan/recording.hpp"
+#include "results/store/store.hpp"
+#include "search/strategies/strategy.hpp"
 
 namespace hone::detail {
 

@@ -5,14 +5,14 @@
 
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
-#include "api/session.hpp"
+#include "api/tuning_run.hpp"
 #include "base/text.hpp"
-#include "problem/identity.hpp"
+#include "plan/identity.hpp"
+#include "results/store/encoding.hpp"
+#include "results/store/record.hpp"
 #include "runtime/routine_winners.hpp"
-#include "store/encoding.hpp"
-#include "store/record.hpp"
-#include "tuner/final.hpp"
-#include "tuner/workspace.hpp"
+#include "search/tuner/final.hpp"
+#include "search/tuner/workspace.hpp"
 
 namespace hone {
 namespace {
@@ -44,7 +44,7 @@ std::vector<Winner> present_winners(const Problem& problem, const std::filesyste
                     winners.push_back(std::move(*winner));
         return winners;
     }
-    for (Winner& winner : winners_of(read_standings(path))) {
+    for (Winner& winner : winners_of(read_winner_entries(path))) {
         if (!differs_only_in_data(problem.info(), winner.problem))
             continue;
         if (const auto reason = restate(winner, problem))
@@ -55,18 +55,18 @@ std::vector<Winner> present_winners(const Problem& problem, const std::filesyste
     return winners;
 }
 
-std::optional<Config> stored_best(const Problem& problem, const std::filesystem::path& database,
-                                  std::vector<std::string>& notices)
+std::optional<ValueIndices> stored_best(const Problem& problem, const std::filesystem::path& database,
+                                        std::vector<std::string>& notices)
 {
     const auto path = database.empty() ? default_store_path() : database;
     if (const auto missing = missing_named_database(database); !missing.empty())
         notices.push_back("there is no database " + missing);
     std::vector<Winner> winners = present_winners(problem, path, notices);
     if (winners.empty())
-        for (Winner& winner : winners_of(shipped_standings(problem.info().name)))
+        for (Winner& winner : winners_of(shipped_entries(problem.info().name)))
             if (differs_only_in_data(problem.info(), winner.problem) && !restate(winner, problem))
                 winners.push_back(std::move(winner));
-    std::optional<Config> best;
+    std::optional<ValueIndices> best;
     for (const Winner& winner : winners) {
         best = problem.space().find(winner.config);
         if (changed_parts(winner.problem.identity, problem.info().identity).empty())
@@ -108,7 +108,7 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     if (options.config.empty())
         tuning.notices.emplace_back(stored ? "running the best stored configuration"
                                            : "running the defaults: no winner is stored for this problem");
-    const Config config = stored ? *stored : resolve_config(*problem, options.config);
+    const ValueIndices config = stored ? *stored : resolve_config(*problem, options.config);
     const TunerOptions tuner{.measure = file.measure(),
                              .is_cancelled = options.is_cancelled,
                              .on_notice = [&](const std::string& text) {
@@ -119,32 +119,32 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     std::ranges::for_each(std::exchange(tuning.notices, {}), tuner.on_notice);
     // The pool ends last, since it waits for a workload that only the ledger's end can stop.
     const auto pool = make_pool(pool_options);
-    Ledger ledger(*problem, tuner);
-    const auto bench = ledger.make_bench(seed);
+    TrialLog trial_log(*problem, tuner);
+    const auto workload = trial_log.make_bench(seed);
     Job job{.candidates = {{config, problem->plan(config)}},
-            .bench = bench,
+            .workload = workload,
             .keep_arrays = options.outputs.empty() ? arrays_to_keep(options.workspace) : KeepArrays::always};
     require_outputs(job.candidates[0].plan, options.outputs);
 
     pool->submit(std::move(job));
-    std::optional<Report> report;
-    while (!report && !ledger.is_cancelled())
-        report = ledger.wait(*pool, std::chrono::milliseconds(100));
-    if (report) {
-        if (report->has_bad_signature)
-            throw InputError(report->outcomes[0].message);
-        if (report->outcomes[0].status == Status::incorrect && !options.workspace.empty())
-            ledger.notice(save_workspace(options.workspace, *problem, config, *bench, *report));
-        ledger.record(config, report->outcomes[0]);
-        tuning.printed = report->printed;
+    std::optional<JobResult> job_result;
+    while (!job_result && !trial_log.is_cancelled())
+        job_result = trial_log.wait(*pool, std::chrono::milliseconds(100));
+    if (job_result) {
+        if (job_result->has_bad_signature)
+            throw InputError(job_result->outcomes[0].message);
+        if (job_result->outcomes[0].status == Status::incorrect && !options.workspace.empty())
+            trial_log.notice(save_workspace(options.workspace, *problem, config, *workload, *job_result));
+        trial_log.record(config, job_result->outcomes[0]);
+        tuning.printed = job_result->printed;
         for (const std::string& name : options.outputs)
-            if (const Array* output = report->outputs.find(name))
+            if (const Array* output = job_result->outputs.find(name))
                 tuning.outputs.set(name, host_array_of(*output));
     }
-    const Verdict verdict = verdict_without_race(*problem, ledger);
-    TunerResult result = ledger.close(1);
-    result.verdict = verdict;
-    result.was_cancelled = !report;
+    const Ranking ranking = ranking_without_race(*problem, trial_log);
+    TunerResult result = trial_log.close(1);
+    result.ranking = ranking;
+    result.was_cancelled = !job_result;
     fill_in(tuning, *problem, result, started.elapsed_ms());
     return tuning;
 }

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "base/os/file.hpp"
+#include "base/os/system.hpp"
 #include "base/text.hpp"
-#include "os/file.hpp"
-#include "os/system.hpp"
-#include "pool/pool.hpp"
-#include "pool/worker_link.hpp"
+#include "evaluate/pool/pool.hpp"
+#include "evaluate/pool/worker_link.hpp"
 
 namespace hone::detail {
 namespace {
@@ -124,15 +124,15 @@ Outcome Sanitizer::check_on(Evaluator& evaluator, const std::shared_ptr<const Pr
         Workload workload = problem->workload(seed);
         return is_simulated ? Workload{.inputs = std::move(workload.inputs)} : workload;
     };
-    const Config config = problem->space().find(winner).value();
+    const ValueIndices config = problem->space().find(winner).value();
     evaluator.submit({.task = Task::check,
                       .candidates = {{config, problem->plan(config)}},
-                      .bench = std::make_shared<Bench>(make_workload, settings)});
+                      .workload = std::make_shared<SharedWorkload>(make_workload, settings)});
     std::string obstacle = "interrupted";
     try {
         while (!options_.is_cancelled || !options_.is_cancelled())
-            if (auto report = evaluator.wait(std::chrono::milliseconds(100)))
-                return std::move(report->outcomes[0]);
+            if (auto job_result = evaluator.wait(std::chrono::milliseconds(100)))
+                return std::move(job_result->outcomes[0]);
     } catch (const InputError& error) {
         obstacle = error.what();
     }

@@ -2,7 +2,7 @@
 
 #include "campaign/campaign.hpp"
 #include "hone/tune.hpp"
-#include "problem/evaluator.hpp"
+#include "plan/evaluator.hpp"
 
 namespace hone::detail {
 

@@ -4,7 +4,7 @@
 
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
-#include "api/session.hpp"
+#include "api/tuning_run.hpp"
 
 namespace hone {
 namespace {
@@ -13,8 +13,8 @@ std::vector<Tuning> run_here(const Campaign& campaign, const TuneOptions& option
                              const detail::Assignment& assignment)
 {
     const detail::Stopwatch started;
-    const auto fleet = detail::make_local_fleet(detail::pool_options_for(campaign, options));
-    return detail::run_session(campaign, options, *fleet, assignment, started);
+    const auto device_set = detail::make_local_device_set(detail::pool_options_for(campaign, options));
+    return detail::run_tuning(campaign, options, *device_set, assignment, started);
 }
 
 std::vector<Checked> check_problems(const Campaign& campaign, const std::string& device)

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "api/campaign_state.hpp"
+#include "backend/opencl/devices.hpp"
 #include "base/text.hpp"
 #include "hone/opencl.hpp"
-#include "opencl/devices.hpp"
 #include "runtime/lookup.hpp"
 #include "runtime/prepare.hpp"
 #include "runtime/routine_winners.hpp"
@@ -165,11 +165,11 @@ TunedKernel::TunedKernel(const Campaign& campaign, cl_command_queue queue, const
     const auto problem =
         CampaignState::of(campaign).file.bind_for_launch(options.variables, programs.device().info);
     state.context = programs.device().context;
-    state.prepared = prepare(*problem, standings_if_any(options.database), programs);
+    state.prepared = prepare(*problem, entries_if_any(options.database), programs);
     state.prepared.choice.missing_database = missing_named_database(options.database);
 
     const std::vector<Argument>& planned = state.prepared.launcher->plan().arguments;
-    const Config config = problem->space().find(state.prepared.choice.config).value();
+    const ValueIndices config = problem->space().find(state.prepared.choice.config).value();
     const std::vector<SizeField> sizes = problem->size_fields(config);
     for (const Argument& argument : problem->open_arguments(config)) {
         LaunchPlace place{argument, argument.size_bytes()};

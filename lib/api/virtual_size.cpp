@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "opencl/devices.hpp"
-#include "opencl/executable.hpp"
-#include "problem/folding.hpp"
+#include "backend/opencl/devices.hpp"
+#include "backend/opencl/executable.hpp"
+#include "plan/folding.hpp"
 
 namespace hone::detail {
 namespace {

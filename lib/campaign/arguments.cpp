@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "campaign/spelling.hpp"
+#include "campaign/yaml/spelling.hpp"
 
 namespace hone::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "campaign/by_value.hpp"
 #include "campaign/fill.hpp"
-#include "problem/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace hone::detail {
 

@@ -9,7 +9,7 @@
 #include "base/npy.hpp"
 #include "base/text.hpp"
 #include "campaign/by_value.hpp"
-#include "campaign/source.hpp"
+#include "campaign/source/source.hpp"
 
 namespace hone::detail {
 namespace {

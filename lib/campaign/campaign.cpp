@@ -6,8 +6,8 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "campaign/kernel_setup.hpp"
 #include "campaign/metrics.hpp"
-#include "campaign/recipe.hpp"
 #include "campaign/routine_problem.hpp"
 #include "campaign/sections.hpp"
 #include "campaign/variables.hpp"
@@ -17,34 +17,34 @@ namespace {
 
 class CampaignProblem : public LaunchProblem {
 public:
-    CampaignProblem(ProblemInfo info, Space space, Config default_config, Recipe recipe, Scoring scoring,
-                    std::vector<std::string> notices)
+    CampaignProblem(ProblemInfo info, Space space, ValueIndices default_config, KernelSetup setup,
+                    Scoring scoring, std::vector<std::string> notices)
         : info_(std::move(info)), space_(std::move(space)), default_(std::move(default_config)),
-          recipe_(std::move(recipe)), scoring_(std::move(scoring)), notices_(std::move(notices))
+          setup_(std::move(setup)), scoring_(std::move(scoring)), notices_(std::move(notices))
     {
     }
 
     [[nodiscard]] const ProblemInfo& info() const override { return info_; }
     [[nodiscard]] const Space& space() const override { return space_; }
-    [[nodiscard]] Config default_config() const override { return default_; }
-    [[nodiscard]] Plan plan(const Config& config) const override
+    [[nodiscard]] ValueIndices default_config() const override { return default_; }
+    [[nodiscard]] Plan plan(const ValueIndices& config) const override
     {
-        return recipe_.plan(space_.values(config));
+        return setup_.plan(space_.values(config));
     }
-    [[nodiscard]] std::vector<Argument> open_arguments(const Config& config) const override
+    [[nodiscard]] std::vector<Argument> open_arguments(const ValueIndices& config) const override
     {
-        return recipe_.open_arguments(space_.values(config));
+        return setup_.open_arguments(space_.values(config));
     }
-    [[nodiscard]] std::vector<SizeField> size_fields(const Config& config) const override
+    [[nodiscard]] std::vector<SizeField> size_fields(const ValueIndices& config) const override
     {
-        return recipe_.size_fields(space_.values(config));
+        return setup_.size_fields(space_.values(config));
     }
     [[nodiscard]] std::optional<Configuration> reference_config() const override
     {
-        return recipe_.reference_config();
+        return setup_.reference_config();
     }
-    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return recipe_.workload(seed); }
-    [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
+    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return setup_.workload(seed); }
+    [[nodiscard]] Metrics metrics(const ValueIndices& config, double time_ms,
                                   const Metrics& observed) const override
     {
         return scoring_.evaluate(space_.values(config), time_ms, observed);
@@ -54,8 +54,8 @@ public:
 private:
     ProblemInfo info_;
     Space space_;
-    Config default_;
-    Recipe recipe_;
+    ValueIndices default_;
+    KernelSetup setup_;
     Scoring scoring_;
     std::vector<std::string> notices_;
 };
@@ -92,8 +92,8 @@ struct Reading {
     Context context;
     Variables variables;
     SpaceDefinition space;
-    std::optional<RoutineUse> routine;  ///< in place of the recipe
-    RecipeDefinition recipe;
+    std::optional<RoutineUse> routine;  ///< in place of the kernel setup
+    SetupDefinition setup;
     Scoring scoring;
 };
 
@@ -130,12 +130,12 @@ struct CampaignFile::State {
     {
         Reading reading = read_up_to_space(given, device);
         if (!reading.routine)
-            reading.recipe = read_recipe(root, reading.context, *overrides);
+            reading.setup = read_setup(root, reading.context, *overrides);
 
         std::vector<std::string> observed = overrides->observed_names;
         for (const std::string& observer : measure.observers)
             std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
-        if (reading.routine || reading.recipe.verification.has_reference() || overrides->reference ||
+        if (reading.routine || reading.setup.verification.has_reference() || overrides->reference ||
             !overrides->expected.empty() || overrides->is_launch_only)
             std::ranges::copy(error_values(), std::back_inserter(observed));
         reading.scoring = read_scoring(root, reading.context, observed);
@@ -222,7 +222,7 @@ CampaignFile CampaignFile::from_nodes(const Yaml& root, const std::filesystem::p
     const Reading reading = state.read_any_size();
     state.variables.check_swept_names(reading.context.reads_since(0));
     state.needs_device = reading.context.read_device_since(0);
-    state.size_variables = reading.recipe.arguments.size_variables;
+    state.size_variables = reading.setup.arguments.size_variables;
     if (reading.routine) {
         reading.routine->check_variables(root, reading.context);
         state.needs_device = true;
@@ -356,28 +356,28 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
-    Config start = definition.complete(space, Config(definition.parameters.size()), definition.defaults,
-                                       "these defaults");
+    ValueIndices start = definition.complete(space, ValueIndices(definition.parameters.size()),
+                                             definition.defaults, "these defaults");
 
-    Recipe::Setting setting{.overrides = overrides,
-                            .parameters = definition.parameters,
-                            .max_buffer_bytes = device.max_alloc_size,
-                            .seed = seed.value_or(0),
-                            .has_data = seed.has_value()};
-    if (const auto& pins = reading.recipe.verification.configuration; pins && seed)
+    KernelSetup::Setting setting{.overrides = overrides,
+                                 .parameters = definition.parameters,
+                                 .max_buffer_bytes = device.max_alloc_size,
+                                 .seed = seed.value_or(0),
+                                 .has_data = seed.has_value()};
+    if (const auto& pins = reading.setup.verification.configuration; pins && seed)
         setting.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
-    Recipe recipe(std::move(reading.recipe), std::move(setting));
+    KernelSetup setup(std::move(reading.setup), std::move(setting));
     try {
-        (void)recipe.plan(space.values(start));
+        (void)setup.plan(space.values(start));
     } catch (const CannotFold&) {  // NOLINT(bugprone-empty-catch): it rules out this configuration alone
     }
     reading.scoring.check(space.values(start));
 
-    ProblemInfo info = info_of(reading, device, identity(recipe.identity(), reading.variables));
+    ProblemInfo info = info_of(reading, device, identity(setup.identity(), reading.variables));
     if (seed)
-        info.family = digest_of_parts(identity(recipe.identity(false), reading.variables));
+        info.family = digest_of_parts(identity(setup.identity(false), reading.variables));
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
-                                                   std::move(recipe), std::move(reading.scoring),
+                                                   std::move(setup), std::move(reading.scoring),
                                                    std::move(reading.context.notices));
 }
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "problem/problem.hpp"
-#include "problem/settings.hpp"
+#include "plan/problem.hpp"
+#include "plan/settings.hpp"
 
 namespace hone::detail {
 
@@ -41,8 +41,8 @@ class LaunchProblem : public Problem {
 public:
     /// What an application may pass, in the order declared: the inputs and outputs that any kernel takes, and
     /// the values that no parameter changes. The same names for every configuration, unlike a plan's.
-    [[nodiscard]] virtual std::vector<Argument> open_arguments(const Config& config) const = 0;
-    [[nodiscard]] virtual std::vector<SizeField> size_fields(const Config& config) const = 0;
+    [[nodiscard]] virtual std::vector<Argument> open_arguments(const ValueIndices& config) const = 0;
+    [[nodiscard]] virtual std::vector<SizeField> size_fields(const ValueIndices& config) const = 0;
 };
 
 /// A campaign file, read and checked as far as is possible without a device. Immutable, and cheap to copy.

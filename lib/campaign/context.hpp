@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "campaign/yaml.hpp"
-#include "expr/expression.hpp"
+#include "campaign/yaml/yaml.hpp"
+#include "space/expr/expression.hpp"
 
 namespace hone::detail {
 

@@ -5,12 +5,12 @@
 
 #include <fmt/format.h>
 
+#include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "campaign/by_value.hpp"
-#include "campaign/source.hpp"
-#include "campaign/spelling.hpp"
-#include "expr/ieee_arithmetic.hpp"
-#include "os/system.hpp"
+#include "campaign/source/source.hpp"
+#include "campaign/yaml/spelling.hpp"
+#include "space/expr/ieee_arithmetic.hpp"
 
 namespace hone::detail {
 namespace {

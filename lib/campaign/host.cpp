@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "base/os/command.hpp"
+#include "base/os/file.hpp"
+#include "base/os/system.hpp"
 #include "base/text.hpp"
-#include "os/command.hpp"
-#include "os/file.hpp"
-#include "os/system.hpp"
 
 namespace hone::detail {
 namespace {

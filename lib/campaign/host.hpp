@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/array.hpp"
-#include "campaign/source.hpp"
+#include "campaign/source/source.hpp"
 
 namespace hone::detail {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "base/os/command.hpp"
+#include "base/os/file.hpp"
+#include "base/os/system.hpp"
 #include "base/text.hpp"
-#include "campaign/given_macros.hpp"
 #include "campaign/host.hpp"
-#include "os/command.hpp"
-#include "os/file.hpp"
-#include "os/system.hpp"
+#include "campaign/source/given_macros.hpp"
 
 namespace hone::detail {
 namespace {

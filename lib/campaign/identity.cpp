@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "campaign/recipe.hpp"
-#include "problem/identity.hpp"
+#include "campaign/kernel_setup.hpp"
+#include "plan/identity.hpp"
 
 // Stored results are found by digests of these texts. Changing how one is spelt orphans every stored result.
 
@@ -82,7 +82,7 @@ std::string describe_tolerance(const Tolerance& tolerance)
 
 }  // namespace
 
-std::string Recipe::verification_identity(bool with_seed) const
+std::string KernelSetup::verification_identity(bool with_seed) const
 {
     const ArgumentTable& arguments = definition_.arguments;
     const Verification& verification = definition_.verification;
@@ -118,7 +118,7 @@ std::string Recipe::verification_identity(bool with_seed) const
     return sorted_lines(lines);
 }
 
-Named<std::string> Recipe::identity(bool with_seed) const
+Named<std::string> KernelSetup::identity(bool with_seed) const
 {
     const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
     if (!setting_.has_data)

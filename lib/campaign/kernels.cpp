@@ -8,8 +8,8 @@
 
 #include "base/rounding.hpp"
 #include "base/text.hpp"
-#include "campaign/given_macros.hpp"
-#include "campaign/signature.hpp"
+#include "campaign/source/given_macros.hpp"
+#include "campaign/source/signature.hpp"
 
 namespace hone::detail {
 namespace {

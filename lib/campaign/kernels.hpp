@@ -9,9 +9,9 @@
 
 #include "campaign/arguments.hpp"
 #include "campaign/options.hpp"
-#include "campaign/source.hpp"
+#include "campaign/source/source.hpp"
 #include "campaign/virtual_kernel.hpp"
-#include "problem/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace hone::detail {
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "problem/settings.hpp"
+#include "plan/settings.hpp"
 
 namespace hone::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "campaign/context.hpp"
-#include "problem/outcome.hpp"
+#include "plan/outcome.hpp"
 
 namespace hone::detail {
 

@@ -86,8 +86,8 @@ Space SpaceDefinition::build() const
     return {parameters, compile_constraints(*this)};
 }
 
-Config SpaceDefinition::complete(const Space& space, Config start, const std::vector<Pin>& pins,
-                                 std::string_view what) const
+ValueIndices SpaceDefinition::complete(const Space& space, ValueIndices start, const std::vector<Pin>& pins,
+                                       std::string_view what) const
 {
     for (const Pin& pin : pins)
         start[pin.parameter] = pin.value;
@@ -100,7 +100,7 @@ Config SpaceDefinition::complete(const Space& space, Config start, const std::ve
 
     std::vector<Constraint> narrowed = compile_constraints(*this);
     for (const Pin& pin : pins)
-        narrowed.push_back({.parameters = {pin.parameter}, .holds = [pin](const Config& config) {
+        narrowed.push_back({.parameters = {pin.parameter}, .holds = [pin](const ValueIndices& config) {
                                 return config[pin.parameter] == pin.value;
                             }});
     try {

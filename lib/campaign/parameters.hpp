@@ -25,8 +25,8 @@ struct SpaceDefinition {
 
     /// The valid configuration nearest to `start` that has the pinned values, the same at every call.
     /// Fails, calling the pins `what`, if there is none.
-    [[nodiscard]] Config complete(const Space& space, Config start, const std::vector<Pin>& pins,
-                                  std::string_view what) const;
+    [[nodiscard]] ValueIndices complete(const Space& space, ValueIndices start, const std::vector<Pin>& pins,
+                                        std::string_view what) const;
 };
 
 /// Puts parameters and derived values in scope. Without a device, values that depend on one are left empty.

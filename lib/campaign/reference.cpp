@@ -7,8 +7,8 @@
 
 #include "base/text.hpp"
 #include "campaign/sections.hpp"
-#include "campaign/signature.hpp"
-#include "campaign/spelling.hpp"
+#include "campaign/source/signature.hpp"
+#include "campaign/yaml/spelling.hpp"
 
 namespace hone::detail {
 namespace {

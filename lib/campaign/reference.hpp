@@ -7,7 +7,7 @@
 #include "campaign/host.hpp"
 #include "campaign/kernels.hpp"
 #include "campaign/parameters.hpp"
-#include "verify/tolerance.hpp"
+#include "plan/verify/tolerance.hpp"
 
 namespace hone::detail {
 

@@ -35,7 +35,7 @@ Constraint constraint_of(Rule rule, const std::vector<Parameter>& parameters, co
         read.push_back(parameters.at(constraint.parameters.back()));
     }
     constraint.holds = [read, places = constraint.parameters,
-                        holds = std::move(rule.holds)](const Config& config) {
+                        holds = std::move(rule.holds)](const ValueIndices& config) {
         Configuration values;
         for (std::size_t i = 0; i < read.size(); ++i)
             values.set(read[i].name, read[i].values[config[places[i]]]);
@@ -66,13 +66,13 @@ std::vector<Parameter> narrowed_parameters(const RoutineUse& use, const SpaceDef
     return parameters;
 }
 
-Config routine_default(const RoutineUse& use, const SpaceDefinition& narrowing, const Space& space)
+ValueIndices routine_default(const RoutineUse& use, const SpaceDefinition& narrowing, const Space& space)
 {
     Configuration values = use.routine->defaults();
     for (const Pin& pin : narrowing.defaults)
         values.set(narrowing.parameters[pin.parameter].name,
                    narrowing.parameters[pin.parameter].values[pin.value]);
-    Config config;
+    ValueIndices config;
     for (const auto& [name, choices] : space.parameters())
         config.push_back(static_cast<std::uint32_t>(
             (std::ranges::find(choices, values.at(name)) - choices.begin()) % std::ssize(choices)));
@@ -180,8 +180,8 @@ public:
 
     [[nodiscard]] const ProblemInfo& info() const override { return info_; }
     [[nodiscard]] const Space& space() const override { return space_; }
-    [[nodiscard]] Config default_config() const override { return default_; }
-    [[nodiscard]] Plan plan(const Config& config) const override
+    [[nodiscard]] ValueIndices default_config() const override { return default_; }
+    [[nodiscard]] Plan plan(const ValueIndices& config) const override
     {
         return routine_->plan(space_.values(config));
     }
@@ -202,7 +202,7 @@ public:
         return workload;
     }
 
-    [[nodiscard]] Metrics metrics(const Config& config, double time_ms,
+    [[nodiscard]] Metrics metrics(const ValueIndices& config, double time_ms,
                                   const Metrics& observed) const override
     {
         return scoring_.evaluate(space_.values(config), time_ms, observed);
@@ -232,7 +232,7 @@ private:
     std::string routine_name_;
     ProblemInfo info_;
     Space space_;
-    Config default_;
+    ValueIndices default_;
     Scoring scoring_;
     std::uint64_t seed_;
     std::vector<Argument> input_arguments_;

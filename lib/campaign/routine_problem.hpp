@@ -5,7 +5,7 @@
 #include "campaign/campaign.hpp"
 #include "campaign/metrics.hpp"
 #include "campaign/parameters.hpp"
-#include "routines/routine.hpp"
+#include "plan/routine.hpp"
 
 namespace hone::detail {
 

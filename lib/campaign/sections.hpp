@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "campaign/yaml.hpp"
-#include "problem/settings.hpp"
+#include "campaign/yaml/yaml.hpp"
+#include "plan/settings.hpp"
 
 // The sections that say how to tune. They hold plain numbers, the same for every problem.
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "campaign/recipe.hpp"
+#include "campaign/kernel_setup.hpp"
 
 namespace hone::detail {
 
-std::vector<SizeField> Recipe::size_fields(const Configuration& values) const
+std::vector<SizeField> KernelSetup::size_fields(const Configuration& values) const
 {
     const std::vector<Argument> open = open_arguments(values);
     const auto is_open = [&](const std::string& name) {

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "campaign/given_macros.hpp"
-#include "campaign/outline.hpp"
+#include "campaign/init/outline.hpp"
+#include "campaign/source/given_macros.hpp"
 
 namespace hone::detail {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
+#include "campaign/init/outline.hpp"
 #include "campaign/kernels.hpp"
-#include "campaign/outline.hpp"
 
 namespace hone::detail {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "campaign/context.hpp"
-#include "campaign/signature.hpp"
-#include "campaign/source.hpp"
-#include "problem/folding.hpp"
+#include "campaign/source/signature.hpp"
+#include "campaign/source/source.hpp"
+#include "plan/folding.hpp"
 
 namespace hone::detail {
 

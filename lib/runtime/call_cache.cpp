@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "backend/opencl/devices.hpp"
 #include "hone/routine_cache.hpp"
-#include "opencl/devices.hpp"
 #include "runtime/routine_winners.hpp"
 
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t most_calls_kept = 64;
+constexpr std::size_t max_calls_kept = 64;
 
 std::uint64_t scratch_bytes(const Prepared& prepared)
 {
@@ -52,7 +52,7 @@ std::shared_ptr<const Prepared> CallCache::keep(Entry entry, const KeyTest& is_k
     std::size_t kept = 0;
     for (const Entry& older : entries_) {
         bytes += scratch_bytes(*older.prepared);
-        if (kept + 1 == most_calls_kept || bytes > device.global_mem_size / 16)
+        if (kept + 1 == max_calls_kept || bytes > device.global_mem_size / 16)
             break;
         ++kept;
     }
@@ -70,13 +70,13 @@ std::shared_ptr<ProgramCache> CallCache::programs_of(cl_command_queue queue, Que
     return programs;
 }
 
-std::shared_ptr<const std::vector<Standing>> CallCache::winners(const std::string& routine,
-                                                                const std::filesystem::path& database)
+std::shared_ptr<const std::vector<WinnerEntry>> CallCache::winners(const std::string& routine,
+                                                                   const std::filesystem::path& database)
 {
     const std::scoped_lock lock(mutex_);
     auto& winners = winners_[{routine, database}];
     if (winners == nullptr)
-        winners = std::make_shared<const std::vector<Standing>>(routine_standings(routine, database));
+        winners = std::make_shared<const std::vector<WinnerEntry>>(routine_entries(routine, database));
     return winners;
 }
 

@@ -35,9 +35,9 @@ public:
         return keep({place, queue, key, std::move(prepared)}, is_key, programs->device().info);
     }
 
-    /// `routine_standings`, read once.
-    [[nodiscard]] std::shared_ptr<const std::vector<Standing>> winners(const std::string& routine,
-                                                                       const std::filesystem::path& database);
+    /// `routine_entries`, read once.
+    [[nodiscard]] std::shared_ptr<const std::vector<WinnerEntry>>
+    winners(const std::string& routine, const std::filesystem::path& database);
 
     void clear();
 
@@ -62,7 +62,7 @@ private:
     std::list<Entry> entries_;  ///< the most recently used first
     /// Each holds its context too.
     std::map<std::pair<cl_context, cl_device_id>, std::shared_ptr<ProgramCache>> programs_;
-    std::map<std::pair<std::string, std::filesystem::path>, std::shared_ptr<const std::vector<Standing>>>
+    std::map<std::pair<std::string, std::filesystem::path>, std::shared_ptr<const std::vector<WinnerEntry>>>
         winners_;
 };
 

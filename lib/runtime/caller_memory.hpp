@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "opencl/cl.hpp"
+#include "backend/opencl/cl.hpp"
 
 namespace hone::detail {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "verify/poison.hpp"
+#include "plan/verify/poison.hpp"
 
 namespace hone::detail {
 namespace {

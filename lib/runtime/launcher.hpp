@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "opencl/executable.hpp"
-#include "opencl/memory.hpp"
+#include "backend/opencl/executable.hpp"
+#include "backend/opencl/memory.hpp"
 
 namespace hone::detail {
 

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "problem/identity.hpp"
+#include "plan/identity.hpp"
 
 namespace hone::detail {
 namespace {
@@ -96,16 +96,16 @@ std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winn
     return guesses;
 }
 
-const Standing* standing_here(const ProblemInfo& problem, std::span<const Standing> standings)
+const WinnerEntry* entry_here(const ProblemInfo& problem, std::span<const WinnerEntry> entries)
 {
-    const Standing* here = nullptr;
-    for (const Standing& standing : standings)
-        if (standing.problem.name == problem.name && match_of(problem, standing.problem) == Match::exact)
-            here = &standing;
+    const WinnerEntry* here = nullptr;
+    for (const WinnerEntry& entry : entries)
+        if (entry.problem.name == problem.name && match_of(problem, entry.problem) == Match::exact)
+            here = &entry;
     return here;
 }
 
-void require_not_wrong(const Standing* here, const Configuration& config)
+void require_not_wrong(const WinnerEntry* here, const Configuration& config)
 {
     if (here == nullptr)
         return;
@@ -120,10 +120,10 @@ void require_not_wrong(const Standing* here, const Configuration& config)
                         title_of(here->problem), to_string(config)));
 }
 
-Config adopt_config(const Problem& problem, const Configuration& values)
+ValueIndices adopt_config(const Problem& problem, const Configuration& values)
 {
     const std::vector<Parameter>& parameters = problem.space().parameters();
-    Config config = problem.default_config();
+    ValueIndices config = problem.default_config();
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const auto& [name, allowed] = parameters[i];
         const Value* value = values.find(name);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hone/choice.hpp"
-#include "store/record.hpp"
+#include "results/store/record.hpp"
 
 namespace hone::detail {
 
@@ -18,17 +18,17 @@ struct Guess {
 /// (this model, this vendor, any), then by size. Of equals, the later in `winners` comes first.
 [[nodiscard]] std::vector<Guess> rank_winners(const ProblemInfo& problem, std::span<const Winner> winners);
 
-/// The last of `standings` that is of this very kernel, size and model of device. Null if there is none.
-[[nodiscard]] const Standing* standing_here(const ProblemInfo& problem, std::span<const Standing> standings);
+/// The last of `entries` that is of this very kernel, size and model of device. Null if there is none.
+[[nodiscard]] const WinnerEntry* entry_here(const ProblemInfo& problem, std::span<const WinnerEntry> entries);
 
 /// Throws InputError if tuning found the configuration wrong there, or found some wrong and none right.
-void require_not_wrong(const Standing* here, const Configuration& config);
+void require_not_wrong(const WinnerEntry* here, const Configuration& config);
 
 /// The sum of |log(a / b)| over the variables. Text, a flag or a rank that differs outweighs any size.
 [[nodiscard]] double size_distance(const Variables& left, const Variables& right);
 
 /// `values`, with defaults for the parameters that they leave out, and without those that the problem lacks.
 /// Throws InputError with the reason if that is not valid.
-[[nodiscard]] Config adopt_config(const Problem& problem, const Configuration& values);
+[[nodiscard]] ValueIndices adopt_config(const Problem& problem, const Configuration& values);
 
 }  // namespace hone::detail

@@ -13,17 +13,10 @@ shipped_files = custom_target(
 sources = [shipped_files] + files(
   'call_cache.cpp',
   'caller_memory.cpp',
-  'expdist.cpp',
-  'expdist_workbench.cpp',
-  'fft.cpp',
-  'gemm.cpp',
-  'gemm_choice.cpp',
-  'gemm_matrices.cpp',
   'launcher.cpp',
   'lookup.cpp',
   'prepare.cpp',
   'program_cache.cpp',
   'routine_call.cpp',
   'routine_winners.cpp',
-  'sum.cpp',
 )

@@ -11,7 +11,7 @@ namespace hone::detail {
 namespace {
 
 /// A source that no longer compiles must not cost a build for each size that was ever tuned.
-constexpr std::size_t most_winners_built = 8;
+constexpr std::size_t max_winners_built = 8;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ std::shared_ptr<Launcher> make_launcher(Plan plan, ProgramCache& programs)
 }
 
 Prepared prepare_first(std::vector<Choice> choices, const std::function<Plan(const Configuration&)>& plan_of,
-                       ProgramCache& programs, const Standing* here)
+                       ProgramCache& programs, const WinnerEntry* here)
 {
     std::vector<std::string> skipped;
     for (std::size_t i = 0;; ++i) {
@@ -45,18 +45,18 @@ Prepared prepare_first(std::vector<Choice> choices, const std::function<Plan(con
     }
 }
 
-Prepared prepare(const Problem& problem, std::span<const Standing> standings, ProgramCache& programs)
+Prepared prepare(const Problem& problem, std::span<const WinnerEntry> entries, ProgramCache& programs)
 {
-    const std::vector<Winner> winners = winners_of(standings);
-    const auto launcher_of = [&](const Config& config) {
-        require_not_wrong(standing_here(problem.info(), standings), problem.space().values(config));
+    const std::vector<Winner> winners = winners_of(entries);
+    const auto launcher_of = [&](const ValueIndices& config) {
+        require_not_wrong(entry_here(problem.info(), entries), problem.space().values(config));
         return make_launcher(problem.plan(config), programs);
     };
     std::vector<std::string> skipped;
-    std::set<Config> tried;
+    std::set<ValueIndices> tried;
     for (const auto& [winner, match] : rank_winners(problem.info(), winners)) {
         try {
-            const Config config = adopt_config(problem, winner->config);
+            const ValueIndices config = adopt_config(problem, winner->config);
             if (!tried.insert(config).second)
                 continue;
             auto launcher = launcher_of(config);
@@ -69,10 +69,10 @@ Prepared prepare(const Problem& problem, std::span<const Standing> standings, Pr
             skipped.push_back(fmt::format("{}, the best of {}: {}", to_string(winner->config),
                                           title_of(winner->problem), error.what()));
         }
-        if (tried.size() == most_winners_built)
+        if (tried.size() == max_winners_built)
             break;
     }
-    const Config config = problem.default_config();
+    const ValueIndices config = problem.default_config();
     auto launcher = launcher_of(config);
     return {{.config = problem.space().values(config), .skipped = skipped}, std::move(launcher)};
 }

@@ -5,9 +5,9 @@
 #include <span>
 
 #include "hone/choice.hpp"
+#include "results/store/record.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/program_cache.hpp"
-#include "store/record.hpp"
 
 namespace hone::detail {
 
@@ -24,11 +24,11 @@ struct Prepared {
 /// Throws as `make_launcher` does if the last one fails too.
 [[nodiscard]] Prepared prepare_first(std::vector<Choice> choices,
                                      const std::function<Plan(const Configuration&)>& plan_of,
-                                     ProgramCache& programs, const Standing* here);
+                                     ProgramCache& programs, const WinnerEntry* here);
 
 /// Takes the first of `rank_winners` that is valid, is not known to be wrong here, builds and fits the
 /// device, or else the default configuration. Throws as `make_launcher` does if that fails too.
-[[nodiscard]] Prepared prepare(const Problem& problem, std::span<const Standing> standings,
+[[nodiscard]] Prepared prepare(const Problem& problem, std::span<const WinnerEntry> entries,
                                ProgramCache& programs);
 
 }  // namespace hone::detail

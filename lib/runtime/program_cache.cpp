@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/signature.hpp"
 #include "base/hash.hpp"
-#include "opencl/signature.hpp"
-#include "os/file.hpp"
-#include "os/system.hpp"
+#include "base/os/file.hpp"
+#include "base/os/system.hpp"
 
 namespace hone::detail {
 namespace {

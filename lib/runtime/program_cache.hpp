@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "opencl/build.hpp"
+#include "backend/opencl/build.hpp"
 
 namespace hone::detail {
 

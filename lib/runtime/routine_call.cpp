@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/devices.hpp"
 #include "base/text.hpp"
-#include "opencl/devices.hpp"
 #include "runtime/call_cache.hpp"
 #include "runtime/lookup.hpp"
 #include "runtime/routine_winners.hpp"
@@ -13,7 +13,7 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t most_routine_guesses = 4;
+constexpr std::size_t max_routine_guesses = 4;
 
 /// A routine's space, for judging single configurations: listing it would cost more than a build.
 class RoutineBounds {
@@ -84,20 +84,20 @@ Variables variables_of(const RoutineCall& call)
     return variables;
 }
 
-Prepared build_routine(const RoutineCall& call, std::span<const Standing> standings, ProgramCache& programs)
+Prepared build_routine(const RoutineCall& call, std::span<const WinnerEntry> entries, ProgramCache& programs)
 {
     ProblemInfo info{.name = call.routine, .variables = variables_of(call), .device = programs.device().info};
     const auto routine = routine_kinds().at(call.routine).make(info.variables, info.device);
-    if (std::ranges::any_of(standings,
-                            [&](const Standing& tuned) { return is_kin(info.device, tuned.problem.device); }))
+    if (std::ranges::any_of(
+            entries, [&](const WinnerEntry& tuned) { return is_kin(info.device, tuned.problem.device); }))
         info.identity = identity_of(*routine);
     Configuration forced = call.config;
     for (const auto& [name, value] : call.required)
         forced.set(name, value);
     Prepared prepared = prepare_first(
-        routine_choices(*routine, info, winners_of(standings), forced),
+        routine_choices(*routine, info, winners_of(entries), forced),
         [&](const Configuration& values) { return routine->plan(values); }, programs,
-        call.config.empty() ? standing_here(info, standings) : nullptr);
+        call.config.empty() ? entry_here(info, entries) : nullptr);
     if (!call.config.empty())
         prepared.choice.match = Match::forced;
     prepared.choice.missing_database = missing_named_database(call.database);
@@ -125,7 +125,7 @@ std::vector<Choice> routine_choices(const Routine& routine, const ProblemInfo& i
     for (const auto& [winner, match] : rank_winners(info, winners)) {
         const ProblemInfo& tuned = winner->problem;
         const Configuration values = overlaid(overlaid(defaults, winner->config), forced);
-        if (choices.size() < most_routine_guesses && is_relevant(tuned) &&
+        if (choices.size() < max_routine_guesses && is_relevant(tuned) &&
             std::ranges::find(choices, values, &Choice::config) == choices.end() && !bounds.obstacle(values))
             choices.push_back({match, values, tuned.variables, tuned.device.name, {}, winner->provisional});
     }
@@ -151,7 +151,7 @@ Prepared prepare_routine(cl_command_queue queue, const RoutineCall& call)
     if (queue == nullptr)
         throw InputError("there is no command queue");
     ProgramCache programs(context_of(cl::CommandQueue(queue, true)), default_program_folder());
-    return build_routine(call, routine_standings(call.routine, call.database), programs);
+    return build_routine(call, routine_entries(call.routine, call.database), programs);
 }
 
 std::shared_ptr<const Prepared> cached_routine(cl_command_queue queue, const RoutineCall& call)

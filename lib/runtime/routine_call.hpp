@@ -1,6 +1,6 @@
 #pragma once
 
-#include "routines/routine.hpp"
+#include "plan/routine.hpp"
 #include "runtime/caller_memory.hpp"
 #include "runtime/prepare.hpp"
 

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "os/system.hpp"
-#include "store/store.hpp"
+#include "base/os/system.hpp"
+#include "results/store/store.hpp"
 
 namespace hone::detail {
 
-std::vector<Standing> standings_if_any(const std::filesystem::path& database)
+std::vector<WinnerEntry> entries_if_any(const std::filesystem::path& database)
 {
     const auto path = database.empty() ? default_store_path() : database;
     std::error_code ignored;
     const bool is_missing = status(path, ignored).type() == std::filesystem::file_type::not_found;
-    return is_missing ? std::vector<Standing>() : read_standings(path);
+    return is_missing ? std::vector<WinnerEntry>() : read_winner_entries(path);
 }
 
 std::string missing_named_database(const std::filesystem::path& database)
@@ -23,17 +23,17 @@ std::string missing_named_database(const std::filesystem::path& database)
     return path == ":memory:" || std::filesystem::exists(path, ignored) ? "" : path;
 }
 
-std::vector<Standing> shipped_standings(const std::string& routine)
+std::vector<WinnerEntry> shipped_entries(const std::string& routine)
 {
     const std::string file = routine + "_winners.json";
     const std::string_view* text = shipped_files().find(file);
-    return text != nullptr ? parse_winners(*text, file) : std::vector<Standing>();
+    return text != nullptr ? parse_winners(*text, file) : std::vector<WinnerEntry>();
 }
 
-std::vector<Standing> routine_standings(const std::string& routine, const std::filesystem::path& database)
+std::vector<WinnerEntry> routine_entries(const std::string& routine, const std::filesystem::path& database)
 {
-    std::vector<Standing> winners = shipped_standings(routine);
-    std::ranges::move(standings_if_any(database), std::back_inserter(winners));
+    std::vector<WinnerEntry> winners = shipped_entries(routine);
+    std::ranges::move(entries_if_any(database), std::back_inserter(winners));
     return winners;
 }
 

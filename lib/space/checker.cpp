@@ -33,7 +33,7 @@ Checker::Checker(const std::vector<Parameter>& parameters, const std::vector<Con
     }
 }
 
-bool Checker::evaluate(std::size_t id, const Config& config)
+bool Checker::evaluate(std::size_t id, const ValueIndices& config)
 {
     if (++evaluations_ % 32 == 0 && stopwatch_.elapsed_ms() > max_build_seconds * 1e3) {
         fail_at(constraints_[id].location,
@@ -48,7 +48,7 @@ bool Checker::evaluate(std::size_t id, const Config& config)
     }
 }
 
-bool Checker::passes(const ConstraintIds& ids, const Config& config)
+bool Checker::passes(const ConstraintIds& ids, const ValueIndices& config)
 {
     for (const std::size_t id : ids) {
         if (tables_[id].empty()) {
@@ -68,7 +68,7 @@ bool Checker::passes(const ConstraintIds& ids, const Config& config)
     return true;
 }
 
-void Checker::confirm(const ConstraintIds& ids, const Config& config) const
+void Checker::confirm(const ConstraintIds& ids, const ValueIndices& config) const
 {
     for (const std::size_t id : ids)
         if (has_thrown_[id])
@@ -76,7 +76,7 @@ void Checker::confirm(const ConstraintIds& ids, const Config& config) const
 }
 
 const Constraint* first_broken(const std::vector<Constraint>& constraints, const ConstraintIds& ids,
-                               const Config& config)
+                               const ValueIndices& config)
 {
     std::exception_ptr error;
     for (const std::size_t id : ids) {

@@ -20,15 +20,15 @@ class Checker {
 public:
     Checker(const std::vector<Parameter>& parameters, const std::vector<Constraint>& constraints);
 
-    [[nodiscard]] bool passes(const ConstraintIds& ids, const Config& config);
-    void confirm(const ConstraintIds& ids, const Config& config) const;
+    [[nodiscard]] bool passes(const ConstraintIds& ids, const ValueIndices& config);
+    void confirm(const ConstraintIds& ids, const ValueIndices& config) const;
 
     [[nodiscard]] const Constraint& constraint(std::size_t id) const { return constraints_[id]; }
 
 private:
     enum class Answer : std::uint8_t { unknown, yes, no };
 
-    [[nodiscard]] bool evaluate(std::size_t id, const Config& config);
+    [[nodiscard]] bool evaluate(std::size_t id, const ValueIndices& config);
 
     const std::vector<Constraint>& constraints_;
     std::vector<std::size_t> sizes_;
@@ -40,6 +40,6 @@ private:
 
 /// The first of the constraints that is false, or null. An error is thrown only if none is false.
 [[nodiscard]] const Constraint* first_broken(const std::vector<Constraint>& constraints,
-                                             const ConstraintIds& ids, const Config& config);
+                                             const ConstraintIds& ids, const ValueIndices& config);
 
 }  // namespace hone::detail

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "expr/builtins.hpp"
-#include "expr/inputs.hpp"
-#include "expr/machine.hpp"
+#include "space/expr/builtins.hpp"
+#include "space/expr/inputs.hpp"
+#include "space/expr/machine.hpp"
 
 namespace hone::detail {
 namespace {
@@ -58,7 +58,7 @@ public:
         return count;
     }
 
-    [[nodiscard]] bool holds(const Config& config) const
+    [[nodiscard]] bool holds(const ValueIndices& config) const
     {
         try {
             return machine_for(config).is_true(*node_);
@@ -68,7 +68,7 @@ public:
     }
 
     /// NaN unless it is a number.
-    [[nodiscard]] double number(const Config& config) const
+    [[nodiscard]] double number(const ValueIndices& config) const
     {
         try {
             const Operand value = machine_for(config).evaluate(*node_);
@@ -84,7 +84,7 @@ public:
         if (combinations() > max_combinations_of_term || node_->size > 100 || has_loop(*node_))
             return std::nullopt;
         std::pair<double, double> extent(INFINITY, -INFINITY);
-        Config config(parameter_count);
+        ValueIndices config(parameter_count);
         for (auto left = static_cast<std::size_t>(combinations()); left-- > 0;) {
             std::size_t digits = left;
             for (const Source& source : sources_) {
@@ -115,7 +115,7 @@ private:
     }
 
     /// One for each thread, so that an evaluation allocates nothing.
-    [[nodiscard]] Machine& machine_for(const Config& config) const
+    [[nodiscard]] Machine& machine_for(const ValueIndices& config) const
     {
         thread_local Machine machine;
         machine.restart({});
@@ -176,7 +176,7 @@ struct Total {
     }
 
     /// Whether any values of the terms from `known` on can bring it between the two.
-    [[nodiscard]] bool is_in_reach(const Config& config, std::size_t known) const
+    [[nodiscard]] bool is_in_reach(const ValueIndices& config, std::size_t known) const
     {
         double least = is_product ? 1 : 0;
         double most = least;
@@ -230,7 +230,9 @@ void add_implied(Total whole, Constraint model, std::vector<Constraint>& constra
     for (std::size_t known = 1; known < total->terms.size(); ++known) {
         for (const std::size_t parameter : total->terms[known - 1].parameters())
             model.parameters.push_back(parameter);
-        model.holds = [total, known](const Config& config) { return total->is_in_reach(config, known); };
+        model.holds = [total, known](const ValueIndices& config) {
+            return total->is_in_reach(config, known);
+        };
         constraints.push_back(model);
     }
 }
@@ -249,7 +251,7 @@ std::vector<Constraint> constraints_of(const Expression& expression, const std::
     for (const NodePtr& node : nodes) {
         const auto part = std::make_shared<const Part>(node, parameters);
         const Constraint constraint{expression.text(), expression.location(), part->parameters(),
-                                    [part](const Config& config) { return part->holds(config); }};
+                                    [part](const ValueIndices& config) { return part->holds(config); }};
         if (part->combinations() > min_combinations_to_bound && node->size < max_parts)
             if (auto total = total_of(*node, parameters))
                 add_implied(std::move(*total), constraint, constraints);

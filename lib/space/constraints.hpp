@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "expr/expression.hpp"
+#include "space/expr/expression.hpp"
 #include "space/space.hpp"
 
 namespace hone::detail {

@@ -43,7 +43,7 @@ struct Diagram {
 
 class DiagramBuilder {
 public:
-    DiagramBuilder(const Group& group, Checker& checker, Config config, double& steps_left)
+    DiagramBuilder(const Group& group, Checker& checker, ValueIndices config, double& steps_left)
         : group_(group), checker_(checker), config_(std::move(config)), steps_left_(steps_left),
           seen_(group.levels.size()), pending_(group.levels.size())
     {
@@ -120,7 +120,7 @@ private:
 
     const Group& group_;
     Checker& checker_;
-    Config config_;
+    ValueIndices config_;
     double& steps_left_;
     Diagram diagram_;
     std::vector<std::unordered_map<std::uint64_t, VertexId>> seen_;  ///< by level
@@ -136,7 +136,7 @@ public:
     [[nodiscard]] bool is_exact() const override { return true; }
     [[nodiscard]] double count() const override { return diagram_.vertices[diagram_.root].count; }
 
-    void sample(Config& config, Random& random) const override
+    void sample(ValueIndices& config, Random& random) const override
     {
         VertexId vertex = diagram_.root;
         for (const Level& level : group().levels) {
@@ -151,19 +151,19 @@ public:
         }
     }
 
-    [[nodiscard]] bool complete(Config& config, std::size_t first_free) const override
+    [[nodiscard]] bool complete(ValueIndices& config, std::size_t first_free) const override
     {
         std::unordered_set<VertexId> failed;
         return find_path(diagram_.root, 0, config, first_free, failed);
     }
 
-    void for_each(Config& config, const std::function<void()>& visit) const override
+    void for_each(ValueIndices& config, const std::function<void()>& visit) const override
     {
         walk(diagram_.root, 0, config, visit);
     }
 
 private:
-    bool find_path(VertexId vertex, std::size_t depth, Config& config, std::size_t first_free,
+    bool find_path(VertexId vertex, std::size_t depth, ValueIndices& config, std::size_t first_free,
                    std::unordered_set<VertexId>& failed) const
     {
         if (vertex == accepted)
@@ -182,7 +182,8 @@ private:
         return false;
     }
 
-    void walk(VertexId vertex, std::size_t depth, Config& config, const std::function<void()>& visit) const
+    void walk(VertexId vertex, std::size_t depth, ValueIndices& config,
+              const std::function<void()>& visit) const
     {
         for (const Edge& edge : diagram_.edges_of(vertex)) {
             config[group().levels[depth].parameter] = edge.value;
@@ -198,7 +199,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Factor> count_exactly(const Group& group, Checker& checker, Config config, double& steps_left)
+std::unique_ptr<Factor> count_exactly(const Group& group, Checker& checker, ValueIndices config,
+                                      double& steps_left)
 {
     auto diagram = DiagramBuilder(group, checker, std::move(config), steps_left).build();
     if (!diagram)

@@ -17,21 +17,21 @@ public:
 
     [[nodiscard]] virtual bool is_exact() const = 0;
     [[nodiscard]] virtual double count() const = 0;
-    virtual void sample(Config& config, Random& random) const = 0;
+    virtual void sample(ValueIndices& config, Random& random) const = 0;
 
     /// Makes `config` valid, if it can, by changing only parameters from `first_free` on. It may leave those
     /// changed when it cannot.
-    [[nodiscard]] virtual bool complete(Config& config, std::size_t first_free) const = 0;
+    [[nodiscard]] virtual bool complete(ValueIndices& config, std::size_t first_free) const = 0;
 
     /// Calls `visit` with each choice in `config`. Offered only if it is exact.
-    virtual void for_each(Config& config, const std::function<void()>& visit) const = 0;
+    virtual void for_each(ValueIndices& config, const std::function<void()>& visit) const = 0;
 
 private:
     Group group_;
 };
 
 /// Counts a group exactly, or gives null if that takes more than `steps_left`, which it reduces.
-[[nodiscard]] std::unique_ptr<Factor> count_exactly(const Group& group, Checker& checker, Config config,
+[[nodiscard]] std::unique_ptr<Factor> count_exactly(const Group& group, Checker& checker, ValueIndices config,
                                                     double& steps_left);
 
 struct Estimate {
@@ -42,6 +42,6 @@ struct Estimate {
 
 /// Estimates a group's count without bias. `constraints` must outlive the factor.
 [[nodiscard]] Estimate estimate(const Group& group, Checker& checker,
-                                const std::vector<Constraint>& constraints, Config config);
+                                const std::vector<Constraint>& constraints, ValueIndices config);
 
 }  // namespace hone::detail

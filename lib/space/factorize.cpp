@@ -99,7 +99,7 @@ private:
     const std::vector<Parameter>& parameters_;
     const std::vector<Constraint>& constraints_;
     Checker checker_;
-    Config blank_;
+    ValueIndices blank_;
     double steps_left_ = long_steps;
 };
 

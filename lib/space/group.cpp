@@ -110,7 +110,7 @@ std::vector<Level> levels_by_parameter(const std::vector<Parameter>& parameters,
         if (checker.constraint(id).parameters.size() == 1)
             own[checker.constraint(id).parameters[0]].push_back(id);
     std::vector<Level> levels(parameters.size());
-    Config config(parameters.size());
+    ValueIndices config(parameters.size());
     for (std::size_t parameter = 0; parameter < parameters.size(); ++parameter) {
         levels[parameter].parameter = parameter;
         for (std::uint32_t value = 0; value < parameters[parameter].values.size(); ++value) {

@@ -52,7 +52,7 @@ Listing::Listing(const std::vector<Parameter>& parameters)
     std::reverse(starts_.begin(), starts_.end());
 }
 
-std::uint64_t Listing::word_of(const Config& config, std::size_t word) const
+std::uint64_t Listing::word_of(const ValueIndices& config, std::size_t word) const
 {
     std::uint64_t packed = 0;
     for (std::size_t index = starts_[word]; index < starts_[word + 1]; ++index)
@@ -60,7 +60,7 @@ std::uint64_t Listing::word_of(const Config& config, std::size_t word) const
     return packed;
 }
 
-void Listing::add(const Config& config)
+void Listing::add(const ValueIndices& config)
 {
     for (std::size_t word = 0; word < width_; ++word)
         words_.push_back(word_of(config, word));
@@ -105,9 +105,9 @@ void Listing::finish()
     }
 }
 
-Config Listing::at(std::size_t index) const
+ValueIndices Listing::at(std::size_t index) const
 {
-    Config config(sizes_.size());
+    ValueIndices config(sizes_.size());
     for (std::size_t word = 0; word < width_; ++word) {
         std::uint64_t packed = words_.at(index * width_ + word);
         for (std::size_t parameter = starts_[word + 1]; parameter-- > starts_[word];) {
@@ -118,7 +118,7 @@ Config Listing::at(std::size_t index) const
     return config;
 }
 
-std::optional<std::size_t> Listing::index_of(const Config& config) const
+std::optional<std::size_t> Listing::index_of(const ValueIndices& config) const
 {
     const std::uint64_t first = word_of(config, 0);
     std::uint64_t hash = stir(0, first);

@@ -14,17 +14,17 @@ class Listing {
 public:
     explicit Listing(const std::vector<Parameter>& parameters);
 
-    void add(const Config& config);
+    void add(const ValueIndices& config);
     /// Sorts what was added and drops repeats. Comes before any reading.
     void finish();
 
     [[nodiscard]] std::size_t size() const { return words_.size() / width_; }
-    [[nodiscard]] Config at(std::size_t index) const;
+    [[nodiscard]] ValueIndices at(std::size_t index) const;
     /// `config` has a valid index for each parameter.
-    [[nodiscard]] std::optional<std::size_t> index_of(const Config& config) const;
+    [[nodiscard]] std::optional<std::size_t> index_of(const ValueIndices& config) const;
 
 private:
-    [[nodiscard]] std::uint64_t word_of(const Config& config, std::size_t word) const;
+    [[nodiscard]] std::uint64_t word_of(const ValueIndices& config, std::size_t word) const;
     void sort();
 
     std::vector<std::uint64_t> sizes_;    ///< by parameter

@@ -15,7 +15,7 @@ constexpr int repair_starts = 4;
 
 class Repair {
 public:
-    Repair(const Space& space, const Config& target, Random& random)
+    Repair(const Space& space, const ValueIndices& target, Random& random)
         : space_(space), target_(target), random_(random), order_(target.size())
     {
         std::iota(order_.begin(), order_.end(), 0);
@@ -24,16 +24,16 @@ public:
     }
 
     /// Tries the smallest changes first.
-    [[nodiscard]] Config run()
+    [[nodiscard]] ValueIndices run()
     {
-        Config config = target_;
+        ValueIndices config = target_;
         if (change_one(config, 1, 0) || change_one(config, 2, 0) || change_two(config))
             return config;
         for (int reach = 3; reach <= max_repair_reach; ++reach)
             if (change_one(config, reach, 0))
                 return config;
 
-        Config best = approach(space_.sample(random_));
+        ValueIndices best = approach(space_.sample(random_));
         for (int start = 1; start < repair_starts; ++start) {
             config = approach(space_.sample(random_));
             if (distance(config) < distance(best))
@@ -45,7 +45,7 @@ public:
 private:
     /// Calls `accept` with one value moved up, then down, and leaves it moved if that returns true.
     template <class Accept>
-    bool shift(Config& config, std::size_t parameter, int reach, const Accept& accept) const
+    bool shift(ValueIndices& config, std::size_t parameter, int reach, const Accept& accept) const
     {
         const std::uint32_t before = config[parameter];
         for (const int step : {reach * direction_, -reach * direction_}) {
@@ -57,7 +57,7 @@ private:
         return false;
     }
 
-    bool change_one(Config& config, int reach, std::size_t first) const
+    bool change_one(ValueIndices& config, int reach, std::size_t first) const
     {
         for (std::size_t place = first; place < order_.size(); ++place)
             if (shift(config, order_[place], reach, [&] { return space_.is_valid(config); }))
@@ -65,7 +65,7 @@ private:
         return false;
     }
 
-    bool change_two(Config& config) const
+    bool change_two(ValueIndices& config) const
     {
         for (std::size_t place = 0; order_.size() <= max_parameters_to_pair && place < order_.size(); ++place)
             if (shift(config, order_[place], 1, [&] { return change_one(config, 1, place + 1); }))
@@ -74,10 +74,10 @@ private:
     }
 
     /// Brings a valid configuration as near to the target as it can while it stays valid.
-    [[nodiscard]] Config approach(Config config) const
+    [[nodiscard]] ValueIndices approach(ValueIndices config) const
     {
         for (const std::vector<std::size_t>& group : space_.groups()) {
-            Config trial = config;
+            ValueIndices trial = config;
             for (const std::size_t parameter : group)
                 trial[parameter] = target_[parameter];
             if (space_.is_valid(trial))
@@ -93,7 +93,7 @@ private:
         return config;
     }
 
-    bool pull(Config& config, std::size_t parameter) const
+    bool pull(ValueIndices& config, std::size_t parameter) const
     {
         const std::int64_t before = config[parameter];
         const std::int64_t gap = before - target_[parameter];
@@ -107,7 +107,7 @@ private:
         return false;
     }
 
-    [[nodiscard]] std::int64_t distance(const Config& config) const
+    [[nodiscard]] std::int64_t distance(const ValueIndices& config) const
     {
         std::int64_t sum = 0;
         for (std::size_t parameter = 0; parameter < config.size(); ++parameter)
@@ -116,7 +116,7 @@ private:
     }
 
     const Space& space_;
-    const Config& target_;
+    const ValueIndices& target_;
     Random& random_;
     std::vector<std::size_t> order_;
     int direction_ = 1;
@@ -124,10 +124,10 @@ private:
 
 }  // namespace
 
-std::vector<Config> Space::neighbours(const Config& config, Neighbourhood kind) const
+std::vector<ValueIndices> Space::neighbours(const ValueIndices& config, Neighbourhood kind) const
 {
-    std::vector<Config> found;
-    Config trial = config;
+    std::vector<ValueIndices> found;
+    ValueIndices trial = config;
     for (std::size_t parameter = 0; parameter < config.size(); ++parameter) {
         const std::size_t size = parameters()[parameter].values.size();
         for (const int step : {-1, 1}) {
@@ -146,11 +146,11 @@ std::vector<Config> Space::neighbours(const Config& config, Neighbourhood kind) 
     return found;
 }
 
-Config Space::repair(const Config& config, Random& random) const
+ValueIndices Space::repair(const ValueIndices& config, Random& random) const
 {
     if (is_valid(config))
         return config;
-    Config target = config;
+    ValueIndices target = config;
     target.resize(parameters().size());
     for (std::size_t parameter = 0; parameter < target.size(); ++parameter) {
         const auto last = static_cast<std::uint32_t>(parameters()[parameter].values.size() - 1);

@@ -27,7 +27,7 @@ std::uint32_t any_value(const Level& level, Random& random)
 class SampledFactor final : public Factor {
 public:
     SampledFactor(Group group, const std::vector<Constraint>& constraints, double count,
-                  std::vector<Config> seeds)
+                  std::vector<ValueIndices> seeds)
         : Factor(std::move(group)), constraints_(constraints), count_(count), density_(count),
           seeds_(std::move(seeds))
     {
@@ -38,7 +38,7 @@ public:
     [[nodiscard]] bool is_exact() const override { return false; }
     [[nodiscard]] double count() const override { return count_; }
 
-    void sample(Config& config, Random& random) const override
+    void sample(ValueIndices& config, Random& random) const override
     {
         for (int tries = 0; density_ > min_density_to_reject && tries < max_rejections; ++tries) {
             for (const Level& level : group().levels)
@@ -46,33 +46,33 @@ public:
             if (holds(config))
                 return;
         }
-        const Config& seed = seeds_[random.below(seeds_.size())];
+        const ValueIndices& seed = seeds_[random.below(seeds_.size())];
         for (const Level& level : group().levels)
             config[level.parameter] = seed[level.parameter];
         for (std::size_t move = 0; move < moves_per_level * group().levels.size(); ++move)
             wander(config, random);
     }
 
-    [[nodiscard]] bool complete(Config& config, std::size_t first_free) const override
+    [[nodiscard]] bool complete(ValueIndices& config, std::size_t first_free) const override
     {
         std::size_t steps_left = completion_steps;
         return holds(config) || search(0, config, first_free, steps_left);
     }
 
-    void for_each(Config& /*config*/, const std::function<void()>& /*visit*/) const override
+    void for_each(ValueIndices& /*config*/, const std::function<void()>& /*visit*/) const override
     {
         throw std::logic_error("a sampled group cannot be listed");
     }
 
 private:
-    [[nodiscard]] bool holds(const Config& config) const
+    [[nodiscard]] bool holds(const ValueIndices& config) const
     {
         return first_broken(constraints_, group().constraints, config) == nullptr;
     }
 
     /// A symmetric move, so that the walk tends to the uniform distribution. Changing two values at once gets
     /// along an equality.
-    void wander(Config& config, Random& random) const
+    void wander(ValueIndices& config, Random& random) const
     {
         const std::vector<Level>& levels = group().levels;
         const Level& one = levels[random.below(levels.size())];
@@ -86,7 +86,7 @@ private:
         }
     }
 
-    [[nodiscard]] bool may_pass(const Level& level, const Config& config) const
+    [[nodiscard]] bool may_pass(const Level& level, const ValueIndices& config) const
     {
         try {
             return first_broken(constraints_, level.checks, config) == nullptr;
@@ -95,7 +95,8 @@ private:
         }
     }
 
-    bool search(std::size_t depth, Config& config, std::size_t first_free, std::size_t& steps_left) const
+    bool search(std::size_t depth, ValueIndices& config, std::size_t first_free,
+                std::size_t& steps_left) const
     {
         if (depth == group().levels.size())
             return holds(config);
@@ -118,16 +119,16 @@ private:
     const std::vector<Constraint>& constraints_;
     double count_;
     double density_;
-    std::vector<Config> seeds_;
+    std::vector<ValueIndices> seeds_;
 };
 
 /// Replaces `population` with a uniform sample of its valid extensions, and returns how many there were.
-std::size_t extend(std::vector<Config>& population, const Level& level, Checker& checker, std::size_t limit,
-                   Random& random)
+std::size_t extend(std::vector<ValueIndices>& population, const Level& level, Checker& checker,
+                   std::size_t limit, Random& random)
 {
-    std::vector<Config> kept;
+    std::vector<ValueIndices> kept;
     std::size_t found = 0;
-    for (Config& config : population) {
+    for (ValueIndices& config : population) {
         for (const std::uint32_t value : level.values) {
             config[level.parameter] = value;
             if (!checker.passes(level.checks, config))
@@ -145,7 +146,7 @@ std::size_t extend(std::vector<Config>& population, const Level& level, Checker&
 }  // namespace
 
 Estimate estimate(const Group& group, Checker& checker, const std::vector<Constraint>& constraints,
-                  Config config)
+                  ValueIndices config)
 {
     std::size_t values = 1;
     for (const Level& level : group.levels)
@@ -154,7 +155,7 @@ Estimate estimate(const Group& group, Checker& checker, const std::vector<Constr
 
     Estimate result;
     Random random(1);
-    std::vector<Config> population{std::move(config)};
+    std::vector<ValueIndices> population{std::move(config)};
     double count = 1;
     for (; result.last_level < group.levels.size(); ++result.last_level) {
         const Level& level = group.levels[result.last_level];
@@ -164,7 +165,7 @@ Estimate estimate(const Group& group, Checker& checker, const std::vector<Constr
         if (population.empty())
             return result;
     }
-    for (const Config& member : population)
+    for (const ValueIndices& member : population)
         checker.confirm(group.constraints, member);
     result.factor = std::make_unique<SampledFactor>(group, constraints, count, std::move(population));
     return result;

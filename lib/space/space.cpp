@@ -34,7 +34,7 @@ void check_parameters(const std::vector<Parameter>& parameters)
         throw InputError("the parameters have more than 10^300 combinations");
 }
 
-void list_product(std::span<const std::unique_ptr<Factor>> factors, Config& config, Listing& listing)
+void list_product(std::span<const std::unique_ptr<Factor>> factors, ValueIndices& config, Listing& listing)
 {
     if (factors.empty())
         listing.add(config);
@@ -56,7 +56,7 @@ struct Space::State {
     Factors factors;                       ///< only without a listing
     std::vector<const Factor*> factor_of;  ///< by parameter
 
-    [[nodiscard]] bool is_in_range(const Config& config) const
+    [[nodiscard]] bool is_in_range(const ValueIndices& config) const
     {
         if (config.size() != parameters.size())
             return false;
@@ -67,10 +67,10 @@ struct Space::State {
     }
 
     /// Gives one parameter its least value in [low, high) that some valid choice of the later ones allows.
-    bool move_to_least(Config& config, std::size_t parameter, std::uint32_t low, std::size_t high) const
+    bool move_to_least(ValueIndices& config, std::size_t parameter, std::uint32_t low, std::size_t high) const
     {
         for (std::uint32_t value = low; value < high; ++value) {
-            Config trial = config;
+            ValueIndices trial = config;
             trial[parameter] = value;
             if (factor_of[parameter]->complete(trial, parameter + 1)) {
                 config = std::move(trial);
@@ -81,7 +81,7 @@ struct Space::State {
     }
 
     /// The first valid configuration that shares the values of a valid one before `first_free`.
-    [[nodiscard]] Config least(Config config, std::size_t first_free) const
+    [[nodiscard]] ValueIndices least(ValueIndices config, std::size_t first_free) const
     {
         for (std::size_t parameter = first_free; parameter < config.size(); ++parameter)
             move_to_least(config, parameter, 0, config[parameter]);
@@ -96,7 +96,7 @@ struct Space::State {
     }
 };
 
-std::size_t ConfigHash::operator()(const Config& config) const
+std::size_t ValueIndicesHash::operator()(const ValueIndices& config) const
 {
     return hash_bytes(std::as_bytes(std::span(config)));
 }
@@ -129,7 +129,7 @@ Space::Space(std::vector<Parameter> parameters, std::vector<Constraint> constrai
         }
     }
     if (state->is_count_exact && state->count <= max_listed) {
-        Config config(state->parameters.size());
+        ValueIndices config(state->parameters.size());
         list_product(factors, config, state->listing.emplace(state->parameters));
         state->listing->finish();
         state->factor_of.clear();
@@ -140,14 +140,14 @@ Space::Space(std::vector<Parameter> parameters, std::vector<Constraint> constrai
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): callers hand the list over, and it is freed here
-Space Space::from_list(std::vector<Parameter> parameters, std::vector<Config> configs)
+Space Space::from_list(std::vector<Parameter> parameters, std::vector<ValueIndices> configs)
 {
     if (configs.empty())
         throw InputError("the space is empty: it has no configurations");
     const auto state = std::make_shared<State>();
     state->parameters = std::move(parameters);
     Listing& listing = state->listing.emplace(state->parameters);
-    for (const Config& config : configs) {
+    for (const ValueIndices& config : configs) {
         if (!state->is_in_range(config))
             throw InputError("a configuration has a value that its parameter lacks");
         listing.add(config);
@@ -177,24 +177,24 @@ double Space::count() const
     return state_->count;
 }
 
-Config Space::at(std::size_t index) const
+ValueIndices Space::at(std::size_t index) const
 {
     return state_->listed().at(index);
 }
 
-std::optional<std::size_t> Space::index_of(const Config& config) const
+std::optional<std::size_t> Space::index_of(const ValueIndices& config) const
 {
     return state_->is_in_range(config) ? state_->listed().index_of(config) : std::nullopt;
 }
 
-bool Space::is_valid(const Config& config) const
+bool Space::is_valid(const ValueIndices& config) const
 {
     if (is_listed())
         return index_of(config).has_value();
     return state_->is_in_range(config) && broken_by(config) == nullptr;
 }
 
-Config Space::first() const
+ValueIndices Space::first() const
 {
     if (is_listed())
         return at(0);
@@ -202,7 +202,7 @@ Config Space::first() const
     return state_->least(sample(random), 0);
 }
 
-std::optional<Config> Space::next(const Config& config) const
+std::optional<ValueIndices> Space::next(const ValueIndices& config) const
 {
     if (!is_valid(config))
         throw std::logic_error("only a valid configuration has a next one");
@@ -210,7 +210,7 @@ std::optional<Config> Space::next(const Config& config) const
         const std::size_t index = *index_of(config) + 1;
         return index < state_->listing->size() ? std::optional(at(index)) : std::nullopt;
     }
-    Config after = config;
+    ValueIndices after = config;
     for (std::size_t parameter = config.size(); parameter-- > 0;)
         if (state_->move_to_least(after, parameter, config[parameter] + 1,
                                   parameters()[parameter].values.size()))
@@ -218,17 +218,17 @@ std::optional<Config> Space::next(const Config& config) const
     return std::nullopt;
 }
 
-Config Space::sample(Random& random) const
+ValueIndices Space::sample(Random& random) const
 {
     if (is_listed())
         return at(random.below(state_->listing->size()));
-    Config config(parameters().size());
+    ValueIndices config(parameters().size());
     for (const auto& factor : state_->factors)
         factor->sample(config, random);
     return config;
 }
 
-Configuration Space::values(const Config& config) const
+Configuration Space::values(const ValueIndices& config) const
 {
     Configuration named;
     for (std::size_t index = 0; index < parameters().size(); ++index)
@@ -236,11 +236,11 @@ Configuration Space::values(const Config& config) const
     return named;
 }
 
-std::optional<Config> Space::find(const Configuration& values) const
+std::optional<ValueIndices> Space::find(const Configuration& values) const
 {
     if (values.size() != parameters().size())
         return std::nullopt;
-    Config config;
+    ValueIndices config;
     for (const Parameter& parameter : parameters()) {
         const Value* value = values.find(parameter.name);
         if (value == nullptr)
@@ -253,7 +253,7 @@ std::optional<Config> Space::find(const Configuration& values) const
     return config;
 }
 
-const Constraint* Space::broken_by(const Config& config) const
+const Constraint* Space::broken_by(const ValueIndices& config) const
 {
     return first_broken(state_->constraints, state_->all_constraints, config);
 }

@@ -15,10 +15,10 @@
 namespace hone::detail {
 
 /// For each parameter, the index of its value.
-using Config = std::vector<std::uint32_t>;
+using ValueIndices = std::vector<std::uint32_t>;
 
-struct ConfigHash {
-    std::size_t operator()(const Config& config) const;
+struct ValueIndicesHash {
+    std::size_t operator()(const ValueIndices& config) const;
 };
 
 /// A condition on some parameters.
@@ -26,7 +26,7 @@ struct Constraint {
     std::string text;  ///< as the user wrote it
     Location location;
     std::vector<std::size_t> parameters;  ///< those that `holds` reads; the others may be unset
-    std::function<bool(const Config&)> holds;
+    std::function<bool(const ValueIndices&)> holds;
 };
 
 /// No configuration is valid with these variables on this device. A sweep goes on to its other sizes.
@@ -47,7 +47,8 @@ public:
     Space(std::vector<Parameter> parameters, std::vector<Constraint> constraints);
 
     /// Exactly these configurations, as in a recording.
-    [[nodiscard]] static Space from_list(std::vector<Parameter> parameters, std::vector<Config> configs);
+    [[nodiscard]] static Space from_list(std::vector<Parameter> parameters,
+                                         std::vector<ValueIndices> configs);
 
     [[nodiscard]] const std::vector<Parameter>& parameters() const;
     /// Sets of parameters such that no constraint reads from two. A space made from a list knows of none.
@@ -58,32 +59,32 @@ public:
     [[nodiscard]] bool is_listed() const;
     [[nodiscard]] double count() const;
     /// In the order of nested loops with the last parameter innermost.
-    [[nodiscard]] Config at(std::size_t index) const;
-    [[nodiscard]] std::optional<std::size_t> index_of(const Config& config) const;
+    [[nodiscard]] ValueIndices at(std::size_t index) const;
+    [[nodiscard]] std::optional<std::size_t> index_of(const ValueIndices& config) const;
 
-    [[nodiscard]] bool is_valid(const Config& config) const;
+    [[nodiscard]] bool is_valid(const ValueIndices& config) const;
 
     /// The first valid configuration and the one after `config`, in the order of `at`, listed or not. Where
     /// constraints are too tangled to count exactly, these may pass over configurations that are hard to
     /// find.
-    [[nodiscard]] Config first() const;
-    [[nodiscard]] std::optional<Config> next(const Config& config) const;
+    [[nodiscard]] ValueIndices first() const;
+    [[nodiscard]] std::optional<ValueIndices> next(const ValueIndices& config) const;
 
     /// A valid configuration: uniform in a listed space, and as near to that as is practical otherwise.
-    [[nodiscard]] Config sample(Random& random) const;
+    [[nodiscard]] ValueIndices sample(Random& random) const;
 
     /// Valid ones only.
-    [[nodiscard]] std::vector<Config> neighbours(const Config& config, Neighbourhood kind) const;
+    [[nodiscard]] std::vector<ValueIndices> neighbours(const ValueIndices& config, Neighbourhood kind) const;
 
     /// `config` if it is valid, else a valid configuration close to it.
-    [[nodiscard]] Config repair(const Config& config, Random& random) const;
+    [[nodiscard]] ValueIndices repair(const ValueIndices& config, Random& random) const;
 
-    [[nodiscard]] Configuration values(const Config& config) const;
+    [[nodiscard]] Configuration values(const ValueIndices& config) const;
     /// Nothing unless `values` names exactly these parameters, with values that they have. May be invalid.
-    [[nodiscard]] std::optional<Config> find(const Configuration& values) const;
+    [[nodiscard]] std::optional<ValueIndices> find(const Configuration& values) const;
 
     /// The first constraint that `config` breaks, or null.
-    [[nodiscard]] const Constraint* broken_by(const Config& config) const;
+    [[nodiscard]] const Constraint* broken_by(const ValueIndices& config) const;
 
 private:
     struct State;

@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <thread>
 
+#include "backend/opencl/devices.hpp"
 #include "hone/hone.hpp"
 #include "hone/opencl.hpp"
-#include "opencl/devices.hpp"
-#include "store/winner.hpp"
+#include "results/store/winner.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -104,14 +104,14 @@ TEST_CASE("an application runs the stored best, else the nearest valid size, a s
     edited.replace(edited.find("factor * *total"), 15, "*total * factor");
     check_choice(edited, database, 64, Match::outdated, 32);
 
-    std::vector<Standing> standings;
-    for (const Winner& winner : winners_of(read_standings(database)))
-        standings.push_back({winner.problem, winner});
-    check_choice(sum_yaml, scratch.write("winners.json", format_winners(standings)), 64, Match::exact, 32);
-    for (Standing& standing : standings)
-        standing.problem.device.name = "its successor";
-    check_choice(sum_yaml, scratch.write("winners.json", format_winners(standings)), 64,
-                 Match::similar_device, 32);
+    std::vector<WinnerEntry> entries;
+    for (const Winner& winner : winners_of(read_winner_entries(database)))
+        entries.push_back({winner.problem, winner});
+    check_choice(sum_yaml, scratch.write("winners.json", format_winners(entries)), 64, Match::exact, 32);
+    for (WinnerEntry& entry : entries)
+        entry.problem.device.name = "its successor";
+    check_choice(sum_yaml, scratch.write("winners.json", format_winners(entries)), 64, Match::similar_device,
+                 32);
 
     CHECK_CONTAINS(
         error_of([&] { check_choice(sum_yaml, scratch.write("bad", "text"), 64, Match::defaults, 1); }),
@@ -127,11 +127,11 @@ TEST_CASE("a winners file rules out at a size what the database rules out")
         Campaign::from_yaml(sum_yaml + "verify: {expected: {y: 0}}\n", {.variables = {{"n", 32}}});
     (void)tune(wrong, {.device = "0", .database = database, .max_evals = 1});
 
-    std::vector<Standing> standings = read_standings(database);
-    const auto file = scratch.write("winners.json", format_winners(standings));
-    for (Standing& standing : standings)
-        standing.wrong.reset();
-    const auto released_file = scratch.write("released.json", format_winners(standings));
+    std::vector<WinnerEntry> entries = read_winner_entries(database);
+    const auto file = scratch.write("winners.json", format_winners(entries));
+    for (WinnerEntry& entry : entries)
+        entry.wrong.reset();
+    const auto released_file = scratch.write("released.json", format_winners(entries));
     for (const auto& results : {database, file, released_file})
         CHECK_CONTAINS(
             error_of([&] { TunedKernel(wrong, new_queue(), {.database = results, .use_cache = false}); }),

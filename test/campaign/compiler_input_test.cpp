@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "campaign/fixture.hpp"
 #include "campaign/preprocessed.hpp"
-#include "store/encoding.hpp"
-#include "store/store.hpp"
+#include "results/store/encoding.hpp"
+#include "results/store/store.hpp"
 
 namespace hone::detail {
 namespace {

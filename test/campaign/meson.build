@@ -1,1 +1,7 @@
-sources = files('compiler_input_test.cpp', 'plan_test.cpp', 'reading_test.cpp', 'workload_test.cpp')
+sources = files(
+  'compiler_input_test.cpp',
+  'plan_test.cpp',
+  'reading_test.cpp',
+  't1_test.cpp',
+  'workload_test.cpp',
+)

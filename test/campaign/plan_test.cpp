@@ -2,12 +2,12 @@
 #include <array>
 #include <cstddef>
 
+#include "base/os/command.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "campaign/fixture.hpp"
+#include "campaign/init/starter.hpp"
 #include "campaign/preprocessed.hpp"
-#include "campaign/starter.hpp"
-#include "os/command.hpp"
-#include "os/file.hpp"
 #include "support/mutate.hpp"
 
 namespace hone::detail {

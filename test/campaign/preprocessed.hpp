@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "os/command.hpp"
-#include "problem/plan.hpp"
+#include "base/os/command.hpp"
+#include "plan/plan.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hone::detail {

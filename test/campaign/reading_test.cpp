@@ -1,6 +1,6 @@
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "campaign/fixture.hpp"
-#include "os/file.hpp"
 #include "support/mutate.hpp"
 
 namespace hone::detail {

@@ -3,7 +3,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "hone/tune.hpp"
-#include "report/analysis.hpp"
+#include "results/report/analysis.hpp"
 #include "support/hone_json.hpp"
 
 namespace hone::detail {

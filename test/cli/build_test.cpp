@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
-#include "os/file.hpp"
+#include "base/os/file.hpp"
 #include "support/check.hpp"
 #include "support/hone_cli.hpp"
 

@@ -1,5 +1,5 @@
-#include "os/command.hpp"
-#include "store/store.hpp"
+#include "base/os/command.hpp"
+#include "results/store/store.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -1,4 +1,4 @@
-#include "os/command.hpp"
+#include "base/os/command.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -1,9 +1,9 @@
 // The commands that read stored results: best, export, report, runs and compare.
 
+#include "base/os/command.hpp"
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
-#include "os/command.hpp"
-#include "store/record.hpp"
+#include "results/store/record.hpp"
 #include "support/check.hpp"
 #include "support/hone_cli.hpp"
 #include "support/scratch_folder.hpp"
@@ -45,7 +45,7 @@ ProblemInfo edited_problem(int n = 1024)
 TEST_CASE_FIXTURE(ResultsFolder, "best prints the winner as a table, JSON or flags")
 {
     const StoredRun run = add_run(store, example_problem(), {timed(3), timed(2), timed(2.01)});
-    store.save_verdict(
+    store.save_ranking(
         run, {{{{"block", 3}}, timed(2.5), 2.4, 2.6}, {{{"block", 2}}, timed(2.55), 2.5, 2.6, true}});
     CHECK_CONTAINS(output("best"), "scale (n=1024) on Acme G1\n  best      block=3\n  time      2.5");
     CHECK_CONTAINS(output("best"), "tie       block=2");
@@ -140,7 +140,7 @@ struct RacedFolder : ResultsFolder {
         const StoredRun run = store.begin_run(problem->info(), problem->space().parameters(), "", 9);
         for (const int block : {1, 2, 3})
             store.add(run, {{"block", block}}, timed(4 - block), 0);
-        store.save_verdict(
+        store.save_ranking(
             run, {{{{"block", 2}}, timed(1.5), 1.4, 1.6}, {{{"block", 3}}, timed(1.6), 1.5, 1.7, true}});
     }
 

@@ -5,9 +5,9 @@
 
 #include <fcntl.h>
 
+#include "base/os/process.hpp"
 #include "base/random.hpp"
-#include "os/process.hpp"
-#include "store/store.hpp"
+#include "results/store/store.hpp"
 #include "support/hone_json.hpp"
 #include "support/processes.hpp"
 

@@ -20,7 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         }
         const auto problem = campaign.bind(variables, device, 1);
         Random random(size);
-        const Config config = problem->space().sample(random);
+        const ValueIndices config = problem->space().sample(random);
         (void)problem->metrics(config, 1, {});
         (void)problem->plan(config);
     } catch (const hone::InputError&) {

@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "expr/expression.hpp"
+#include "space/expr/expression.hpp"
 
 namespace hone::detail {
 namespace {

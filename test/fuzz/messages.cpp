@@ -1,4 +1,4 @@
-#include "worker/messages.hpp"
+#include "evaluate/worker/messages.hpp"
 
 #include <cstdlib>
 

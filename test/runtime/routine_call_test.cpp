@@ -1,6 +1,6 @@
 #include "runtime/routine_call.hpp"
 
-#include "opencl/devices.hpp"
+#include "backend/opencl/devices.hpp"
 #include "runtime/call_cache.hpp"
 #include "runtime/routine_winners.hpp"
 #include "support/check.hpp"
@@ -71,10 +71,10 @@ TEST_CASE("the shipped winners were verified, and are in today's space")
 {
     for (const std::string name : {"dot", "expdist", "fft", "sum"}) {
         const std::string file = name + "_winners.json";
-        const auto standings = parse_winners(shipped_files().at(file), file);
-        REQUIRE(!standings.empty());
-        CHECK(routine_standings(name, "no such.db").size() == standings.size());
-        for (const auto& [info, winner, seed, wrong] : standings) {
+        const auto entries = parse_winners(shipped_files().at(file), file);
+        REQUIRE(!entries.empty());
+        CHECK(routine_entries(name, "no such.db").size() == entries.size());
+        for (const auto& [info, winner, seed, wrong] : entries) {
             INFO(title_of(info));
             const Winner& found = winner.value();
             CHECK(found.verified);
@@ -91,7 +91,7 @@ TEST_CASE("the shipped winners were verified, and are in today's space")
 TEST_CASE("no shipped winner is outdated" * doctest::test_suite("long"))
 {
     for (const auto& [name, kind] : routine_kinds()) {
-        const std::vector<Winner> winners = winners_of(shipped_standings(name));
+        const std::vector<Winner> winners = winners_of(shipped_entries(name));
         CHECK(!winners.empty());
         for (const Winner& winner : winners) {
             const ProblemInfo& info = winner.problem;

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <thread>
 
+#include "backend/opencl/devices.hpp"
 #include "campaign/campaign.hpp"
-#include "opencl/devices.hpp"
 #include "runtime/lookup.hpp"
 #include "runtime/prepare.hpp"
 #include "support/check.hpp"
@@ -82,11 +82,11 @@ TEST_CASE("sizes are compared by ratio, and another kind of problem is further t
 
 Prepared prepare_among(const std::vector<Winner>& winners)
 {
-    std::vector<Standing> standings;
-    standings.reserve(winners.size());
+    std::vector<WinnerEntry> entries;
+    entries.reserve(winners.size());
     for (const Winner& winner : winners)
-        standings.push_back({winner.problem, winner});
-    return prepare(*stamp_problem(64), standings, shared_programs());
+        entries.push_back({winner.problem, winner});
+    return prepare(*stamp_problem(64), entries, shared_programs());
 }
 
 TEST_CASE("winners rank by kernel, device and size, whatever their order")

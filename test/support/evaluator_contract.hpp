@@ -3,17 +3,17 @@
 #include <functional>
 #include <set>
 
-#include "problem/evaluator.hpp"
+#include "plan/evaluator.hpp"
 #include "support/check.hpp"
 
 namespace hone::detail {
 
 /// The next report, however long it takes.
-inline Report next_report(Evaluator& evaluator)
+inline JobResult next_result(Evaluator& evaluator)
 {
-    auto report = evaluator.wait(std::chrono::minutes(2));
-    REQUIRE(report.has_value());
-    return std::move(*report);
+    auto job_result = evaluator.wait(std::chrono::minutes(2));
+    REQUIRE(job_result.has_value());
+    return std::move(*job_result);
 }
 
 /// What every evaluator owes the tuner. `make_job(i)` gives a job for the i-th of four distinct
@@ -26,20 +26,20 @@ inline void check_evaluator_contract(Evaluator& evaluator, const std::function<J
         evaluator.submit(std::move(job));
     };
     CHECK(evaluator.capacity() >= 1);
-    CHECK(evaluator.lanes() >= 1);
+    CHECK(evaluator.device_count() >= 1);
     CHECK_FALSE(evaluator.wait(std::chrono::milliseconds(0)).has_value());
 
     for (int index = 0; index < 3; ++index)
         submit(index);
     std::set<std::uint64_t> finished;
     for (int index = 0; index < 3; ++index) {
-        const Report report = next_report(evaluator);
-        finished.insert(report.id);
-        REQUIRE(report.outcomes.size() == 1);
-        INFO(report.outcomes[0].message);
-        CHECK(report.outcomes[0].is_ok() == (report.id != 101));
-        CHECK((report.outcomes[0].time_ms > 0) == (report.id != 101));
-        CHECK(report.lane < evaluator.lanes());
+        const JobResult job_result = next_result(evaluator);
+        finished.insert(job_result.id);
+        REQUIRE(job_result.outcomes.size() == 1);
+        INFO(job_result.outcomes[0].message);
+        CHECK(job_result.outcomes[0].is_ok() == (job_result.id != 101));
+        CHECK((job_result.outcomes[0].time_ms > 0) == (job_result.id != 101));
+        CHECK(job_result.device_index < evaluator.device_count());
     }
     CHECK(finished == std::set<std::uint64_t>{100, 101, 102});
 
@@ -47,7 +47,7 @@ inline void check_evaluator_contract(Evaluator& evaluator, const std::function<J
     submit(0);
     evaluator.cancel();
     submit(3);
-    CHECK(next_report(evaluator).id == 103);
+    CHECK(next_result(evaluator).id == 103);
     CHECK_FALSE(evaluator.wait(std::chrono::milliseconds(20)).has_value());
 }
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <numeric>
 
-#include "problem/evaluator.hpp"
-#include "problem/problem.hpp"
+#include "plan/evaluator.hpp"
+#include "plan/problem.hpp"
 
 namespace hone::detail {
 
@@ -18,10 +18,10 @@ public:
 
     [[nodiscard]] const ProblemInfo& info() const override { return description; }
     [[nodiscard]] const Space& space() const override { return space_; }
-    [[nodiscard]] Config default_config() const override { return {0}; }
-    [[nodiscard]] Plan plan(const Config&) const override { return {}; }
+    [[nodiscard]] ValueIndices default_config() const override { return {0}; }
+    [[nodiscard]] Plan plan(const ValueIndices&) const override { return {}; }
     [[nodiscard]] Workload workload(std::uint64_t seed) const override { return {.seed = seed}; }
-    [[nodiscard]] Metrics metrics(const Config&, double time_ms, const Metrics&) const override
+    [[nodiscard]] Metrics metrics(const ValueIndices&, double time_ms, const Metrics&) const override
     {
         return {{"speed", 100 / time_ms}};
     }
@@ -54,16 +54,16 @@ public:
     void submit(Job job) override { jobs_.push_back(std::move(job)); }
     void cancel() override { jobs_.clear(); }
 
-    [[nodiscard]] std::optional<Report> wait(std::chrono::milliseconds) override
+    [[nodiscard]] std::optional<JobResult> wait(std::chrono::milliseconds) override
     {
         if (jobs_.empty())
             return std::nullopt;
         const Job job = std::move(jobs_.front());
         jobs_.pop_front();
-        Report report{.id = job.id};
+        JobResult job_result{.id = job.id};
         for (const Candidate& candidate : job.candidates)
-            report.outcomes.push_back(judge_(static_cast<int>(candidate.config[0]), job));
-        return report;
+            job_result.outcomes.push_back(judge_(static_cast<int>(candidate.config[0]), job));
+        return job_result;
     }
 
 private:

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "os/command.hpp"
+#include "base/os/command.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hone::detail {

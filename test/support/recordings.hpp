@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "problem/recording.hpp"
+#include "plan/recording.hpp"
 #include "space/space.hpp"
 
 namespace hone::detail {
@@ -17,10 +17,10 @@ inline Parameter stepped(std::string name, int count, int first = 0, int step = 
 }
 
 /// Every configuration of a listed space, with the outcome that `measure` makes up for it.
-inline Recording record(const Space& space, const std::function<Outcome(const Config&)>& measure)
+inline Recording record(const Space& space, const std::function<Outcome(const ValueIndices&)>& measure)
 {
     Recording recording{.parameters = space.parameters()};
-    for (std::optional<Config> config = space.first(); config; config = space.next(*config))
+    for (std::optional<ValueIndices> config = space.first(); config; config = space.next(*config))
         recording.entries.push_back({space.values(*config), measure(*config)});
     return recording;
 }

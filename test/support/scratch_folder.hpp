@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "os/file.hpp"
+#include "base/os/file.hpp"
 
 namespace hone::detail {
 

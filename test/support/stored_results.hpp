@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "store/store.hpp"
+#include "results/store/store.hpp"
 
 namespace hone::detail {
 

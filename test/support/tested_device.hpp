@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
+#include "backend/opencl/devices.hpp"
+#include "base/os/command.hpp"
+#include "base/os/system.hpp"
 #include "hone/tune.hpp"
-#include "opencl/devices.hpp"
-#include "os/command.hpp"
-#include "os/system.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -11,13 +11,13 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/build.hpp"
+#include "backend/opencl/devices.hpp"
 #include "base/rounding.hpp"
 #include "base/stopwatch.hpp"
 #include "hone/tune.hpp"
-#include "opencl/build.hpp"
-#include "opencl/devices.hpp"
-#include "routines/expdist_reference.hpp"
-#include "routines/expdist_routine.hpp"
+#include "routines/expdist/reference.hpp"
+#include "routines/expdist/routine.hpp"
 
 namespace {
 
@@ -176,10 +176,10 @@ private:
         const Program program{std::make_shared<const std::string>(plain_source),
                               {{"DIM", std::to_string(problem_.dim)}}};
         cl::Kernel kernel(build_or_throw(device_, program), "plain");
-        constexpr std::size_t most_slices = 32;
+        constexpr std::size_t max_slices = 32;
         const std::array memory{buffers_.at("a"), buffers_.at("scale_a"), buffers_.at("b"),
                                 problem_.dim == 2 ? buffers_.at("scale_b") : rotated_scales(),
-                                buffer_of(Bytes(most_slices * problem_.m * sizeof(double)))};
+                                buffer_of(Bytes(max_slices * problem_.m * sizeof(double)))};
         kernel.setArg(0, static_cast<cl_int>(problem_.m));
         kernel.setArg(1, static_cast<cl_int>(problem_.n));
         for (cl_uint i = 0; i < memory.size(); ++i)
@@ -187,7 +187,7 @@ private:
 
         std::vector<Timing> timings;
         using Shapes = std::vector<std::array<std::size_t, 2>>;
-        const Shapes on_gpu{{32, 1}, {64, 1}, {128, 1}, {256, 1}, {64, most_slices}, {256, most_slices}};
+        const Shapes on_gpu{{32, 1}, {64, 1}, {128, 1}, {256, 1}, {64, max_slices}, {256, max_slices}};
         for (const auto& shape : device_.info.type == "gpu" ? on_gpu : Shapes{{64, 1}}) {
             const std::size_t width = shape[0], slices = shape[1];
             std::vector<double> sums(slices * problem_.m);

@@ -11,17 +11,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backend/opencl/build.hpp"
+#include "backend/opencl/devices.hpp"
+#include "backend/opencl/memory.hpp"
+#include "base/parallel.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "fft_peers.hpp"
 #include "hone/fft.hpp"
 #include "hone/tune.hpp"
-#include "opencl/build.hpp"
-#include "opencl/devices.hpp"
-#include "opencl/memory.hpp"
-#include "routines/fft_reference.hpp"
-#include "routines/parallel.hpp"
-#include "timing/statistics.hpp"
+#include "plan/timing/statistics.hpp"
+#include "routines/fft/reference.hpp"
 
 namespace hone::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "os/system.hpp"
+#include "base/os/system.hpp"
 
 #if __has_include(<vkFFT.h>)
 #define VKFFT_BACKEND 3

@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
+#include "backend/opencl/cl.hpp"
 #include "base/array.hpp"
 #include "hone/error.hpp"
-#include "opencl/cl.hpp"
 
 namespace hone::detail {
 

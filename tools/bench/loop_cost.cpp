@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "base/os/file.hpp"
+#include "base/os/process.hpp"
 #include "campaign/campaign.hpp"
-#include "os/file.hpp"
-#include "os/process.hpp"
-#include "tuner/tuner.hpp"
+#include "search/tuner/tuner.hpp"
 
 namespace {
 
@@ -28,12 +28,12 @@ public:
     void submit(Job job) override { jobs_.push_back(std::move(job)); }
     void cancel() override { jobs_.clear(); }
 
-    std::optional<Report> wait(std::chrono::milliseconds) override
+    std::optional<JobResult> wait(std::chrono::milliseconds) override
     {
         if (jobs_.empty())
             return std::nullopt;
         const double time_ms = random_.uniform(1, 2);
-        Report report{.id = jobs_.front().id};
+        JobResult report{.id = jobs_.front().id};
         report.outcomes.assign(jobs_.front().candidates.size(),
                                {.verified = true, .time_ms = time_ms, .samples_ms = std::vector(7, time_ms)});
         jobs_.pop_front();

@@ -13,9 +13,9 @@
 
 #include <fmt/format.h>
 
-#include "mpi/team.hpp"
-#include "os/file.hpp"
-#include "tuner/tuner.hpp"
+#include "base/os/file.hpp"
+#include "evaluate/mpi/coordinator.hpp"
+#include "search/tuner/tuner.hpp"
 
 namespace hone::detail {
 namespace {
@@ -38,7 +38,7 @@ public:
         jobs_.emplace_back(start + time_each, std::move(job));
     }
 
-    std::optional<Report> wait(std::chrono::milliseconds patience) override
+    std::optional<JobResult> wait(std::chrono::milliseconds patience) override
     {
         const auto limit = Clock::now() + patience;
         std::this_thread::sleep_until(jobs_.empty() ? limit : std::min(limit, jobs_.front().first));
@@ -46,8 +46,8 @@ public:
             return std::nullopt;
         const Job job = std::move(jobs_.front().second);
         jobs_.pop_front();
-        std::ignore = job.bench->workload();
-        return Report{.id = job.id, .outcomes = {{.time_ms = 1, .samples_ms = {1, 1, 1}}}};
+        std::ignore = job.workload->data();
+        return JobResult{.id = job.id, .outcomes = {{.time_ms = 1, .samples_ms = {1, 1, 1}}}};
     }
 
 private:
@@ -73,10 +73,10 @@ public:
 
     const ProblemInfo& info() const override { return info_; }
     const Space& space() const override { return space_; }
-    Config default_config() const override { return {0}; }
-    Plan plan(const Config&) const override { return plan_; }
+    ValueIndices default_config() const override { return {0}; }
+    Plan plan(const ValueIndices&) const override { return plan_; }
     Workload workload(std::uint64_t seed) const override { return {seed}; }
-    Metrics metrics(const Config&, double, const Metrics&) const override { return {}; }
+    Metrics metrics(const ValueIndices&, double, const Metrics&) const override { return {}; }
 
 private:
     ProblemInfo info_{.name = "sleep"};
@@ -89,7 +89,7 @@ struct Timing {
     bool ran_each_once = false;
 };
 
-Timing search_on(Team& team, int ranks)
+Timing search_on(Coordinator& coordinator, int ranks)
 {
     const TemporaryFolder folder;
     const CountedProblem problem(folder.path() / "runs");
@@ -99,9 +99,9 @@ Timing search_on(Team& team, int ranks)
         .search = {.strategy = "brute_force"}, .store = &store, .confirms_winner = false};
 
     const Stopwatch running;
-    const auto fleet = team.muster(std::to_string(ranks));
+    const auto device_set = coordinator.gather_devices(std::to_string(ranks));
     const TunerResult result = run_tuner(problem, *make_strategy({problem.space(), options.search}),
-                                         *fleet->open(fleet->models()[0]), options);
+                                         *device_set->open(device_set->models()[0]), options);
     const double wall_ms = running.elapsed_ms();
 
     std::vector<int> runs(config_count);
@@ -126,13 +126,13 @@ int measure_scaling(const JobPlace& place)
     if (place.rank != 0)
         return serve_rank_zero(*transport, machine);
 
-    Team team(*transport, machine);
-    const Timing one = search_on(team, 1), all = search_on(team, place.size);
+    Coordinator coordinator(*transport, machine);
+    const Timing one = search_on(coordinator, 1), all = search_on(coordinator, place.size);
     const double efficiency = one.wall_ms / all.wall_ms / place.size;
     fmt::print("{:.1f}% of ideal scaling\n", 100 * efficiency);
     std::fflush(stdout);
     const int status = efficiency >= 0.9 && one.ran_each_once && all.ran_each_once ? 0 : 1;
-    team.dismiss(status);
+    coordinator.dismiss(status);
     return status;
 }
 

@@ -7,16 +7,16 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/build.hpp"
+#include "backend/opencl/devices.hpp"
+#include "backend/opencl/memory.hpp"
+#include "base/parallel.hpp"
 #include "base/stopwatch.hpp"
 #include "hone/compensated.hpp"
 #include "hone/tune.hpp"
-#include "opencl/build.hpp"
-#include "opencl/devices.hpp"
-#include "opencl/memory.hpp"
-#include "routines/parallel.hpp"
-#include "routines/sum_plan.hpp"
-#include "routines/sum_reference.hpp"
-#include "timing/statistics.hpp"
+#include "plan/timing/statistics.hpp"
+#include "routines/sum/plan.hpp"
+#include "routines/sum/reference.hpp"
 
 namespace {
 

@@ -8,8 +8,8 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
-#include "report/builds.hpp"
-#include "report/export.hpp"
+#include "results/report/builds.hpp"
+#include "results/report/export.hpp"
 
 namespace hone::cli {
 namespace {
@@ -71,16 +71,16 @@ std::string front_table(const ProblemInfo& problem, const std::vector<StoredResu
     return "\nThe Pareto front:\n" + format_table(rows);
 }
 
-std::string winners_table(const Selection& selection, const std::vector<Standing>& standings)
+std::string winners_table(const Selection& selection, const std::vector<WinnerEntry>& entries)
 {
-    if (standings.size() == 1 && standings.front().winner)
-        return winner_details(*standings.front().winner) +
-               front_table(standings.front().problem, selection.fronts().front());
+    if (entries.size() == 1 && entries.front().winner)
+        return winner_details(*entries.front().winner) +
+               front_table(entries.front().problem, selection.fronts().front());
     std::vector<std::vector<std::string>> rows{{"campaign", "variables", "device", "time", "best"}};
-    for (const Standing& standing : standings) {
-        const auto& winner = standing.winner;
-        rows.push_back({standing.problem.name, to_string(standing.problem.variables),
-                        standing.problem.device.name, winner ? format_duration(winner->time_ms) : "",
+    for (const WinnerEntry& entry : entries) {
+        const auto& winner = entry.winner;
+        rows.push_back({entry.problem.name, to_string(entry.problem.variables), entry.problem.device.name,
+                        winner ? format_duration(winner->time_ms) : "",
                         !winner ? "no good result"
                                 : to_string(winner->config) + (winner->verified      ? ""
                                                                : winner->provisional ? " (provisional)"
@@ -118,18 +118,18 @@ int show_best(const BestFlags& flags)
     if (is_for_building)
         selection.require_one("--format " + format);
     selection.note_caveats(flags.selection);
-    const std::vector<Standing> standings = selection.standings();
+    const std::vector<WinnerEntry> entries = selection.entries();
     if (!is_for_building)
         write_product("-",
-                      format == "json" ? format_best_json(standings, selection.fronts())
-                                       : winners_table(selection, standings),
+                      format == "json" ? format_best_json(entries, selection.fronts())
+                                       : winners_table(selection, entries),
                       {});
-    else if (standings.front().winner)
-        write_product("-", build_text(selection, *standings.front().winner, flags), {});
+    else if (entries.front().winner)
+        write_product("-", build_text(selection, *entries.front().winner, flags), {});
     else
-        flags.selection.note(title_of(standings.front().problem) + " has no good result");
+        flags.selection.note(title_of(entries.front().problem) + " has no good result");
     const bool has_winner =
-        std::ranges::any_of(standings, [](const Standing& standing) { return standing.winner.has_value(); });
+        std::ranges::any_of(entries, [](const WinnerEntry& entry) { return entry.winner.has_value(); });
     return has_winner ? exit_done : exit_failed;
 }
 

@@ -9,7 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
-#include "search/strategy.hpp"
+#include "search/strategies/strategy.hpp"
 
 namespace hone::cli {
 namespace {

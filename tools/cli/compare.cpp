@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
-#include "report/comparison.hpp"
+#include "results/report/comparison.hpp"
 
 namespace hone::cli {
 namespace {
@@ -68,7 +68,7 @@ void drop_untouched(std::vector<Comparison>& comparisons, const Selection& befor
     });
 }
 
-std::string measure_cell(const std::optional<Standing>& side, const std::string& name)
+std::string measure_cell(const std::optional<WinnerEntry>& side, const std::string& name)
 {
     if (!side || !side->winner)
         return side ? "failed" : "";
@@ -128,7 +128,7 @@ int compare_sides(const CompareFlags& flags)
     const bool across_devices = flags.old_device || flags.new_device;
 
     std::vector<Comparison> comparisons =
-        compare_standings(before.standings(), after.standings(), margin, across_devices);
+        compare_entries(before.entries(), after.entries(), margin, across_devices);
     const bool are_runs =
         !across_devices && before.path() != flags.old_side && after.path() != flags.new_side;
     if (are_runs)

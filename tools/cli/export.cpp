@@ -1,4 +1,4 @@
-#include "report/export.hpp"
+#include "results/report/export.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -9,8 +9,8 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
-#include "formats/writers.hpp"
-#include "report/builds.hpp"
+#include "results/formats/writers.hpp"
+#include "results/report/builds.hpp"
 
 namespace hone::cli {
 namespace {
@@ -36,15 +36,15 @@ std::string header_text(const Selection& selection, const ExportFlags& flags)
     std::vector<Winner> winners;
     std::vector<Plan> plans;
     std::optional<std::string> missing;
-    for (std::size_t index = 0; Standing & standing : selection.standings()) {
-        if (standing.winner) {
-            const std::optional<Plan> plan = selection.plan_of(index, *standing.winner);
-            missing = missing ? missing : missing_from_defines(*standing.winner, plan);
+    for (std::size_t index = 0; WinnerEntry & entry : selection.entries()) {
+        if (entry.winner) {
+            const std::optional<Plan> plan = selection.plan_of(index, *entry.winner);
+            missing = missing ? missing : missing_from_defines(*entry.winner, plan);
             if (plan)
                 plans.push_back(*plan);
-            winners.push_back(std::move(*standing.winner));
+            winners.push_back(std::move(*entry.winner));
         } else {
-            flags.selection.note(title_of(standing.problem) + " has no good result, and is left out");
+            flags.selection.note(title_of(entry.problem) + " has no good result, and is left out");
         }
         ++index;
     }
@@ -68,9 +68,7 @@ const std::vector<ExportFormat>& export_formats()
     static const std::vector<ExportFormat> formats{
         {"winners",
          {"winners.json"},
-         [](const Selection& selection, const ExportFlags&) {
-             return format_winners(selection.standings());
-         }},
+         [](const Selection& selection, const ExportFlags&) { return format_winners(selection.entries()); }},
         {"header", {".h", ".hh", ".hpp", ".hxx"}, header_text},
         {"csv",
          {".csv"},

@@ -7,8 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/objective_flags.hpp"
 #include "cli/terminal.hpp"
-#include "formats/recording_file.hpp"
-#include "formats/stored.hpp"
+#include "results/formats/recording_file.hpp"
+#include "results/formats/stored.hpp"
 
 namespace hone::cli {
 namespace {

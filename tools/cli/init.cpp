@@ -3,12 +3,12 @@
 
 #include <fmt/format.h>
 
-#include "campaign/starter.hpp"
+#include "base/os/file.hpp"
+#include "campaign/init/starter.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "hone/error.hpp"
-#include "os/file.hpp"
 
 namespace hone::cli {
 namespace {

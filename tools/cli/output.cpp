@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "cli/terminal.hpp"
 #include "hone/error.hpp"
-#include "os/file.hpp"
-#include "store/store.hpp"
+#include "results/store/store.hpp"
 
 namespace hone::cli {
 namespace {

@@ -5,16 +5,16 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "base/os/system.hpp"
 #include "base/stopwatch.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
-#include "os/system.hpp"
-#include "profile/profiler.hpp"
+#include "results/store/winner.hpp"
+#include "routines/gemm/profiler/profiler.hpp"
 #include "runtime/routine_winners.hpp"
-#include "store/winner.hpp"
 
 namespace hone::cli {
 namespace {
@@ -57,7 +57,7 @@ void check_profile_flags(const ProfileFlags& flags)
         !flags.append && std::filesystem::equivalent(flags.threshold, flags.output, ignored))
         throw InputError("--output would overwrite the file of --threshold");
     if (!flags.database.empty())
-        std::ignore = read_standings(flags.database);
+        std::ignore = read_winner_entries(flags.database);
 }
 
 ProfileSettings profile_settings(const ProfileFlags& flags)

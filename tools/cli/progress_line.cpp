@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "base/os/system.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "cli/terminal.hpp"
-#include "os/system.hpp"
 
 namespace hone::cli {
 namespace {

@@ -5,16 +5,16 @@
 #include <cstdio>
 #include <thread>
 
-#include "api/session.hpp"
+#include "api/tuning_run.hpp"
+#include "base/os/system.hpp"
 #include "cli/command_line.hpp"
-#include "mpi/team.hpp"
-#include "os/system.hpp"
+#include "evaluate/mpi/coordinator.hpp"
 
 namespace hone::cli {
 namespace {
 
 /// Set on rank 0 while its command runs. There is one MPI job to a process.
-detail::Team* current_team = nullptr;
+detail::Coordinator* current_coordinator = nullptr;
 
 /// Under a launcher, a device that is not chosen by its index stands for all that are like it.
 std::vector<Device> devices_of_rank(const std::string& selector)
@@ -69,24 +69,24 @@ int run_on_rank_zero(int argc, char** argv, const std::function<int()>& run)
     if (transport->place().rank != 0)
         return detail::serve_rank_zero(*transport, machine);
 
-    detail::Team team(*transport, machine);
-    current_team = &team;
+    detail::Coordinator coordinator(*transport, machine);
+    current_coordinator = &coordinator;
     const int status = run();
-    current_team = nullptr;
+    current_coordinator = nullptr;
     // The launcher may kill this rank as soon as another ends.
     std::fflush(nullptr);
-    team.dismiss(status);
+    coordinator.dismiss(status);
     return status;
 }
 
 std::vector<Tuning> tune_on_ranks(const Campaign& campaign, const TuneOptions& options)
 {
-    if (current_team == nullptr)
+    if (current_coordinator == nullptr)
         return tune_all(campaign, options);
     const detail::Stopwatch started;
     detail::require_runnable(campaign);
-    return detail::run_session(campaign, options, *current_team->muster(options.device, options.jobs), {},
-                               started);
+    return detail::run_tuning(
+        campaign, options, *current_coordinator->gather_devices(options.device, options.jobs), {}, started);
 }
 
 }  // namespace hone::cli

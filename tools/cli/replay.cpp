@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/os/system.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cli/campaign_flags.hpp"
@@ -12,10 +13,9 @@
 #include "cli/replay_results.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "formats/recording_file.hpp"
-#include "os/system.hpp"
-#include "replay/prior.hpp"
-#include "tuner/tuner.hpp"
+#include "results/formats/recording_file.hpp"
+#include "search/replay/prior.hpp"
+#include "search/tuner/tuner.hpp"
 
 namespace hone::cli {
 namespace {
@@ -195,8 +195,8 @@ private:
         ReplayRun run{.seed = setup.settings.seed,
                       .order = evaluator.order(),
                       .simulated_ms = *evaluator.simulated_ms()};
-        if (!result.verdict.empty())
-            run.best = problem.space().find(result.verdict[0].config);
+        if (!result.ranking.empty())
+            run.best = problem.space().find(result.ranking[0].config);
         for (const std::size_t trial : result.pareto_front)
             run.pareto_front.push_back(result.trials[trial].config);
         return run;

@@ -9,7 +9,7 @@
 #include "base/json.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
-#include "replay/score.hpp"
+#include "search/replay/score.hpp"
 
 namespace hone::cli {
 namespace {
@@ -101,7 +101,7 @@ std::string score_table(const ReplayResults& results)
            detail::format_table(rows);
 }
 
-std::string describe_result(const detail::ReplayProblem& problem, const detail::Config& config)
+std::string describe_result(const detail::ReplayProblem& problem, const detail::ValueIndices& config)
 {
     std::string text = to_string(problem.space().values(config));
     for (const Objective& objective : problem.info().objectives) {
@@ -119,12 +119,12 @@ std::string describe_run(const detail::ReplayProblem& problem, const ReplayRun& 
     text += run.best ? "Best: " + describe_result(problem, *run.best) : "None of them is good.\n";
     if (!run.pareto_front.empty())
         text += "Pareto front:\n";
-    for (const detail::Config& config : run.pareto_front)
+    for (const detail::ValueIndices& config : run.pareto_front)
         text += "  " + describe_result(problem, config);
     return text;
 }
 
-Json result_json(const detail::ReplayProblem& problem, const detail::Config& config)
+Json result_json(const detail::ReplayProblem& problem, const detail::ValueIndices& config)
 {
     const detail::Outcome& outcome = problem.outcome(config);
     Metrics metrics = outcome.observed;
@@ -138,7 +138,7 @@ Json result_json(const detail::ReplayProblem& problem, const detail::Config& con
 Json run_json(const detail::ReplayProblem& problem, const ReplayRun& run)
 {
     Json order = Json::array();
-    for (const detail::Config& config : run.order)
+    for (const detail::ValueIndices& config : run.order)
         order.push_back(detail::json_of(problem.space().values(config)));
     Json json{{"seed", run.seed}};
     json["order"] = std::move(order);
@@ -147,7 +147,7 @@ Json run_json(const detail::ReplayProblem& problem, const ReplayRun& run)
     json["simulated_ms"] = run.simulated_ms;
     if (problem.info().objectives.size() > 1) {
         Json& front = json["pareto_front"] = Json::array();
-        for (const detail::Config& config : run.pareto_front)
+        for (const detail::ValueIndices& config : run.pareto_front)
             front.push_back(result_json(problem, config));
     }
     return json;

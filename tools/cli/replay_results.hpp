@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "replay/replay.hpp"
+#include "search/replay/replay.hpp"
 
 namespace hone::cli {
 
 /// One search of a recording.
 struct ReplayRun {
     std::uint64_t seed = 0;
-    std::vector<detail::Config> order;
-    std::optional<detail::Config> best;
-    std::vector<detail::Config> pareto_front;
+    std::vector<detail::ValueIndices> order;
+    std::optional<detail::ValueIndices> best;
+    std::vector<detail::ValueIndices> pareto_front;
     double simulated_ms = 0;
 };
 

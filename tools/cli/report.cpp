@@ -4,7 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
-#include "report/export.hpp"
+#include "results/report/export.hpp"
 
 namespace hone::cli {
 namespace {

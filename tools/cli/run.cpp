@@ -1,10 +1,10 @@
+#include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
-#include "os/system.hpp"
 
 namespace hone::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/table.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
-#include "report/export.hpp"
+#include "results/report/export.hpp"
 
 namespace hone::cli {
 namespace {

@@ -7,19 +7,19 @@
 
 #include <fmt/format.h>
 
+#include "base/os/file.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
+#include "campaign/t1/t1.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/terminal.hpp"
-#include "formats/recording_file.hpp"
-#include "formats/stored.hpp"
-#include "formats/t1.hpp"
 #include "hone/tune.hpp"
-#include "os/file.hpp"
-#include "report/analysis.hpp"
-#include "store/encoding.hpp"
+#include "results/formats/recording_file.hpp"
+#include "results/formats/stored.hpp"
+#include "results/report/analysis.hpp"
+#include "results/store/encoding.hpp"
 
 namespace hone::cli {
 namespace {
@@ -134,12 +134,12 @@ std::string staleness(const CampaignFile& campaign, const StoredProblem& problem
 }
 
 /// Why the winner of a winners file no longer applies; empty if it does.
-std::string restate_standing(Standing& standing, const Problem& present)
+std::string restate_entry(WinnerEntry& entry, const Problem& present)
 {
-    if (!standing.winner)
+    if (!entry.winner)
         return "";
-    const std::optional<std::string> reason = restate(*standing.winner, present);
-    standing.problem = standing.winner->problem;
+    const std::optional<std::string> reason = restate(*entry.winner, present);
+    entry.problem = entry.winner->problem;
     return reason.value_or("");
 }
 
@@ -215,10 +215,9 @@ Selection::Selection(const fs::path& path, std::optional<RunId> as_of) : path_(p
         const std::string text = read_file(path);
         if (!is_winners_text(text))
             refuse_foreign_results(path);
-        file_standings_ = parse_winners(text, path.string());
-        for (const Standing& standing : file_standings_)
-            problems_.push_back(
-                {.id = std::ssize(problems_), .info = standing.problem, .seed = standing.seed});
+        file_entries_ = parse_winners(text, path.string());
+        for (const WinnerEntry& entry : file_entries_)
+            problems_.push_back({.id = std::ssize(problems_), .info = entry.problem, .seed = entry.seed});
         return;
     }
     store_.emplace(path, Store::Access::read);
@@ -273,7 +272,7 @@ void Selection::keep_current(const SelectionFlags& flags)
         if (reason.empty() && store_)
             present_[problem.id] = present;
         else if (reason.empty())
-            reason = restate_standing(file_standings_[problem.id], *present);
+            reason = restate_entry(file_entries_[problem.id], *present);
         if (!reason.empty())
             stale[title_of(problem.info)] = reason;
         return !reason.empty();
@@ -313,23 +312,23 @@ void Selection::keep_latest()
     std::ranges::stable_sort(problems_, is_listed_before, &StoredProblem::info);
 }
 
-std::vector<Standing> Selection::standings() const
+std::vector<WinnerEntry> Selection::entries() const
 {
-    std::vector<Standing> standings;
-    standings.reserve(problems_.size());
+    std::vector<WinnerEntry> entries;
+    entries.reserve(problems_.size());
     for (const StoredProblem& problem : problems_) {
         if (present_.contains(problem.id) || !chosen_objectives_.empty()) {
             const ProblemRecord record = record_of(problem);
             std::optional<Winner> winner = winner_of(record);
             if (winner)
                 winner->seed = problem.seed;
-            standings.push_back(
+            entries.push_back(
                 {record.info, std::move(winner), problem.seed, wrong_configs(*store_, problem, as_of_)});
         } else {
-            standings.push_back(store_ ? standing_of(*store_, problem, as_of_) : file_standings_[problem.id]);
+            entries.push_back(store_ ? winner_entry_of(*store_, problem, as_of_) : file_entries_[problem.id]);
         }
     }
-    return standings;
+    return entries;
 }
 
 std::vector<std::vector<StoredResult>> Selection::fronts() const
@@ -380,7 +379,7 @@ ProblemRecord Selection::record_of(const StoredProblem& problem) const
         record = restate(std::move(record), *present->second);
     if (!chosen_objectives_.empty() && chosen_objectives_ != record.info.objectives) {
         rank_by(chosen_objectives_, record.results, record.info.objectives);
-        record.verdict.clear();
+        record.ranking.clear();
     }
     return record;
 }
@@ -406,7 +405,7 @@ Recording Selection::recording() const
 
 void Selection::note_caveats(const SelectionFlags& flags) const
 {
-    for (const Winner& winner : winners_of(standings()))
+    for (const Winner& winner : winners_of(entries()))
         for (const std::string& caveat : caveats_of(winner))
             flags.note(title_of(winner.problem) + ": " + caveat);
 }

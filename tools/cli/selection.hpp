@@ -10,8 +10,8 @@
 
 #include "cli/command_line.hpp"
 #include "cli/objective_flags.hpp"
-#include "problem/recording.hpp"
-#include "store/record.hpp"
+#include "plan/recording.hpp"
+#include "results/store/record.hpp"
 
 namespace hone::cli {
 
@@ -49,7 +49,7 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] const std::vector<detail::StoredProblem>& problems() const { return problems_; }
-    [[nodiscard]] std::vector<detail::Standing> standings() const;
+    [[nodiscard]] std::vector<detail::WinnerEntry> entries() const;
     /// Each problem's Pareto front. It is empty with a single objective, and in a winners file.
     [[nodiscard]] std::vector<std::vector<detail::StoredResult>> fronts() const;
 
@@ -78,7 +78,7 @@ private:
     std::filesystem::path path_;
     std::optional<detail::RunId> as_of_;
     std::optional<detail::Store> store_;
-    std::vector<detail::Standing> file_standings_;  ///< of a winners file, where a problem's id is its index
+    std::vector<detail::WinnerEntry> file_entries_;  ///< of a winners file, where a problem's id is its index
     std::vector<detail::StoredProblem> problems_;
     std::vector<Objective> chosen_objectives_;
     /// With a campaign file, each problem as that file now defines it.

@@ -1,17 +1,17 @@
-#include "selftest/selftest.hpp"
+#include "routines/sum/selftest/selftest.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "api/tuning_json.hpp"
+#include "base/os/file.hpp"
+#include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/terminal.hpp"
+#include "evaluate/pool/pool.hpp"
 #include "hone/tune.hpp"
-#include "os/file.hpp"
-#include "os/system.hpp"
-#include "pool/pool.hpp"
-#include "selftest/report.hpp"
+#include "routines/sum/selftest/report.hpp"
 
 namespace hone::cli {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "base/table.hpp"
 #include "base/text.hpp"
-#include "report/analysis.hpp"
-#include "store/winner.hpp"
+#include "results/report/analysis.hpp"
+#include "results/store/winner.hpp"
 
 namespace hone::cli {
 namespace {
@@ -113,13 +113,13 @@ std::string winner_lines(const Tuning& tuning)
     return text;
 }
 
-std::string indented(const std::string& text, std::size_t most_lines)
+std::string indented(const std::string& text, std::size_t max_lines)
 {
     const auto lines = detail::split(text, '\n');
     std::string shown;
-    for (std::size_t i = 0; i < std::min(lines.size(), most_lines); ++i)
+    for (std::size_t i = 0; i < std::min(lines.size(), max_lines); ++i)
         shown += "    " + lines[i] + "\n";
-    return lines.size() > most_lines ? shown + "    ...\n" : shown;
+    return lines.size() > max_lines ? shown + "    ...\n" : shown;
 }
 
 /// A log from its first error on, if warnings before that would push it out of sight.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
-#include "os/system.hpp"
 
 namespace hone::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <exception>
 #include <string_view>
 
-#include "os/process.hpp"
-#include "worker/server.hpp"
+#include "base/os/process.hpp"
+#include "evaluate/worker/server.hpp"
 
 int main(int argc, char** argv)
 {

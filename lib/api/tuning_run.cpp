@@ -1,0 +1,262 @@
+#include "api/tuning_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "api/campaign_state.hpp"
+#include "api/conversions.hpp"
+#include "api/custom_strategy.hpp"
+#include "api/priors.hpp"
+#include "api/sanitizer.hpp"
+#include "api/sweep.hpp"
+
+namespace hone::detail {
+namespace {
+
+SearchSettings search_settings(const CampaignFile& file, const TuneOptions& options)
+{
+    SearchSettings search = file.search();
+    // The campaign's options were meant for the campaign's strategy.
+    if (!options.strategy.empty() && options.strategy != search.strategy) {
+        search.strategy = options.strategy;
+        search.options = {};
+    }
+    if (options.custom_strategy)
+        search.strategy = "custom";
+    for (const auto& [name, value] : options.strategy_options)
+        search.options.set(name, value);
+    search.seed = options.seed.value_or(search.seed);
+    if (options.max_evals || options.fraction) {
+        search.max_evals = options.max_evals;
+        search.fraction = options.fraction;
+    }
+    if (options.target)
+        search.target = options.target;
+    if (options.time_limit_seconds)
+        search.time_limit_seconds = options.time_limit_seconds;
+    if (search.max_evals == 0U || options.jobs == 0U || !(search.time_limit_seconds.value_or(1) > 0))
+        throw InputError(
+            "the number of evaluations, the number of jobs and the time limit must be above zero");
+    if (const double share = search.fraction.value_or(1); std::isnan(share) || share <= 0 || share > 1)
+        throw InputError(fmt::format("the fraction must be above 0 and at most 1, not {}", share));
+    if (!std::isfinite(search.target.value_or(0)))
+        throw InputError("the target must be a finite number");
+    return search;
+}
+
+class ListedStrategy : public hone::Strategy {
+public:
+    explicit ListedStrategy(const std::vector<Configuration>& configs) : left_(configs) {}
+
+    std::vector<Configuration> ask(std::size_t count) override
+    {
+        const auto taken = left_.first(std::min(count, left_.size()));
+        left_ = left_.subspan(taken.size());
+        return {taken.begin(), taken.end()};
+    }
+    void tell(const Result&) override {}
+
+private:
+    std::span<const Configuration> left_;
+};
+
+class TuningRun {
+public:
+    TuningRun(const Campaign& campaign, const TuneOptions& options, const Assignment& assignment,
+              const Stopwatch& started)
+        : file_(CampaignState::of(campaign).file), options_(options), assignment_(assignment),
+          search_(search_settings(file_, options)), clock_(started)
+    {
+        if (assignment.configs != nullptr)
+            search_ = {.strategy = "list", .seed = search_.seed};
+    }
+
+    std::vector<Tuning> run(DeviceSet& device_set)
+    {
+        const std::vector<Device> models = device_set.models();
+        const auto problems = bind_all(models);
+        priors_.emplace(options_.priors);
+        store_.emplace(options_.database.empty() ? default_store_path() : options_.database,
+                       Store::Access::write);
+
+        std::vector<Tuning> tunings;
+        std::string faults;
+        const auto is_interrupted = [&] { return !tunings.empty() && tunings.back().interrupted; };
+        for (std::size_t model = 0; model < models.size() && !is_interrupted(); ++model) {
+            // The loss of one model of device leaves the others their turn.
+            try {
+                const auto evaluator = device_set.open(models[model]);
+                for (const BoundSize& size : problems[model])
+                    if (!is_interrupted())
+                        tunings.push_back(size.problem ? tune_one(size, *evaluator)
+                                                       : report_unfit(size, options_));
+            } catch (const MachineError& error) {
+                faults += (faults.empty() ? "" : "\n") + std::string(error.what());
+            }
+        }
+        if (!faults.empty())
+            throw MachineError(faults);
+        return tunings;
+    }
+
+private:
+    std::vector<std::vector<BoundSize>> bind_all(const std::vector<Device>& models) const
+    {
+        const auto combinations = file_.combinations();
+        if (!assignment_.allows_several && combinations.size() * models.size() > 1)
+            throw InputError(
+                fmt::format("there are {} problems and {} models of device; set the swept variables and "
+                            "choose one device, or call tune_all",
+                            combinations.size(), models.size()));
+        auto problems = bind_sizes(file_, models, search_.seed);
+
+        const Problem& first = first_problem(problems);
+        if (assignment_.configs != nullptr) {
+            for (const Configuration& config : *assignment_.configs)
+                std::ignore = resolve_config(first, config);
+        } else if (!options_.custom_strategy) {
+            const bool is_from_file = options_.strategy.empty() && options_.strategy_options.empty();
+            check_strategy(search_, first, is_from_file ? file_.search_location() : Location{});
+        }
+        if (options_.sanitize)
+            require_oclgrind();
+        if (!options_.sanitize_variables.empty())
+            std::ignore = with_variables(first.info().variables, options_.sanitize_variables);
+        return problems;
+    }
+
+    std::unique_ptr<Strategy> strategy_for(const Problem& problem, const Notify& notify) const
+    {
+        if (const auto* configs = assignment_.configs)
+            return adapt_strategy(
+                problem, [&](SearchSpace&) { return std::make_unique<ListedStrategy>(*configs); },
+                search_.seed);
+        if (options_.custom_strategy)
+            return adapt_strategy(problem, options_.custom_strategy, search_.seed);
+        StrategySetup setup{problem.space(), search_, problem.info().objectives.size()};
+        if (!covers_space(search_, problem.space()))
+            setup.priors = priors_->gather(problem, *store_, notify);
+        return make_strategy(setup);
+    }
+
+    void show_progress(const Problem& problem, const Tuning& heading, const TunerProgress& state) const
+    {
+        const auto latest =
+            state.latest != nullptr ? std::optional(result_of(problem, *state.latest)) : std::nullopt;
+        const auto best =
+            state.best != nullptr ? std::optional(result_of(problem, *state.best)) : std::nullopt;
+        options_.on_progress({&heading, state.done, state.reused, state.failed, state.budget,
+                              state.remaining_ms, latest ? &*latest : nullptr, best ? &*best : nullptr,
+                              state.is_racing});
+    }
+
+    Tuning tune_one(const BoundSize& size, Evaluator& evaluator)
+    {
+        const std::shared_ptr<const Problem>& problem = size.problem;
+        Tuning tuning = heading_of(*problem);
+        tuning.device_count = evaluator.device_count();
+        const Notify notify = [&](const std::string& text) {
+            tuning.notices.push_back(text);
+            if (options_.on_notice)
+                options_.on_notice(text);
+        };
+        if (size.is_first)
+            std::ranges::for_each(problem->notices(), notify);
+        TunerOptions tuner{.search = search_,
+                           .measure = file_.measure(),
+                           .store = &*store_,
+                           .label = options_.label,
+                           .fresh = options_.fresh,
+                           .retry_failed = options_.retry_failed,
+                           .workspace = options_.workspace,
+                           .tries_default = assignment_.configs == nullptr && !options_.custom_strategy,
+                           .confirms_winner = assignment_.configs == nullptr,
+                           .may_ask_ahead = !options_.custom_strategy,
+                           // Later in a sweep, the reason would only be its own earlier sizes.
+                           .explains_miss = size.is_first,
+                           .is_last = size.is_last,
+                           .is_cancelled = options_.is_cancelled,
+                           .on_notice = notify};
+        if (options_.on_progress) {
+            tuner.on_progress = [&](const TunerProgress& state) { show_progress(*problem, tuning, state); };
+            tuner.on_progress({});
+        }
+        const TunerResult result = run_tuner(*problem, *strategy_for(*problem, notify), evaluator, tuner);
+
+        if (options_.sanitize && !result.ranking.empty() && !result.was_cancelled &&
+            result.machine_fault.empty())
+            tuning.sanitized = Sanitizer(file_, options_, search_.seed)
+                                   .examine(problem, result.ranking[0].config, evaluator);
+        fill_in(tuning, *problem, result, std::exchange(clock_, {}).elapsed_ms());
+        tuning.interrupted |= options_.is_cancelled && options_.is_cancelled();
+        if (assignment_.configs != nullptr)
+            put_in_listed_order(tuning.results, *problem, result.trials);
+        else
+            gate_winners(tuning, result);
+        if (options_.on_finished)
+            options_.on_finished(tuning);
+        if (!result.machine_fault.empty())
+            throw MachineError(result.machine_fault);
+        return tuning;
+    }
+
+    void put_in_listed_order(std::vector<Result>& results, const Problem& problem,
+                             const std::vector<Trial>& trials) const
+    {
+        std::unordered_map<ValueIndices, const Trial*, ValueIndicesHash> by_config;
+        for (const Trial& trial : trials)
+            by_config.emplace(trial.config, &trial);
+        results.clear();
+        for (const Configuration& values : *assignment_.configs)
+            if (const auto found = by_config.find(resolve_config(problem, values)); found != by_config.end())
+                results.push_back(result_of(problem, *found->second));
+    }
+
+    const CampaignFile& file_;
+    const TuneOptions& options_;
+    Assignment assignment_;
+    SearchSettings search_;
+    Stopwatch clock_;
+    std::optional<PriorSources> priors_;
+    std::optional<Store> store_;
+};
+
+}  // namespace
+
+std::vector<Tuning> run_tuning(const Campaign& campaign, const TuneOptions& options, DeviceSet& device_set,
+                               const Assignment& assignment, const Stopwatch& started)
+{
+    const CampaignState& state = CampaignState::of(campaign);
+    if (options.on_notice)
+        for (const std::string& notice : state.source.notices)
+            options.on_notice(notice);
+    return state.explaining(
+        [&] { return TuningRun(campaign, options, assignment, started).run(device_set); });
+}
+
+void require_runnable(const Campaign& campaign)
+{
+    if (const auto& reason = CampaignState::of(campaign).source.cannot_run)
+        throw InputError(*reason);
+}
+
+PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options)
+{
+    require_runnable(campaign);
+    return {.devices = select_devices(list_devices(), options.device),
+            .compilers = options.jobs,
+            .observers = CampaignState::of(campaign).options.observers};
+}
+
+void check_strategy(const SearchSettings& search, const Problem& problem, const Location& origin)
+{
+    try {
+        std::ignore = make_strategy({problem.space(), search, problem.info().objectives.size()});
+    } catch (const InputError& error) {
+        fail_at(origin, error.what());
+    }
+}
+
+}  // namespace hone::detail

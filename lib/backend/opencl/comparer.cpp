@@ -1,0 +1,110 @@
+#include "backend/opencl/comparer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backend/opencl/build.hpp"
+#include "base/kernel_files.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::size_t group_size = 64;
+constexpr std::size_t results_per_group = 5;
+
+}  // namespace
+
+bool DeviceComparer::can_compare(const Argument& output, DataType reference) const
+{
+    if (output.kind == ArgumentKind::image || output.type.lanes == 3 ||
+        device_.info.max_work_group_size < group_size)
+        return false;
+    if (!is_float(output.type.scalar) || !is_float(reference.scalar))
+        return output.type.scalar == reference.scalar;
+    return device_.info.has_double || (output.type.scalar != Scalar::f64 && reference.scalar != Scalar::f64);
+}
+
+DeviceComparer::Kernels& DeviceComparer::kernels_for(Scalar output, Scalar reference, bool is_pair)
+{
+    if (const auto known = kernels_.find({output, reference, is_pair}); known != kernels_.end())
+        return known->second;
+    const cl::Program program =
+        build_or_throw(device_, {.source = std::make_shared<std::string>(kernel_files().at("compare.cl")),
+                                 .defines = {{"GOT_BITS", std::to_string(8 * size_bytes(output))},
+                                             {"WANT_BITS", std::to_string(8 * size_bytes(reference))},
+                                             {"PAIRS", define_text(is_pair)},
+                                             {"GROUP", std::to_string(group_size)}}});
+    if (results_() == nullptr)
+        results_ = make_buffer(device_, group_count() * results_per_group * sizeof(double), "the comparison");
+    return kernels_[{output, reference, is_pair}] = {{program, "compare_floats"}, {program, "compare_bytes"}};
+}
+
+template <class... Arguments>
+void DeviceComparer::run(cl::Kernel& kernel, const Arguments&... arguments)
+{
+    cl_uint position = 0;
+    (check(kernel.setArg(position++, arguments), "comparing on the device"), ...);
+    check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, group_count() * group_size, group_size),
+          "comparing on the device");
+}
+
+bool DeviceComparer::are_equal(const ArgumentMemory& memory, const cl::Buffer& reference)
+{
+    // Any build of the program has this kernel.
+    Kernels& kernels = kernels_.empty() ? kernels_for(Scalar::f32, Scalar::f32) : kernels_.begin()->second;
+    cl_uint differs = 0;
+    check(queue_.enqueueFillBuffer(results_, differs, 0, sizeof differs), "comparing on the device");
+    run(kernels.bytes, memory.whole(), cl_ulong{memory.offset()}, reference,
+        cl_ulong{memory.argument().size_bytes()}, results_);
+    check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, sizeof differs, &differs),
+          "comparing on the device");
+    return differs == 0;
+}
+
+template <class Real>
+std::optional<Errors> DeviceComparer::pass_floats(const ArgumentMemory& output, const cl::Buffer& reference,
+                                                  Scalar reference_scalar, const Acceptance& acceptance,
+                                                  double poison)
+{
+    const Scalar scalar = output.argument().type.scalar;
+    Kernels& kernels = kernels_for(scalar, reference_scalar, acceptance.is_pair);
+    // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
+    const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
+    run(kernels.floats, output.whole(), cl_ulong{output.offset()}, reference,
+        cl_ulong{output.argument().size_bytes() / size_bytes(scalar) / (acceptance.is_pair ? 2 : 1)},
+        bound(acceptance.atol), bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
+        static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
+    std::vector<std::array<Real, results_per_group>> groups(group_count());
+    check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, std::span(groups).size_bytes(), groups.data()),
+          "comparing on the device");
+
+    Errors errors;
+    double squares = 0;
+    for (const auto& [doubt, absolute, relative, ulp, square] : groups) {
+        if (doubt != 0)
+            return std::nullopt;
+        errors.absolute = std::max<double>(errors.absolute, absolute);
+        errors.relative = std::max<double>(errors.relative, relative);
+        errors.ulp = std::max<double>(errors.ulp, ulp);
+        squares += square;
+    }
+    errors.norm = squares == 0 ? 0 : std::sqrt(squares) / acceptance.norm;
+    return errors.norm <= acceptance.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
+}
+
+std::optional<Errors> DeviceComparer::pass(const ArgumentMemory& output, const cl::Buffer& reference,
+                                           Scalar reference_scalar, const Acceptance& acceptance,
+                                           const Bytes& poison)
+{
+    const Scalar scalar = output.argument().type.scalar;
+    if (!is_float(scalar))
+        return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
+    if (acceptance.is_pair && !device_.info.has_double)
+        return std::nullopt;
+    const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
+    return acceptance.is_pair || scalar == Scalar::f64 || reference_scalar == Scalar::f64
+               ? pass_floats<double>(output, reference, reference_scalar, acceptance, poison_value)
+               : pass_floats<float>(output, reference, reference_scalar, acceptance, poison_value);
+}
+
+}  // namespace hone::detail

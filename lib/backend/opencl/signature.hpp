@@ -1,0 +1,16 @@
+#pragma once
+
+#include "backend/opencl/cl.hpp"
+#include "plan/plan.hpp"
+
+namespace hone::detail {
+
+/// The build option without which drivers tell only the number of a kernel's parameters.
+inline constexpr const char* signature_option = "-cl-kernel-arg-info";
+
+/// The launch's kernel. Throws BadSignature if there is none, or if the arguments do not fit its parameters.
+/// Typedefs and structs can cost a build, so they are looked into only for a launch that has an `origin`.
+[[nodiscard]] cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program,
+                                     const Plan& plan, const Launch& launch);
+
+}  // namespace hone::detail

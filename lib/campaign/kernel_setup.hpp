@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/campaign.hpp"
+#include "campaign/reference.hpp"
+
+namespace hone::detail {
+
+/// A campaign's `arguments`, `kernels` and `verify`: what runs, as opposed to how it is tuned.
+struct SetupDefinition {
+    ArgumentTable arguments;
+    std::vector<KernelDefinition> kernels;
+    Verification verification;
+    std::set<std::string> kernel_variables;  ///< those that `kernels` reads, for geometry and builds
+};
+
+[[nodiscard]] SetupDefinition read_setup(const Yaml& root, Context& context, const Overrides& overrides);
+
+/// The plans, data and identity of one problem. Making it reads the input files, and finds every mistake that
+/// it can without running anything.
+class KernelSetup {
+public:
+    struct Setting {
+        std::shared_ptr<const Overrides> overrides;
+        std::vector<Parameter> parameters;
+        std::optional<Configuration> reference;  ///< completed from `verify.configuration`
+        std::uint64_t max_buffer_bytes = 0;      ///< the device's; 0 if unknown
+        std::uint64_t seed = 0;
+        bool has_data = true;  ///< without data, it gives plans but no workload
+    };
+
+    KernelSetup(SetupDefinition definition, Setting setting);
+
+    [[nodiscard]] Plan plan(const Configuration& values) const;
+    [[nodiscard]] std::vector<Argument> open_arguments(const Configuration& values) const;
+    [[nodiscard]] Workload workload(std::uint64_t seed) const;
+
+    /// The text behind each part of ProblemInfo::identity but "measurement".
+    /// Without `with_seed`, it is the same for every seed.
+    [[nodiscard]] Named<std::string> identity(bool with_seed = true) const;
+
+    [[nodiscard]] const std::optional<Configuration>& reference_config() const { return setting_.reference; }
+    [[nodiscard]] std::vector<SizeField> size_fields(const Configuration& values) const;
+
+private:
+    void lay_out(const ArgumentDefinition& argument);
+    void load_input(ArgumentDefinition& argument) const;
+    void load_expected();
+    void plan_reference();
+    void try_fills() const;
+
+    /// Only those in `wanted`, if it is given.
+    [[nodiscard]] Named<Array> make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const;
+    [[nodiscard]] Layout expected_layout(const std::string& name) const;
+    [[nodiscard]] Array fitted_expected(const std::string& name, Array array) const;
+    [[nodiscard]] std::vector<HostArgument> host_arguments(const Named<Array>& inputs) const;
+    [[nodiscard]] Named<Array> call_program_reference(const Named<Array>& inputs) const;
+    [[nodiscard]] std::string verification_identity(bool with_seed) const;
+
+    SetupDefinition definition_;
+    Setting setting_;
+    Named<Layout> layouts_;  ///< of inputs and outputs, in the widest type that occurs
+    Named<DataType> reference_types_;
+    std::optional<Plan> reference_;
+    Named<Tolerance> tolerances_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,31 @@
+#include "evaluate/pool/build_cache.hpp"
+
+namespace hone::detail {
+
+std::pair<std::shared_ptr<SharedBuild>, bool> BuildCache::find_or_add(const std::string& key)
+{
+    auto& build = builds_[key];
+    const bool is_new = !build;
+    if (is_new)
+        build = std::make_shared<SharedBuild>();
+    return {build, is_new};
+}
+
+void BuildCache::account_for(const std::string& key)
+{
+    const SharedBuild& build = *builds_.at(key);
+    finished_.emplace_back(key, build.compiled.binary.size() + build.compiled.log.size() +
+                                    build.outcome.message.size());
+    bytes_ += finished_.back().second;
+    for (; bytes_ > max_bytes || finished_.size() > max_builds; finished_.pop_front()) {
+        bytes_ -= finished_.front().second;
+        builds_.erase(finished_.front().first);
+    }
+}
+
+void BuildCache::forget_unfinished()
+{
+    std::erase_if(builds_, [](const auto& entry) { return !entry.second->is_done; });
+}
+
+}  // namespace hone::detail

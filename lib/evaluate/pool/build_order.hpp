@@ -1,0 +1,25 @@
+#pragma once
+
+#include "evaluate/pool/build_cache.hpp"
+#include "evaluate/pool/supervisor.hpp"
+#include "evaluate/pool/time_limits.hpp"
+
+namespace hone::detail {
+
+/// One program of a plan, waiting for a compile worker.
+struct BuildOrder {
+    std::string key;
+    std::shared_ptr<SharedBuild> build;
+    Plan plan;
+    std::size_t program = 0;
+    MeasureSettings settings;
+    std::shared_ptr<TimeLimits> limits;
+};
+
+/// Such builds keep their log, and so are not shared with others.
+[[nodiscard]] bool wants_resources(const MeasureSettings& settings);
+
+/// Builds the order's program in the supervisor's worker. The reply holds the build, or why there is none.
+[[nodiscard]] Reply compile(Supervisor& supervisor, const BuildOrder& order, const Device& device);
+
+}  // namespace hone::detail

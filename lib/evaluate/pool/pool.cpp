@@ -1,0 +1,344 @@
+#include "evaluate/pool/pool.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+#include <thread>
+
+#include "base/os/file_lock.hpp"
+#include "base/os/system.hpp"
+#include "base/stopwatch.hpp"
+#include "evaluate/pool/build_order.hpp"
+#include "evaluate/pool/device_runner.hpp"
+
+namespace hone::detail {
+namespace {
+
+struct PendingJob {
+    ReadyJob ready;
+    std::vector<std::vector<std::shared_ptr<SharedBuild>>> builds;  ///< by candidate
+};
+
+/// A thread for each worker process, so that each can block on its own while the tuner's thread thinks.
+class Pool : public Evaluator {
+public:
+    explicit Pool(PoolOptions options)
+        : options_(std::move(options)), is_cpu_(options_.devices.at(0).type == "cpu"),
+          max_compilers_(options_.compilers.value_or(
+              compiler_count(options_.devices, {usable_cores(), available_memory_bytes()})))
+    {
+    }
+
+    ~Pool() override
+    {
+        {
+            const std::lock_guard lock(mutex_);
+            is_closing_ = true;
+        }
+        changed_.notify_all();
+        for (std::thread& thread : threads_)
+            thread.join();
+    }
+
+    std::size_t capacity() const override
+    {
+        // Jobs that queue for the device must not starve the compilers. But each one is a choice that the
+        // strategy makes blind, so they are bounded.
+        const std::lock_guard lock(mutex_);
+        return max_compilers_ + device_count() + 1 + std::min(ready_.size(), max_compilers_ / 2 + 1);
+    }
+
+    /// Enough to keep compiling while the device still loads its workload.
+    std::size_t backlog() const override { return 8 * max_compilers_; }
+
+    /// A driver takes a second to close fifteen contexts, which can pass while the last builds finish.
+    void wind_down() override
+    {
+        const std::lock_guard lock(mutex_);
+        is_winding_down_ = true;
+        changed_.notify_all();
+    }
+
+    std::size_t device_count() const override { return options_.devices.size(); }
+
+    void submit(Job job) override
+    {
+        const std::lock_guard lock(mutex_);
+        if (job.workload != workload_) {
+            workload_ = job.workload;
+            // The check on fresh inputs keeps the limits that the search arrived at.
+            if (job.task == Task::measure || !limits_)
+                limits_ = std::make_shared<TimeLimits>();
+        }
+        if (job.known_time_ms > 0)
+            limits_->saw_run(job.known_time_ms);
+        PendingJob& pending = pending_.emplace_back(PendingJob{{.job = std::move(job), .limits = limits_}});
+        for (const Candidate& candidate : pending.ready.job.candidates)
+            pending.builds.push_back(order_builds(candidate.plan));
+        start_threads();
+        advance();
+    }
+
+    std::optional<JobResult> wait(std::chrono::milliseconds patience) override
+    {
+        std::unique_lock lock(mutex_);
+        is_tuner_waiting_ = true;
+        changed_.notify_all();
+        const bool has_news = changed_.wait_for(
+            lock, patience, [&] { return (!job_results_.empty() && quiet_timings_ == 0) || fault_; });
+        is_tuner_waiting_ = false;
+        if (!job_results_.empty() && (has_news || patience.count() == 0)) {
+            JobResult job_result = std::move(job_results_.front());
+            job_results_.pop_front();
+            return job_result;
+        }
+        if (fault_)
+            std::rethrow_exception(fault_);
+        return std::nullopt;
+    }
+
+    void cancel() override
+    {
+        const std::lock_guard lock(mutex_);
+        ++epoch_;
+        orders_.clear();
+        pending_.clear();
+        ready_.clear();
+        job_results_.clear();
+        builds_.forget_unfinished();
+        fault_ = nullptr;
+        workload_ = nullptr;
+        changed_.notify_all();
+    }
+
+private:
+    WorkerSetup setup_for(std::size_t device_index) const
+    {
+        return {options_.devices[device_index], options_.launcher, options_.has_guards};
+    }
+
+    std::vector<std::shared_ptr<SharedBuild>> order_builds(const Plan& plan)
+    {
+        std::vector<std::shared_ptr<SharedBuild>> builds;
+        for (std::size_t program = 0; program < plan.programs.size(); ++program) {
+            const std::string key =
+                plan.programs[program].key() + (wants_resources(workload_->settings()) ? "v" : "");
+            auto [build, is_new] = builds_.find_or_add(key);
+            if (is_new)
+                orders_.push_back({key, build, plan, program, workload_->settings(), limits_});
+            builds.push_back(std::move(build));
+        }
+        return builds;
+    }
+
+    void start_threads()
+    {
+        for (; runners_started_ < std::min(device_count(), pending_.size() + ready_.size() + busy_devices_);
+             ++runners_started_)
+            threads_.emplace_back([this, device_index = runners_started_] { run_device(device_index); });
+        const std::size_t most = is_winding_down_ ? 1 : max_compilers_;
+        for (; compilers_ < std::min(most, orders_.size() + busy_compilers_); ++compilers_)
+            threads_.emplace_back(
+                [this, device_index = compilers_ % device_count()] { run_compiler(device_index); });
+    }
+
+    /// Moves each job whose builds are done to the device's queue, or reports the build that failed.
+    void advance()
+    {
+        std::erase_if(pending_, [&](PendingJob& pending) {
+            for (const auto& builds : pending.builds)
+                if (!std::ranges::all_of(builds, [](const auto& build) { return build->is_done; }))
+                    return false;
+            JobResult job_result{.id = pending.ready.job.id};
+            for (const auto& builds : pending.builds) {
+                Outcome& outcome = job_result.outcomes.emplace_back();
+                auto& programs = pending.ready.programs.emplace_back();
+                for (const auto& build : builds) {
+                    outcome.spent.compile_ms += std::exchange(build->outcome.spent.compile_ms, 0);
+                    programs.push_back(build->compiled);
+                    if (outcome.is_ok()) {
+                        outcome.status = build->outcome.status;
+                        outcome.message = build->outcome.message;
+                    }
+                }
+            }
+            if (std::ranges::all_of(job_result.outcomes, &Outcome::is_ok))
+                ready_.emplace_back(std::move(pending.ready), std::move(job_result.outcomes));
+            else
+                job_results_.push_back(std::move(job_result));
+            return true;
+        });
+        changed_.notify_all();
+    }
+
+    /// Does `work` with the lock released. Returns whether it was done and is still wanted.
+    bool unlocked(std::unique_lock<std::mutex>& lock, const std::function<void()>& work)
+    {
+        const std::uint64_t epoch = epoch_;
+        std::exception_ptr fault;
+        bool is_done = false;
+        lock.unlock();
+        try {
+            work();
+            is_done = true;
+        } catch (const Abandoned&) {
+            is_done = false;
+        } catch (...) {
+            fault = std::current_exception();
+        }
+        lock.lock();
+        if (fault && !fault_ && epoch == epoch_) {
+            fault_ = fault;
+            changed_.notify_all();
+        }
+        return is_done && epoch == epoch_;
+    }
+
+    void run_compiler(std::size_t device_index)
+    {
+        std::uint64_t epoch = 0;
+        WorkerSetup setup = setup_for(device_index);
+        setup.only_compiles = true;
+        Supervisor supervisor(std::move(setup), pauser_, [&] { return is_closing_ || epoch != epoch_; });
+        std::unique_lock lock(mutex_);
+        for (;;) {
+            const auto is_spare = [&] { return is_winding_down_ && orders_.empty() && compilers_ > 1; };
+            changed_.wait(lock, [&] { return is_closing_ || is_spare() || (!orders_.empty() && !fault_); });
+            if (is_closing_ || is_spare())
+                break;
+            const BuildOrder order = std::move(orders_.front());
+            orders_.pop_front();
+            epoch = epoch_;
+            Reply reply;
+            ++busy_compilers_;
+            const bool is_wanted =
+                unlocked(lock, [&] { reply = compile(supervisor, order, options_.devices[device_index]); });
+            --busy_compilers_;
+            if (is_wanted) {
+                *order.build = {true, std::move(reply.outcome), std::move(reply.compiled)};
+                builds_.account_for(order.key);
+                advance();
+            }
+        }
+        --compilers_;
+        lock.unlock();
+    }
+
+    void run_device(std::size_t index)
+    {
+        std::uint64_t epoch = 0, prepared = 0;
+        // A cancelled job may finish a short step: replacing a measuring worker costs more than waiting.
+        std::optional<Stopwatch> since_cancel;
+        const auto is_abandoned = [&] {
+            if (epoch != epoch_ && !since_cancel)
+                since_cancel.emplace();
+            return is_closing_ || (since_cancel && since_cancel->elapsed_ms() > 500);
+        };
+        DeviceRunner device_index(
+            setup_for(index), pauser_, is_abandoned,
+            [&](int process, bool is_race, const auto& timing) {
+                when_quiet(epoch, process, is_race, [&] {
+                    std::optional<FileLock> turn;
+                    if (!options_.timing_lock.empty())
+                        turn.emplace(options_.timing_lock);
+                    timing();
+                });
+            },
+            options_.observers);
+        std::unique_lock lock(mutex_);
+        for (;;) {
+            // While the first builds run, the runner loads the workload that they will need.
+            const auto must_prepare = [&] {
+                return workload_ && workload_->id() != prepared && !pending_.empty();
+            };
+            changed_.wait(lock,
+                          [&] { return is_closing_ || (!fault_ && (!ready_.empty() || must_prepare())); });
+            if (is_closing_)
+                break;
+            epoch = epoch_;
+            since_cancel.reset();
+            if (ready_.empty()) {
+                prepared = workload_->id();
+                unlocked(lock, [&, workload = workload_] { device_index.prepare(workload); });
+                continue;
+            }
+            const auto job = std::move(ready_.front());
+            ready_.pop_front();
+            prepared = job.first.job.workload->id();
+            JobResult job_result;
+            ++busy_devices_;
+            const bool is_wanted = unlocked(lock, [&] { job_result = device_index.run(job.first); });
+            --busy_devices_;
+            if (!is_wanted)
+                continue;
+            for (std::size_t i = 0; i < job_result.outcomes.size(); ++i)
+                job_result.outcomes[i].spent.compile_ms += job.second[i].spent.compile_ms;
+            job_result.device_index = index;
+            job_results_.push_back(std::move(job_result));
+            changed_.notify_all();
+        }
+        lock.unlock();
+    }
+
+    /// On a CPU device the tuner's own thread must be idle too, and is kept so until the timing ends.
+    void when_quiet(std::uint64_t epoch, int process, bool is_race, const std::function<void()>& timing)
+    {
+        if (!is_cpu_ && !is_race)
+            return timing();
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [&] {
+            return is_closing_ || epoch != epoch_ || (is_tuner_waiting_ && job_results_.empty());
+        });
+        if (is_closing_ || epoch != epoch_)
+            throw Abandoned();
+        ++quiet_timings_;
+        lock.unlock();
+        std::exception_ptr fault;
+        try {
+            const WorkerPauser::Hold hold(pauser_, process);
+            timing();
+        } catch (...) {
+            fault = std::current_exception();
+        }
+        lock.lock();
+        --quiet_timings_;
+        changed_.notify_all();
+        if (fault)
+            std::rethrow_exception(fault);
+    }
+
+    const PoolOptions options_;
+    const bool is_cpu_;
+    const std::size_t max_compilers_;
+    WorkerPauser pauser_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    std::atomic<bool> is_closing_ = false;
+    std::atomic<std::uint64_t> epoch_ = 0;  ///< moves on at each cancel
+    std::shared_ptr<const SharedWorkload> workload_;
+    std::shared_ptr<TimeLimits> limits_;
+    BuildCache builds_;
+    std::deque<BuildOrder> orders_;
+    std::list<PendingJob> pending_;
+    std::deque<std::pair<ReadyJob, std::vector<Outcome>>> ready_;  ///< with what each candidate's builds cost
+    std::deque<JobResult> job_results_;
+    std::exception_ptr fault_;
+    std::size_t compilers_ = 0;
+    std::size_t busy_compilers_ = 0;
+    std::size_t runners_started_ = 0;
+    std::size_t busy_devices_ = 0;
+    int quiet_timings_ = 0;
+    bool is_tuner_waiting_ = false;
+    bool is_winding_down_ = false;
+    std::vector<std::thread> threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Evaluator> make_pool(PoolOptions options)
+{
+    return std::make_unique<Pool>(std::move(options));
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <mutex>
+
+#include "evaluate/pool/worker_link.hpp"
+
+namespace hone::detail {
+
+/// The campaign's limits where it gives them, and otherwise ones that follow the times seen. Safe across
+/// threads.
+class TimeLimits {
+public:
+    [[nodiscard]] Limits current(const MeasureSettings& settings) const;
+    /// A reference is often far slower than what it checks.
+    [[nodiscard]] static Limits for_reference(const MeasureSettings& settings);
+
+    void saw_build(double milliseconds);
+    void saw_run(double milliseconds);
+
+private:
+    mutable std::mutex mutex_;
+    int builds_ = 0;
+    int runs_ = 0;
+    double slowest_build_ms_ = 0;
+    double slowest_run_ms_ = 0;
+};
+
+}  // namespace hone::detail

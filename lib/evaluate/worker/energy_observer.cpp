@@ -1,0 +1,115 @@
+#include <array>
+#include <future>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "backend/opencl/cl.hpp"
+#include "backend/opencl/driver.hpp"
+#include "base/os/system.hpp"
+#include "base/stopwatch.hpp"
+#include "evaluate/worker/observer.hpp"
+
+namespace hone::detail {
+namespace {
+
+using ReadJoules = std::function<std::optional<double>()>;
+
+/// Waits for the counter's next move.
+std::optional<double> next_reading(const ReadJoules& read_joules)
+{
+    const auto before = read_joules();
+    for (const Stopwatch waiting; before && waiting.elapsed_ms() < 2000;) {
+        if (const auto now = read_joules(); now != before)
+            return now;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return std::nullopt;
+}
+
+std::optional<double> watts_over(const ReadJoules& read_joules, double window_ms)
+{
+    // The first move still holds time from before the load began.
+    const auto first = next_reading(read_joules) ? next_reading(read_joules) : std::nullopt;
+    if (!first)
+        return std::nullopt;
+    const Stopwatch window;
+    std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(window_ms));
+    const auto last = next_reading(read_joules);
+    return last ? std::optional((*last - *first) / window.elapsed_ms() * 1000) : std::nullopt;
+}
+
+/// The name that NVML knows the device by: two cards of one model differ in nothing else.
+std::string nvml_uuid(const cl::Device& device)
+{
+    std::array<unsigned char, CL_UUID_SIZE_KHR> bytes{};
+    clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, bytes.size(), bytes.data(), nullptr);
+    std::string text = "GPU";
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+        text += fmt::format("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
+    return text;
+}
+
+/// Only reads: it changes no setting of the card.
+class EnergyObserver : public DeviceObserver {
+public:
+    explicit EnergyObserver(const DeviceContext& device)
+    {
+        if (!driver_traits(device.info).has_nvml) {
+            obstacle_ = "they are read through NVML, which serves NVIDIA GPUs only";
+            return;
+        }
+        const SharedLibrary nvml("libnvidia-ml.so.1");
+        auto* start = nvml.find<int()>("nvmlInit_v2");
+        auto* find_card = nvml.find<int(const char*, void**)>("nvmlDeviceGetHandleByUUID");
+        read_millijoules_ = nvml.find<int(void*, unsigned long long*)>("nvmlDeviceGetTotalEnergyConsumption");
+        if (start == nullptr || find_card == nullptr || read_millijoules_ == nullptr)
+            obstacle_ = "libnvidia-ml.so.1 cannot be loaded";
+        else if (start() != 0 || find_card(nvml_uuid(device.device).c_str(), &card_) != 0)
+            obstacle_ = "NVML does not find this GPU";
+    }
+
+    Metrics observe(const Subject& subject, std::vector<std::string>& notices) override
+    {
+        const auto read_joules = [this]() -> std::optional<double> {
+            unsigned long long millijoules = 0;
+            if (read_millijoules_(card_, &millijoules) != 0)
+                return std::nullopt;
+            return static_cast<double>(millijoules) / 1000;
+        };
+        Metrics values = obstacle_.empty() ? measure_energy(read_joules, subject.run_burst, 800) : Metrics{};
+        if (values.empty() && obstacle_.empty())
+            obstacle_ = "this GPU has no working energy counter";
+        if (values.empty())
+            notices.push_back("energy_j and power_w are unavailable: " + obstacle_);
+        return values;
+    }
+
+private:
+    std::string obstacle_;
+    void* card_ = nullptr;
+    int (*read_millijoules_)(void*, unsigned long long*) = nullptr;
+};
+
+}  // namespace
+
+Metrics measure_energy(const ReadJoules& read_joules, const std::function<int()>& run_burst, double window_ms)
+{
+    // Reading the counter takes milliseconds, in which the device must not fall idle.
+    auto reading = std::async(std::launch::async, [&] { return watts_over(read_joules, window_ms); });
+    const Stopwatch loaded;
+    double runs = 0;
+    do {
+        runs += run_burst();
+    } while (reading.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
+    const double seconds_a_run = loaded.elapsed_ms() / 1000 / runs;
+    const auto watts = reading.get();
+    return watts ? Metrics{{"energy_j", *watts * seconds_a_run}, {"power_w", *watts}} : Metrics{};
+}
+
+std::unique_ptr<DeviceObserver> make_energy_observer(const DeviceContext& device)
+{
+    return std::make_unique<EnergyObserver>(device);
+}
+
+}  // namespace hone::detail

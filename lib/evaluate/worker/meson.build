@@ -1,0 +1,11 @@
+sources = files(
+  'energy_observer.cpp',
+  'measurer.cpp',
+  'messages.cpp',
+  'operand.cpp',
+  'precompile.cpp',
+  'resource_observer.cpp',
+  'runner.cpp',
+  'server.cpp',
+  'wire.cpp',
+)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "hone/value.hpp"
+#include "plan/plan.hpp"
+
+namespace hone::detail {
+
+struct DeviceContext;
+class Executable;
+
+/// A candidate that has passed its check and been timed.
+struct Subject {
+    const Executable& executable;
+    std::span<const std::string> build_logs;  ///< by program
+    std::function<int()> run_burst;  ///< keeps the device busy for some milliseconds; gives the runs made
+};
+
+/// Measures something beside time, in the measuring worker. `observer_values()` names what each gives.
+class DeviceObserver {
+public:
+    virtual ~DeviceObserver() = default;
+
+    /// Leaves out what it cannot measure, and says why in `notices`.
+    [[nodiscard]] virtual Metrics observe(const Subject& subject, std::vector<std::string>& notices) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<DeviceObserver> make_resource_observer(const DeviceContext& device);
+[[nodiscard]] std::unique_ptr<DeviceObserver> make_energy_observer(const DeviceContext& device);
+
+/// `registers` and `spill_bytes` of one kernel, as far as a verbose build log of NVIDIA's tells them.
+[[nodiscard]] Metrics resources_in_log(std::string_view log, const std::string& kernel);
+
+/// `power_w` and `energy_j` a run, from a counter of joules that moves only a few times a second. The window
+/// opens and closes on such a move. Nothing if the counter fails or stands still.
+[[nodiscard]] Metrics measure_energy(const std::function<std::optional<double>()>& read_joules,
+                                     const std::function<int()>& run_burst, double window_ms);
+
+}  // namespace hone::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "backend/opencl/comparer.hpp"
+#include "plan/verify/poison.hpp"
+#include "plan/workload.hpp"
+
+namespace hone::detail {
+
+/// One buffer or image of a plan, with what it starts as and what it must end as.
+class DeviceOperand {
+public:
+    /// With a `comparer`, copies of the input and the reference stay on the device and are compared there.
+    DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
+                  const Workload& workload, DeviceComparer* comparer);
+
+    /// Says what a result must be. `expected` must outlive it.
+    void expect(const Array& expected, const Tolerance& tolerance);
+    [[nodiscard]] const Array* expected() const { return expected_; }
+
+    [[nodiscard]] const Argument& argument() const { return memory_.argument(); }
+    [[nodiscard]] cl_mem handle() const { return memory_.handle(); }
+    [[nodiscard]] bool is_result() const
+    {
+        return argument().role == Role::output || argument().role == Role::inout;
+    }
+
+    /// Before a checked run: leaves nothing that an earlier run could have written.
+    void reset(Poison poison);
+    /// Before a timed run: an output gets plausible content that is not the answer.
+    void rewind();
+    /// Before a run as an application's next one: outputs, and scratch without a fill, keep what they hold.
+    void carry_over();
+    /// Gives a random input its values in another order, until `restore_input`.
+    void rotate_input();
+    void restore_input();
+
+    /// Says how the kernel wrote where it must not, if it did.
+    [[nodiscard]] std::optional<std::string> find_overrun() const { return memory_.find_overrun(); }
+    [[nodiscard]] std::optional<std::string> find_changed_input();
+
+    /// Whether a wild write has hit the copy that inputs are restored from.
+    [[nodiscard]] bool is_source_damaged();
+
+    /// These two need `expect`.
+    [[nodiscard]] OutputComparison compare_result();
+    /// Why that comparison could hardly fail, if it could not.
+    [[nodiscard]] std::optional<std::string> find_doubt() const;
+
+    [[nodiscard]] Array read() const;
+
+private:
+    [[nodiscard]] cl::Buffer upload(const Array& array) const;
+    /// The first byte that differs from `content`, if any does.
+    [[nodiscard]] std::optional<std::size_t> find_change(const Bytes& content) const;
+    [[nodiscard]] std::optional<std::size_t> find_change_to_input();
+    [[nodiscard]] bool is_changed_by_reference() const;
+
+    const DeviceContext& device_;
+    cl::CommandQueue queue_;
+    ArgumentMemory memory_;
+    DeviceComparer* comparer_;
+    const Array* input_ = nullptr;
+    Array converted_input_;
+    cl::Buffer device_input_;
+    bool is_random_;
+    const Array* expected_ = nullptr;
+    Acceptance acceptance_;
+    cl::Buffer device_expected_;
+    std::optional<double> untouched_ulp_;  ///< of an inout that would pass as it starts: its error then
+    Bytes plausible_;
+    Bytes poison_;
+    /// Most runs give one of a few outputs, and hashing one is several times quicker than comparing it.
+    std::map<std::uint64_t, Errors> passed_;
+};
+
+}  // namespace hone::detail

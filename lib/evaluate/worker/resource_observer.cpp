@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <charconv>
+
+#include "backend/opencl/executable.hpp"
+#include "evaluate/worker/observer.hpp"
+
+namespace hone::detail {
+namespace {
+
+/// The number that stands before the first `label`.
+std::optional<double> number_before(std::string_view text, std::string_view label)
+{
+    const std::size_t end = text.find(label);
+    if (end == std::string_view::npos || end == 0)
+        return std::nullopt;
+    const std::size_t start = text.find_last_not_of("0123456789", end - 1) + 1;
+    unsigned number = 0;
+    const bool is_number = std::from_chars(text.data() + start, text.data() + end, number).ec == std::errc{};
+    return is_number ? std::optional<double>(number) : std::nullopt;
+}
+
+/// Of several kernels, the most that any one needs.
+class ResourceObserver : public DeviceObserver {
+public:
+    explicit ResourceObserver(const DeviceContext& device) : device_(device) {}
+
+    Metrics observe(const Subject& subject, std::vector<std::string>& notices) override
+    {
+        Metrics most;
+        const auto note = [&](const std::string& name, double value) {
+            most.set(name, most.contains(name) ? std::max(most.at(name), value) : value);
+        };
+        const auto& launches = subject.executable.plan().launches;
+        for (std::size_t launch = 0; launch < launches.size(); ++launch) {
+            const cl::Kernel& kernel = subject.executable.kernel(launch);
+            note("local_bytes",
+                 static_cast<double>(kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.device)));
+            note("private_bytes",
+                 static_cast<double>(kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device_.device)));
+            for (const auto& [name, value] :
+                 resources_in_log(subject.build_logs[launches[launch].program], launches[launch].kernel))
+                note(name, value);
+        }
+        if (!most.contains("registers"))
+            notices.emplace_back(
+                "registers and spill_bytes are unavailable: this compiler does not log them");
+        return most;
+    }
+
+private:
+    const DeviceContext& device_;
+};
+
+}  // namespace
+
+Metrics resources_in_log(std::string_view log, const std::string& kernel)
+{
+    const std::size_t start = log.find("entry function '" + kernel + "'");
+    if (start == std::string_view::npos)
+        return {};
+    const std::string_view section = log.substr(start, log.find("entry function '", start + 1) - start);
+    Metrics found;
+    if (const auto registers = number_before(section, " registers"))
+        found.set("registers", *registers);
+    if (const auto spilled = number_before(section, " bytes spill stores"))
+        found.set("spill_bytes", *spilled);
+    return found;
+}
+
+std::unique_ptr<DeviceObserver> make_resource_observer(const DeviceContext& device)
+{
+    return std::make_unique<ResourceObserver>(device);
+}
+
+}  // namespace hone::detail

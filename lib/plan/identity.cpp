@@ -1,0 +1,39 @@
+#include "plan/identity.hpp"
+
+namespace hone::detail {
+
+std::string source_piece_name(std::string_view file)
+{
+    return std::string("source/").append(file);
+}
+
+bool is_source_piece(std::string_view part)
+{
+    return part.starts_with(source_piece_name(""));
+}
+
+bool agree_on(const Named<std::string>& left, const Named<std::string>& right, std::string_view part)
+{
+    if (is_source_piece(part))
+        return true;
+    const std::string rest = source_piece_name("");
+    if (part == "source" && left.contains(rest) && right.contains(rest)) {
+        for (const auto& [name, ours] : left)
+            if (const std::string* theirs = right.find(name);
+                is_source_piece(name) && theirs && *theirs != ours)
+                return false;
+        return true;
+    }
+    const std::string *ours = left.find(part), *theirs = right.find(part);
+    return ours != nullptr && theirs != nullptr ? *ours == *theirs : ours == theirs;
+}
+
+Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::string> present)
+{
+    for (const auto& [part, text] : stored)
+        if (is_source_piece(part))
+            present.set(part, text);
+    return present;
+}
+
+}  // namespace hone::detail

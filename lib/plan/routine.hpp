@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/random.hpp"
+#include "hone/device.hpp"
+#include "plan/plan.hpp"
+#include "plan/verify/tolerance.hpp"
+
+namespace hone::detail {
+
+/// A constraint of a routine's own.
+struct Rule {
+    std::string text;
+    std::vector<std::string> parameters;  ///< `holds` is given these alone
+    std::function<bool(const Configuration&)> holds;
+};
+
+/// A built-in routine at one size on one device: what stands in for a campaign's `arguments`, `kernels` and
+/// `verify`. Its functions may be called from several threads.
+class Routine {
+public:
+    virtual ~Routine() = default;
+
+    [[nodiscard]] virtual std::vector<Parameter> parameters() const = 0;
+    [[nodiscard]] virtual std::vector<Rule> rules() const = 0;
+    [[nodiscard]] virtual Configuration defaults() const = 0;
+
+    /// Every plan has the same inputs and outputs.
+    [[nodiscard]] virtual Plan plan(const Configuration& values) const = 0;
+
+    /// Fixed configurations whose plans between them use every kernel and every branch of `plan`. They are
+    /// never run: a change in their plans is what makes stored results stale.
+    [[nodiscard]] virtual std::vector<Configuration> probes() const = 0;
+
+    /// The files of kernels/ from which it assembles another source for each size, if it does. These then
+    /// tell whether a winner of another size is out of date.
+    [[nodiscard]] virtual std::vector<std::string> templates() const { return {}; }
+
+    /// Whether a winner at other variables is a better guess than the defaults, if it is in this space. It
+    /// may throw InputError on variables that are not this routine's.
+    [[nodiscard]] virtual bool can_learn_from(const Variables& /*tuned*/) const { return false; }
+
+    /// Uniform in [-1, 1), or over all values of a byte, unless a routine needs something else.
+    [[nodiscard]] virtual Array make_input(const Argument& argument, Random random) const;
+
+    /// The inputs that a user who gives arrays may leave out, at the values with which they have no effect.
+    [[nodiscard]] virtual Named<Array> neutral_inputs() const { return {}; }
+
+    /// The inputs that have no effect at these variables, each with the reason.
+    [[nodiscard]] virtual Named<std::string> unread_inputs() const { return {}; }
+
+    /// Each output, computed on the host in higher precision.
+    [[nodiscard]] virtual Named<Array> reference(const Named<Array>& inputs) const = 0;
+    [[nodiscard]] virtual Named<Tolerance> tolerances(const Named<Array>& inputs) const = 0;
+};
+
+/// What a campaign's `routine` key can name.
+struct RoutineKind {
+    Variables defaults;  ///< every variable that it reads
+    std::vector<std::string> size_variables;
+    /// Is given every variable. Throws InputError on a bad value. A blank device offers every precision.
+    std::function<std::unique_ptr<const Routine>(const Variables&, const Device&)> make;
+};
+
+[[nodiscard]] const Named<RoutineKind>& routine_kinds();
+
+/// The parts "source", "options", "arguments" and "geometry" of ProblemInfo::identity.
+[[nodiscard]] Named<std::string> identity_of(const Routine& routine);
+
+/// A variable that is a whole number from `least` up. Throws InputError otherwise.
+[[nodiscard]] std::uint64_t size_variable(const Variables& variables, const std::string& name,
+                                          std::int64_t least = 0);
+
+/// The variable `precision`, which is single or double. Throws InputError otherwise.
+[[nodiscard]] Scalar single_or_double(const Variables& variables);
+
+/// Throws InputError if the scalar is a double and the device has none. A device without a name is any
+/// device.
+void check_scalar(const Device& device, Scalar scalar);
+
+/// A variable that is true or false. Throws InputError otherwise.
+[[nodiscard]] bool flag_variable(const Variables& variables, const std::string& name);
+
+}  // namespace hone::detail

@@ -1,9 +1,0 @@
-sources = files(
-  'cublas_provider.cpp',
-  'distribution.cpp',
-  'profiler.cpp',
-  'providers.cpp',
-  'rows.cpp',
-  'sweep.cpp',
-  'workspace.cpp',
-)

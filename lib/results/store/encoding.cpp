@@ -1,0 +1,353 @@
+#include "results/store/encoding.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "plan/identity.hpp"
+
+namespace hone::detail {
+namespace {
+
+void expect(bool holds, std::string_view what, const Json& json)
+{
+    if (!holds)
+        throw InputError(fmt::format("expected {}, not this {}", what, json.type_name()));
+}
+
+bool survives_json(const std::string& text)
+{
+    return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }) ||
+           Json::parse(dump(Json(text))) == text;
+}
+
+Json encode_value(const Value& value)
+{
+    if (value.is_float() && !std::isfinite(value.as_float()))
+        return {{"float", std::isnan(value.as_float()) ? "nan" : value.to_string()}};
+    if (value.is_text() && !survives_json(value.as_text())) {
+        std::string digits;
+        for (const unsigned char byte : value.as_text())
+            digits += fmt::format("{:02x}", byte);
+        return {{"bytes", digits}};
+    }
+    if (!value.is_list())
+        return json_of(value);
+    Json items = Json::array();
+    for (const Value& item : value.as_list())
+        items.push_back(encode_value(item));
+    return items;
+}
+
+Value decode_escaped(const Json& json)
+{
+    expect(json.size() == 1 && json.front().is_string(), "a value", json);
+    const auto& text = json.front().get_ref<const std::string&>();
+    if (json.contains("float")) {
+        expect(text == "inf" || text == "-inf" || text == "nan", "inf, -inf or nan", json);
+        constexpr double infinity = std::numeric_limits<double>::infinity();
+        return text == "nan"   ? std::numeric_limits<double>::quiet_NaN()
+               : text == "inf" ? infinity
+                               : -infinity;
+    }
+    expect(json.contains("bytes") && text.size() % 2 == 0, "a value", json);
+    std::string bytes;
+    for (std::size_t i = 0; i < text.size(); i += 2) {
+        unsigned char byte = 0;
+        const char* end = text.data() + i + 2;
+        expect(std::from_chars(text.data() + i, end, byte, 16).ptr == end, "hexadecimal digits", json);
+        bytes += static_cast<char>(byte);
+    }
+    return bytes;
+}
+
+Value decode_value(const Json& json, int depth = 0)
+{
+    if (json.is_object())
+        return decode_escaped(json);
+    if (!json.is_array())
+        return value_from(json);
+    expect(depth < 256, "less nesting", json);
+    Value::List items;
+    for (const Json& item : json)
+        items.push_back(decode_value(item, depth + 1));
+    return items;
+}
+
+template <class T>
+Json encode_named(const Named<T>& named)
+{
+    Json object = Json::object();
+    for (const auto& [name, value] : named)
+        object[name] = encode_value(value);
+    return object;
+}
+
+template <class Action>
+void for_each_member(const Json& json, Action action)
+{
+    expect(json.is_object(), "names with values", json);
+    for (const auto& [name, value] : json.get_ref<const Json::object_t&>())
+        action(name, decode_value(value));
+}
+
+/// Calls `visit(name, field)` for each stored field of a Device or a const Device.
+template <class AnyDevice, class Visit>
+void for_each_field(AnyDevice& device, Visit visit)
+{
+    visit("name", device.name);
+    visit("vendor", device.vendor);
+    visit("type", device.type);
+    visit("platform", device.platform);
+    visit("driver", device.driver);
+    visit("version", device.version);
+    visit("extensions", device.extensions);
+    visit("compute_units", device.compute_units);
+    visit("clock_mhz", device.clock_mhz);
+    visit("max_work_group_size", device.max_work_group_size);
+    visit("max_work_item_sizes", device.max_work_item_sizes);
+    visit("local_mem_size", device.local_mem_size);
+    visit("global_mem_size", device.global_mem_size);
+    visit("global_cache_size", device.global_cache_size);
+    visit("max_alloc_size", device.max_alloc_size);
+    visit("max_constant_size", device.max_constant_size);
+    visit("timer_resolution_ns", device.timer_resolution_ns);
+    visit("compute_capability", device.compute_capability);
+    visit("has_double", device.has_double);
+    visit("has_images", device.has_images);
+    visit("shares_host_memory", device.shares_host_memory);
+}
+
+using ItemSizes = decltype(Device::max_work_item_sizes);
+
+}  // namespace
+
+Json encode(const Named<Value>& values)
+{
+    return encode_named(values);
+}
+
+Json encode(const Metrics& metrics)
+{
+    return encode_named(metrics);
+}
+
+Json encode(const Named<std::string>& texts)
+{
+    return encode_named(texts);
+}
+
+Json encode(const std::vector<std::string>& texts)
+{
+    return encode_value(Value::List(texts.begin(), texts.end()));
+}
+
+Json encode(const std::vector<double>& numbers)
+{
+    return encode_value(Value::List(numbers.begin(), numbers.end()));
+}
+
+Json encode(const std::vector<Parameter>& parameters)
+{
+    Json object = Json::object();
+    for (const Parameter& parameter : parameters)
+        object[parameter.name] = encode_value(parameter.values);
+    return object;
+}
+
+Json encode(const std::vector<Objective>& objectives)
+{
+    Json items = Json::array();
+    for (const Objective& objective : objectives)
+        items.push_back({{objective.maximize ? "maximize" : "minimize", encode_value(objective.name)}});
+    return items;
+}
+
+Json encode(const Device& device)
+{
+    Json object = Json::object();
+    for_each_field(device, [&]<class Field>(const char* name, const Field& field) {
+        if constexpr (std::is_same_v<Field, ItemSizes>)
+            object[name] = encode_value(Value::List(field.begin(), field.end()));
+        else
+            object[name] = encode_value(field);
+    });
+    return object;
+}
+
+std::string encode_as_text(const Configuration& config)
+{
+    std::string text = "{";
+    for (const auto& [name, value] : config) {
+        if (!value.is_int() || !is_identifier(name))
+            return dump(encode(config));
+        text.append(text.size() > 1 ? ",\"" : "\"")
+            .append(name)
+            .append("\":")
+            .append(std::to_string(value.as_int()));
+    }
+    return text += '}';
+}
+
+void decode(const Json& json, Named<Value>& values)
+{
+    for_each_member(json, [&](const std::string& name, Value value) { values.set(name, std::move(value)); });
+}
+
+void decode(const Json& json, Metrics& metrics)
+{
+    for_each_member(
+        json, [&](const std::string& name, const Value& value) { metrics.set(name, value.as_float()); });
+}
+
+void decode(const Json& json, Named<std::string>& texts)
+{
+    for_each_member(json,
+                    [&](const std::string& name, const Value& value) { texts.set(name, value.as_text()); });
+}
+
+void decode(const Json& json, std::vector<std::string>& texts)
+{
+    const Value list = decode_value(json);
+    for (const Value& item : list.as_list())
+        texts.push_back(item.as_text());
+}
+
+void decode(const Json& json, std::vector<double>& numbers)
+{
+    const Value list = decode_value(json);
+    for (const Value& item : list.as_list())
+        numbers.push_back(item.as_float());
+}
+
+void decode(const Json& json, std::vector<Parameter>& parameters)
+{
+    for_each_member(json, [&](const std::string& name, const Value& values) {
+        parameters.push_back({name, values.as_list()});
+    });
+}
+
+void decode(const Json& json, std::vector<Objective>& objectives)
+{
+    expect(json.is_array(), "a list of objectives", json);
+    objectives.clear();
+    for (const Json& item : json) {
+        expect(item.size() == 1 && (item.contains("minimize") || item.contains("maximize")),
+               "minimize or maximize", item);
+        objectives.push_back({decode_value(item.front()).as_text(), item.contains("maximize")});
+    }
+}
+
+void decode(const Json& json, Device& device)
+{
+    Named<Value> values;
+    decode(json, values);
+    for_each_field(device, [&]<class Field>(const char* name, Field& field) {
+        const Value* value = values.find(name);
+        if (value == nullptr)
+            return;
+        if constexpr (std::is_same_v<Field, std::string>) {
+            field = value->as_text();
+        } else if constexpr (std::is_same_v<Field, ItemSizes>) {
+            expect(value->as_list().size() == field.size(), "three work-item sizes", json);
+            std::ranges::transform(value->as_list(), field.begin(), &Value::as_int);
+        } else {
+            field = static_cast<Field>(value->as_int());
+        }
+    });
+}
+
+// Keys are stored, so they are spelt out here, where no library's way of printing a number can change them.
+std::string key_of(const Value& value)
+{
+    if (value.is_bool())
+        return value.as_bool() ? "b1" : "b0";
+    if (value.is_int())
+        return 'i' + std::to_string(value.as_int());
+    if (value.is_float())
+        return std::isnan(value.as_float())
+                   ? "fnan"
+                   : fmt::format("f{:016x}", std::bit_cast<std::uint64_t>(value.as_float()));
+    if (value.is_text())
+        return fmt::format("t{}:{}", value.as_text().size(), value.as_text());
+    std::string key = "[";
+    for (const Value& item : value.as_list())
+        key.append(key_of(item)).append(",");
+    return key.append("]");
+}
+
+std::string key_of(const Named<Value>& values)
+{
+    std::vector<std::string> parts;
+    parts.reserve(values.size());
+    for (const auto& [name, value] : values)
+        parts.push_back(std::move(
+            std::to_string(name.size()).append(":").append(name).append("=").append(key_of(value))));
+    std::ranges::sort(parts);
+    return digest(join(parts, ","));
+}
+
+std::string model_key(const Device& device)
+{
+    return key_of(Value::List{device.name, device.vendor, device.type, device.compute_units});
+}
+
+std::string problem_key(const ProblemInfo& info)
+{
+    Named<Value> identity;
+    for (const auto& [part, text] : info.identity)
+        identity.set(part, text);
+    return digest(
+        key_of(Value::List{info.name, key_of(identity), model_key(info.device), info.device.driver}));
+}
+
+std::vector<std::string> changed_parts(const Named<std::string>& before, const Named<std::string>& after)
+{
+    std::vector<std::string> parts;
+    for (const auto& [part, text] : after)
+        if (!agree_on(before, after, part))
+            parts.push_back(part);
+    for (const auto& [part, text] : before)
+        if (!after.contains(part) && !is_source_piece(part))
+            parts.push_back(part);
+    return parts;
+}
+
+double six_digits(double value)
+{
+    const std::string text = fmt::format("{:.6g}", value);
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
+}
+
+std::string pack_samples(const std::vector<double>& samples)
+{
+    std::string bytes;
+    for (const double sample : samples)
+        for (int shift = 0; shift < 64; shift += 8)
+            bytes += static_cast<char>(std::bit_cast<std::uint64_t>(sample) >> shift);
+    return bytes;
+}
+
+std::vector<double> unpack_samples(std::string_view bytes)
+{
+    if (bytes.size() % sizeof(double) != 0)
+        throw InputError("samples are cut short");
+    std::vector<double> samples(bytes.size() / sizeof(double));
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+        std::uint64_t bits = 0;
+        for (std::size_t k = 0; k < sizeof(double); ++k)
+            bits |= std::uint64_t{static_cast<unsigned char>(bytes[i * sizeof(double) + k])} << (8 * k);
+        samples[i] = std::bit_cast<double>(bits);
+    }
+    return samples;
+}
+
+}  // namespace hone::detail

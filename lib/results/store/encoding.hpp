@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.hpp"
+#include "plan/problem.hpp"
+
+// The JSON that the database and the winners file hold. Nothing is lost in it: where plain JSON cannot hold
+// a value, it has {"float": "inf"} or {"bytes": "e9"}.
+
+namespace hone::detail {
+
+[[nodiscard]] Json encode(const Named<Value>& values);
+[[nodiscard]] Json encode(const Metrics& metrics);
+[[nodiscard]] Json encode(const Named<std::string>& texts);
+[[nodiscard]] Json encode(const std::vector<std::string>& texts);
+[[nodiscard]] Json encode(const std::vector<double>& numbers);
+[[nodiscard]] Json encode(const std::vector<Parameter>& parameters);
+[[nodiscard]] Json encode(const std::vector<Objective>& objectives);
+/// Leaves out the index, which says nothing about another day or machine.
+[[nodiscard]] Json encode(const Device& device);
+
+/// The same as `dump(encode(config))`, but quick for whole numbers: an import stores a million of these.
+[[nodiscard]] std::string encode_as_text(const Configuration& config);
+
+/// These fill an empty target, and throw InputError on JSON of another form.
+void decode(const Json& json, Named<Value>& values);
+void decode(const Json& json, Metrics& metrics);
+void decode(const Json& json, Named<std::string>& texts);
+void decode(const Json& json, std::vector<std::string>& texts);
+void decode(const Json& json, std::vector<double>& numbers);
+void decode(const Json& json, std::vector<Parameter>& parameters);
+void decode(const Json& json, std::vector<Objective>& objectives);
+void decode(const Json& json, Device& device);
+
+/// Equal for equal values of the same kind: 1, 1.0, "1" and true all differ.
+[[nodiscard]] std::string key_of(const Value& value);
+/// Likewise, in whatever order the names come.
+[[nodiscard]] std::string key_of(const Named<Value>& values);
+/// Equal for devices of one model, whatever their driver and index.
+[[nodiscard]] std::string model_key(const Device& device);
+/// Equal where one problem's results apply to the other.
+[[nodiscard]] std::string problem_key(const ProblemInfo& info);
+
+/// The parts in which two identities differ.
+[[nodiscard]] std::vector<std::string> changed_parts(const Named<std::string>& before,
+                                                     const Named<std::string>& after);
+
+/// Rounds a measurement for files that people read; no timer gives more.
+[[nodiscard]] double six_digits(double value);
+
+/// Little-endian IEEE doubles.
+[[nodiscard]] std::string pack_samples(const std::vector<double>& samples);
+[[nodiscard]] std::vector<double> unpack_samples(std::string_view bytes);
+
+}  // namespace hone::detail

@@ -1,0 +1,178 @@
+#include "results/store/sqlite.hpp"
+
+#include <limits>
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "hone/error.hpp"
+
+namespace hone::detail {
+
+Connection::Connection(const std::string& uri, int flags, std::string name)
+    : handle_(nullptr, sqlite3_close), name_(std::move(name))
+{
+    sqlite3* opened = nullptr;
+    const int code =
+        sqlite3_open_v2(uri.c_str(), &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+    handle_.reset(opened);
+    if (code != SQLITE_OK)
+        fail();
+    sqlite3_busy_timeout(opened, 60'000);
+    // The file may come from anywhere, and Hone's own has neither triggers nor views.
+    sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
+    sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+}
+
+void Connection::execute(const std::string& sql) const
+{
+    if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
+        fail();
+}
+
+std::int64_t Connection::integer(const std::string& sql) const
+{
+    Statement query(*this, sql);
+    return query.next_row() ? query.integer() : 0;
+}
+
+std::int64_t Connection::last_id() const
+{
+    return sqlite3_last_insert_rowid(handle());
+}
+
+void Connection::fail() const
+{
+    const std::string_view reason = sqlite3_errmsg(handle());
+    switch (sqlite3_errcode(handle())) {
+    case SQLITE_NOMEM: throw std::bad_alloc();
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+        throw MachineError(fmt::format("cannot use {}: its disk is full or failing ({}); "
+                                       "the results stored before are safe",
+                                       name_, reason));
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+    case SQLITE_PROTOCOL:
+        throw MachineError(fmt::format("cannot use {}: another program keeps it locked", name_));
+    case SQLITE_READONLY:
+    case SQLITE_PERM:
+        throw InputError(fmt::format("cannot write {}: the file or its folder is read-only", name_));
+    case SQLITE_CANTOPEN:
+        throw InputError(fmt::format("cannot open {}: check the permissions of it and its folder", name_));
+    default: fail_as_damaged(reason);
+    }
+}
+
+void Connection::fail_as_damaged(std::string_view symptom) const
+{
+    throw InputError(
+        fmt::format("{} is damaged ({}); restore it from a copy, or use another database", name_, symptom));
+}
+
+Statement::Statement(const Connection& connection, const std::string& sql)
+    : connection_(&connection), handle_(nullptr, sqlite3_finalize)
+{
+    sqlite3_stmt* prepared = nullptr;
+    check(sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &prepared, nullptr));
+    handle_.reset(prepared);
+    kept_.resize(sqlite3_bind_parameter_count(prepared));
+}
+
+bool Statement::next_row()
+{
+    column_ = 0;
+    const int code = sqlite3_step(handle_.get());
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        connection_->fail();
+    return code == SQLITE_ROW;
+}
+
+void Statement::run()
+{
+    while (next_row()) {
+    }
+}
+
+std::int64_t Statement::integer()
+{
+    return sqlite3_column_int64(handle_.get(), column_++);
+}
+
+double Statement::real()
+{
+    // SQLite stores NaN as NULL.
+    const int column = column_++;
+    return sqlite3_column_type(handle_.get(), column) == SQLITE_NULL
+               ? std::numeric_limits<double>::quiet_NaN()
+               : sqlite3_column_double(handle_.get(), column);
+}
+
+std::string_view Statement::text()
+{
+    const int column = column_++;
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+    if (bytes == nullptr)
+        return "";
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
+}
+
+void Statement::restart()
+{
+    sqlite3_reset(handle_.get());
+    bound_ = 0;
+}
+
+void Statement::bind_next(std::int64_t value)
+{
+    check(sqlite3_bind_int64(handle_.get(), ++bound_, value));
+}
+
+void Statement::bind_next(double value)
+{
+    check(sqlite3_bind_double(handle_.get(), ++bound_, value));
+}
+
+const char* Statement::keep(std::string_view bytes)
+{
+    return kept_.at(bound_).assign(bytes).data();
+}
+
+void Statement::bind_next(std::string_view value)
+{
+    const char* text = keep(value);
+    check(sqlite3_bind_text64(handle_.get(), ++bound_, text, value.size(), SQLITE_STATIC, SQLITE_UTF8));
+}
+
+void Statement::bind_next(const Blob& value)
+{
+    const char* bytes = keep(value.bytes);
+    check(sqlite3_bind_blob64(handle_.get(), ++bound_, bytes, value.bytes.size(), SQLITE_STATIC));
+}
+
+void Statement::check(int code) const
+{
+    if (code != SQLITE_OK)
+        connection_->fail();
+}
+
+Transaction::Transaction(const Connection& connection)
+    : connection_(&connection), is_outermost_(sqlite3_get_autocommit(connection.handle()) != 0)
+{
+    if (is_outermost_)
+        connection.execute("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction()
+{
+    if (is_outermost_ && sqlite3_get_autocommit(connection_->handle()) == 0)
+        sqlite3_exec(connection_->handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() const
+{
+    if (is_outermost_)
+        connection_->execute("COMMIT");
+}
+
+}  // namespace hone::detail

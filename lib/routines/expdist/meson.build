@@ -1,0 +1,8 @@
+sources = files(
+  'call.cpp',
+  'plan.cpp',
+  'problem.cpp',
+  'reference.cpp',
+  'routine.cpp',
+  'workbench.cpp',
+)

@@ -1,0 +1,109 @@
+#include "routines/expdist/workbench.hpp"
+
+#include <algorithm>
+
+#include "backend/opencl/devices.hpp"
+#include "backend/opencl/memory.hpp"
+
+namespace hone::detail {
+
+ExpDistWorkbench::ExpDistWorkbench(cl_command_queue queue)
+    : queue_(queue, true), device_(context_of(queue_)),
+      is_out_of_order_((queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+{
+}
+
+ExpDistWorkbench::~ExpDistWorkbench()
+{
+    // A call that failed half-way may have left uploads running.
+    if (!in_flight_.empty())
+        queue_.finish();
+}
+
+void ExpDistWorkbench::borrow(const std::string& name, cl_mem memory)
+{
+    memory_[name] = memory;
+}
+
+void ExpDistWorkbench::upload(const std::string& name, Bytes content)
+{
+    const Bytes& kept = in_flight_.emplace_back(std::move(content));
+    cl_mem memory = own(name, kept.size());
+    keep_order();
+    check(clEnqueueWriteBuffer(queue(), memory, CL_FALSE, 0, kept.size(), kept.data(), 0, nullptr, nullptr),
+          "copying an input to the device");
+}
+
+void ExpDistWorkbench::run(const Plan& plan, const cl::Program& program)
+{
+    for (const Argument& argument : plan.arguments)
+        if (argument.has_memory() && argument.role != Role::input)
+            own(argument.name, argument.size_bytes());
+    for (const Launch& launch : plan.launches) {
+        cl_kernel kernel = kernel_of(program, launch.kernel);
+        for (cl_uint position = 0; position < launch.arguments.size(); ++position) {
+            const Argument& argument = plan.arguments[launch.arguments[position]];
+            check(argument.has_memory()
+                      ? clSetKernelArg(kernel, position, sizeof(cl_mem),
+                                       static_cast<const void*>(&memory_.at(argument.name)))
+                      : clSetKernelArg(kernel, position, argument.value.size(), argument.value.data()),
+                  "passing an argument");
+        }
+        keep_order();
+        const cl_int code =
+            clEnqueueNDRangeKernel(queue(), kernel, static_cast<cl_uint>(launch.global.size()), nullptr,
+                                   launch.global.data(), launch.local.data(), 0, nullptr, nullptr);
+        if (code != CL_SUCCESS)
+            throw ClError(code, "launching '" + launch.kernel + "'");
+    }
+}
+
+Array ExpDistWorkbench::read(const std::string& name, DataType type, Shape shape)
+{
+    Array array = Array::zeros(type, std::move(shape));
+    // The host may be barred from a borrowed buffer.
+    cl_mem source = memory_.at(name);
+    cl_mem readable = own(name, array.bytes.size());
+    keep_order();
+    if (readable != source) {
+        check(clEnqueueCopyBuffer(queue(), source, readable, 0, 0, array.bytes.size(), 0, nullptr, nullptr),
+              "copying an input");
+        keep_order();
+    }
+    check(clEnqueueReadBuffer(queue(), readable, CL_TRUE, 0, array.bytes.size(), array.bytes.data(), 0,
+                              nullptr, nullptr),
+          "reading from the device");
+    in_flight_.clear();
+    return array;
+}
+
+cl_mem ExpDistWorkbench::own(const std::string& name, std::uint64_t size_bytes)
+{
+    Owned& owned = owned_[name];
+    if (owned.size_bytes < size_bytes) {
+        // By at least half, so that clouds that grow slowly seldom allocate.
+        const std::uint64_t room =
+            std::max(size_bytes, std::min(owned.size_bytes / 2 * 3, device().max_alloc_size));
+        owned = {make_buffer(device_, room, name), room};
+    }
+    return memory_[name] = owned.buffer();
+}
+
+cl_kernel ExpDistWorkbench::kernel_of(const cl::Program& program, const std::string& name)
+{
+    cl::Kernel& kernel = kernels_[{program(), name}];
+    if (kernel() == nullptr) {
+        cl_int code = CL_SUCCESS;
+        kernel = cl::Kernel(program, name.c_str(), &code);
+        check(code, "creating a kernel");
+    }
+    return kernel();
+}
+
+void ExpDistWorkbench::keep_order() const
+{
+    if (is_out_of_order_)
+        check(clEnqueueBarrierWithWaitList(queue(), 0, nullptr, nullptr), "enqueuing a barrier");
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "backend/opencl/cl.hpp"
+#include "plan/plan.hpp"
+
+namespace hone::detail {
+
+/// Runs plans whose sizes change from call to call on the same kernels and buffers, which a Launcher, with
+/// its one plan, cannot. Each step follows all before it, on an out-of-order queue too.
+class ExpDistWorkbench {
+public:
+    explicit ExpDistWorkbench(cl_command_queue queue);
+    ExpDistWorkbench(const ExpDistWorkbench&) = delete;
+    ExpDistWorkbench& operator=(const ExpDistWorkbench&) = delete;
+    ~ExpDistWorkbench();
+
+    [[nodiscard]] cl_command_queue queue() const { return queue_(); }
+    [[nodiscard]] const Device& device() const { return device_.info; }
+
+    /// These give the input of this name its memory, until the next does.
+    void borrow(const std::string& name, cl_mem memory);
+    void upload(const std::string& name, Bytes content);
+
+    /// Enqueues a plan with one program. Its outputs and scratch are the workbench's own buffers.
+    void run(const Plan& plan, const cl::Program& program);
+
+    /// Waits, and returns the start of an input or output.
+    [[nodiscard]] Array read(const std::string& name, DataType type, Shape shape);
+
+private:
+    struct Owned {
+        cl::Buffer buffer;
+        std::uint64_t size_bytes = 0;
+    };
+
+    cl_mem own(const std::string& name, std::uint64_t size_bytes);
+    cl_kernel kernel_of(const cl::Program& program, const std::string& name);
+    void keep_order() const;
+
+    cl::CommandQueue queue_;
+    DeviceContext device_;
+    bool is_out_of_order_;
+    std::map<std::string, Owned> owned_;
+    std::map<std::string, cl_mem> memory_;
+    std::map<std::pair<cl_program, std::string>, cl::Kernel> kernels_;  ///< each holds its program
+    std::deque<Bytes> in_flight_;                                       ///< what uploads may still be reading
+};
+
+}  // namespace hone::detail

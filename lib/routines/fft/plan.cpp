@@ -1,0 +1,183 @@
+#include "routines/fft/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/rounding.hpp"
+#include "routines/fft/program.hpp"
+#include "routines/fft/reference.hpp"
+
+namespace hone::detail {
+namespace {
+
+class FftAssembler {
+public:
+    FftAssembler(const FftPlanner& planner, const FftConfig& config)
+        : planner_(planner), device_(planner.device()), config_(config), type_(planner.problem().type())
+    {
+    }
+
+    Plan assemble() &&
+    {
+        const FftProblem& problem = planner_.problem();
+        plan_.add_argument({.name = "x", .type = type_, .shape = problem.shape});
+        plan_.add_argument({.name = "y", .type = type_, .shape = problem.shape, .role = Role::output});
+        add_factor("load_factor", fft_factor(problem, fft_load_factor));
+        add_factor("store_factor", fft_factor(problem, fft_store_factor));
+        unchanged_ = add_factor("unchanged", complex_bytes({1, 1}));
+        conjugated_ = add_factor("conjugated", complex_bytes({1, -1}));
+        for (const FftStep& step : fft_steps(problem, config_))
+            std::visit([&](const auto& either) { add_step(either); }, step);
+        plan_.launches.front().arguments[load_position] = fft_load_factor;
+        plan_.launches.back().arguments[load_position + 1] = fft_store_factor;
+        return std::move(plan_);
+    }
+
+private:
+    static constexpr std::size_t load_position = 4;
+
+    [[nodiscard]] Bytes complex_bytes(std::complex<long double> value) const
+    {
+        ComplexTable table{type_};
+        table.add(value);
+        return std::move(table.bytes);
+    }
+
+    std::size_t add_factor(std::string name, Bytes value)
+    {
+        return plan_.add_argument(
+            {.name = std::move(name), .kind = ArgumentKind::value, .type = type_, .value = std::move(value)});
+    }
+
+    std::size_t add_table(ComplexTable table)
+    {
+        // One element would be read as a fill.
+        table.bytes.resize(std::max(table.bytes.size(), 2 * type_.size_bytes()));
+        const auto known = std::ranges::find(plan_.arguments, table.bytes, &Argument::value);
+        if (known != plan_.arguments.end())
+            return known - plan_.arguments.begin();
+        return plan_.add_argument({.name = fmt::format("table_{}", plan_.launches.size()),
+                                   .type = type_,
+                                   .shape = {table.size()},
+                                   .role = Role::scratch,
+                                   .value = std::move(table.bytes)});
+    }
+
+    /// Where a step writes. Since x may be y, only scratch memory is known to differ from either.
+    std::size_t target_of(bool can_overwrite, std::uint64_t elements)
+    {
+        const bool is_in_scratch = std::ranges::count(scratch_, source_) > 0;
+        if (!is_padded_ && (can_overwrite || is_in_scratch))
+            return fft_y;
+        if (can_overwrite)
+            return source_;
+        const std::size_t which = is_in_scratch && source_ == scratch_[0] ? 1 : 0;
+        if (which == scratch_.size())
+            scratch_.push_back(plan_.add_argument(
+                {.name = fmt::format("work_{}", which), .type = type_, .shape = {0}, .role = Role::scratch}));
+        std::uint64_t& size = plan_.arguments[scratch_[which]].shape[0];
+        size = std::max(size, elements);
+        return scratch_[which];
+    }
+
+    std::size_t add_program(Program program)
+    {
+        // The host's own memory may be aligned for the parts of a complex number only.
+        const bool is_aligned = device_.type == "gpu" && !device_.shares_host_memory;
+        program.defines.set("REAL", DataType{type_.scalar}.name());
+        program.defines.set("ALIGNMENT", std::to_string(type_.size_bytes() / (is_aligned ? 1 : 2)));
+        return plan_.add_program(std::move(program));
+    }
+
+    Launch& launch(Launch sized, std::size_t target, ComplexTable table, std::uint64_t count)
+    {
+        const std::size_t counted =
+            plan_.add_argument(value_argument(fmt::format("count_{}", plan_.launches.size()), {Scalar::u32},
+                                              static_cast<std::uint32_t>(count)));
+        sized.arguments = {std::exchange(source_, target),
+                           target,
+                           add_table(std::move(table)),
+                           counted,
+                           unchanged_,
+                           unchanged_};
+        return plan_.launches.emplace_back(std::move(sized));
+    }
+
+    void add_step(const FftPass& pass)
+    {
+        const FftTile tile = fft_tile(pass, config_, type_.size_bytes(), device_);
+        ComplexTable table{type_};
+        if (pass.padded != pass.length())
+            for (const Bytes& part : planner_.chirp_tables(pass.length(), pass.padded))
+                table.add(part);
+        Program program = fft_pass_program(pass, tile, config_.twiddles, table);
+        // Warps are given registers four at a time.
+        if (pass.padded != pass.length() && config_.registers > 0 &&
+            config_.registers * round_up(tile.items, 128) <= 65536) {
+            program.options += fmt::format(" -cl-nv-maxrregcount={}", config_.registers);
+            program.defines.set("LIMITS_REGISTERS", "1");
+        }
+        launch({.program = add_program(std::move(program)),
+                .kernel = "fft_pass",
+                .global = {divide_up(pass.lines, tile.lines) * tile.items},
+                .local = {tile.items}},
+               target_of(pass.rest() == 1, pass.lines * pass.length()), std::move(table), pass.lines);
+    }
+
+    /// The way back from the convolution is a forward transform between two conjugations.
+    void add_step(const FftWeighing& weighing)
+    {
+        using enum FftWeighing::Kind;
+        const auto& [kind, axis, padded, lines] = weighing;
+        const std::uint64_t count = weighing.out_length() * lines;
+        const std::uint64_t items = std::min<std::uint64_t>(max_fft_items(device_), 256);
+        const std::size_t program = add_program(fft_weighing_program(weighing, items));
+        is_padded_ = kind != cut;
+        Launch& added = launch(
+            {.program = program, .kernel = "fft_weigh", .global = {round_up(count, items)}, .local = {items}},
+            target_of(kind == convolve, count),
+            {type_, planner_.chirp_tables(axis.length, padded)[kind == convolve ? 1 : 0]}, count);
+        if (kind != pad)
+            added.arguments[load_position + (kind == convolve ? 1 : 0)] = conjugated_;
+    }
+
+    const FftPlanner& planner_;
+    const Device& device_;
+    const FftConfig& config_;
+    DataType type_;
+    Plan plan_;
+    std::size_t unchanged_ = 0, conjugated_ = 0;
+    std::size_t source_ = fft_x;  ///< where the data is after the steps so far
+    std::vector<std::size_t> scratch_;
+    bool is_padded_ = false;  ///< so the data does not fit in y
+};
+
+}  // namespace
+
+Bytes fft_factor(const FftProblem& problem, FftArgument which)
+{
+    const bool divides = problem.is_inverse && which == fft_store_factor;
+    const long double scale = divides ? 1 / static_cast<long double>(problem.transform_size()) : 1;
+    ComplexTable table{problem.type()};
+    table.add({scale, problem.is_inverse ? -scale : scale});
+    return std::move(table.bytes);
+}
+
+Plan FftPlanner::plan(const FftConfig& config) const
+{
+    return FftAssembler(*this, config).assemble();
+}
+
+const std::array<Bytes, 2>& FftPlanner::chirp_tables(std::uint64_t length, std::uint64_t padded) const
+{
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = chirps_.find(length); known != chirps_.end())
+        return known->second;
+    ComplexTable chirp{problem_.type()};
+    for (std::uint64_t place = 0; place < padded; ++place)
+        chirp.add(place < length ? chirp_at(place, length) : 0);
+    return chirps_[length] = {std::move(chirp.bytes), chirp_spectrum(length, padded, chirp.type).bytes};
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,82 @@
+#include "routines/fft/routine.hpp"
+
+#include "routines/fft/plan.hpp"
+#include "routines/fft/reference.hpp"
+
+namespace hone::detail {
+namespace {
+
+class FftRoutine : public Routine {
+public:
+    FftRoutine(const Variables& variables, const Device& device) : planner_(fft_problem_of(variables), device)
+    {
+        check_scalar(device, problem().type().scalar);
+    }
+
+    [[nodiscard]] std::vector<Parameter> parameters() const override
+    {
+        return fft_parameters(problem(), planner_.device());
+    }
+    [[nodiscard]] std::vector<Rule> rules() const override { return fft_rules(); }
+    [[nodiscard]] Configuration defaults() const override
+    {
+        return default_fft_config(problem(), planner_.device()).values();
+    }
+
+    [[nodiscard]] Plan plan(const Configuration& values) const override
+    {
+        return planner_.plan(FftConfig::of(values));
+    }
+
+    [[nodiscard]] std::vector<Configuration> probes() const override
+    {
+        // Each holds as long a line as any default, so that it pads no problem past 2^31 that would run.
+        return {FftConfig{.local_kib = 200}.values(),
+                FftConfig{.lanes = 2, .local_kib = 512, .twiddles = FftTwiddles::table}.values()};
+    }
+
+    [[nodiscard]] std::vector<std::string> templates() const override
+    {
+        return {"fft.cl", "fft_pass.cl", "fft_radix.cl", "fft_stage.cl", "fft_tile.cl", "fft_weigh.cl"};
+    }
+
+    /// The direction and the outer batch change no kernel.
+    [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
+    {
+        const FftProblem other = fft_problem_of(tuned);
+        return other.is_double == problem().is_double && other.long_axes() == problem().long_axes();
+    }
+
+    [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
+    {
+        Named<Array> outputs;
+        outputs.set("y", fft_reference(problem(), inputs.at("x")));
+        return outputs;
+    }
+
+    [[nodiscard]] Named<Tolerance> tolerances(const Named<Array>& /*inputs*/) const override
+    {
+        return {{"y", {.norm_rtol = problem().error_bound()}}};
+    }
+
+private:
+    [[nodiscard]] const FftProblem& problem() const { return planner_.problem(); }
+
+    FftPlanner planner_;
+};
+
+}  // namespace
+
+RoutineKind fft_kind()
+{
+    return {.defaults = {{"shape", Value::List{1024, 1024}},
+                         {"axes", "all"},
+                         {"inverse", false},
+                         {"precision", "single"}},
+            .size_variables = {"shape"},
+            .make = [](const Variables& variables, const Device& device) {
+                return std::make_unique<const FftRoutine>(variables, device);
+            }};
+}
+
+}  // namespace hone::detail

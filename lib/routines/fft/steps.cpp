@@ -1,0 +1,144 @@
+#include "routines/fft/steps.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+namespace hone::detail {
+namespace {
+
+/// The length that a line's transforms have: for Bluestein's method, the cheapest that holds the convolution.
+std::uint64_t padded_length(std::uint64_t length)
+{
+    if (!needs_bluestein(length))
+        return length;
+    // The chirp is even, so its two ends may share a place.
+    const std::uint64_t least = 2 * length - 2, most = std::bit_ceil(least);
+    // Each is a length, and about how many operations an element of it takes, doubled.
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> smooth{{1, 20}};
+    for (const std::uint64_t prime : {2, 3, 5, 7})
+        for (std::size_t i = 0; i < smooth.size(); ++i)
+            if (const auto [size, cost] = smooth[i]; size * prime <= most)
+                smooth.emplace_back(size * prime, cost + 3 * prime);
+    std::erase_if(smooth, [&](const auto& entry) { return entry.first < least; });
+    return std::ranges::min(smooth, {}, [](const auto& entry) { return entry.first * entry.second; }).first;
+}
+
+class FftSplitter {
+public:
+    FftSplitter(const FftProblem& problem, const FftConfig& config)
+        : config_(config), capacity_((config.local_kib << 10) / problem.type().size_bytes())
+    {
+    }
+
+    /// Axes come from the fastest to the slowest.
+    void add_axis(const FftAxis& axis, std::uint64_t elements)
+    {
+        if (fuse(axis))
+            return;
+        if (fits(axis.length, axis.inner)) {
+            add_passes({axis.length}, axis, elements);
+            can_fuse_ = !needs_bluestein(axis.length);
+            return;
+        }
+        // Narrow tiles waste some of the bandwidth, and padded copies of the array several times as much.
+        if (padded_length(prime_factors(axis.length).back()) * config_.lanes <= capacity_)
+            add_passes(factors_of(axis), axis, elements);
+        else
+            add_convolution(axis, elements / axis.length);
+        can_fuse_ = false;
+    }
+
+    std::vector<FftStep> steps;
+
+private:
+    [[nodiscard]] bool fits(std::uint64_t length, std::uint64_t inner) const
+    {
+        return length == 1 || padded_length(length) * min_fft_lines(config_, inner) <= capacity_;
+    }
+
+    bool fuse(const FftAxis& axis)
+    {
+        if (!can_fuse_ || needs_bluestein(axis.length))
+            return false;
+        auto& pass = std::get<FftPass>(steps.back());
+        if (pass.length() * pass.in_inner != axis.inner || !fits(pass.length() * axis.length, pass.in_inner))
+            return false;
+        pass.lengths.insert(pass.lengths.begin(), axis.length);
+        pass.padded *= axis.length;
+        pass.lines /= axis.length;
+        return true;
+    }
+
+    /// The fewest factors that fit, about equal. A large prime stays alone, so that nothing else is padded.
+    [[nodiscard]] Shape factors_of(const FftAxis& axis) const
+    {
+        Shape primes = prime_factors(axis.length), factors;
+        for (; !primes.empty() && primes.back() > largest_direct_prime; primes.pop_back())
+            factors.push_back(primes.back());
+        Shape parts;
+        for (std::size_t count = 1; count <= primes.size(); ++count) {
+            parts.assign(count, 1);
+            for (std::size_t i = primes.size(); i-- > 0;)
+                *std::ranges::min_element(parts) *= primes[i];
+            if (fits(std::ranges::max(parts), axis.length * axis.inner))
+                break;
+        }
+        factors.insert(factors.end(), parts.begin(), parts.end());
+        return factors;
+    }
+
+    /// Stockham's algorithm, with a pass for each factor.
+    void add_passes(const Shape& factors, const FftAxis& axis, std::uint64_t elements)
+    {
+        std::uint64_t out_inner = axis.inner;
+        for (const std::uint64_t factor : factors) {
+            steps.emplace_back(FftPass{.lengths = {factor},
+                                       .padded = padded_length(factor),
+                                       .in_inner = axis.length / factor * axis.inner,
+                                       .out_inner = out_inner,
+                                       .lines = elements / factor});
+            out_inner *= factor;
+        }
+    }
+
+    void add_convolution(const FftAxis& axis, std::uint64_t lines)
+    {
+        using enum FftWeighing::Kind;
+        const FftAxis wide{padded_length(axis.length), axis.inner};
+        if (wide.length * lines > max_fft_elements)
+            throw InputError(fmt::format("an axis of {} has a large prime factor and is padded to {}, which "
+                                         "makes more than 2^31 elements",
+                                         axis.length, wide.length));
+        for (const FftWeighing::Kind kind : {pad, convolve, cut}) {
+            steps.emplace_back(FftWeighing{kind, axis, wide.length, lines});
+            if (kind != cut)
+                add_passes(factors_of(wide), wide, wide.length * lines);
+        }
+    }
+
+    const FftConfig& config_;
+    std::uint64_t capacity_;  ///< of a tile, in elements
+    bool can_fuse_ = false;   ///< the last step is a whole axis or several, without padding
+};
+
+}  // namespace
+
+std::vector<FftStep> fft_steps(const FftProblem& problem, const FftConfig& config)
+{
+    std::vector<FftAxis> axes = problem.long_axes();
+    if (axes.empty())
+        axes.emplace_back();
+    FftSplitter splitter(problem, config);
+    for (const FftAxis& axis : axes)
+        splitter.add_axis(axis, problem.elements());
+    return std::move(splitter.steps);
+}
+
+std::uint64_t min_fft_lines(const FftConfig& config, std::uint64_t inner)
+{
+    return std::max(config.lanes, std::min(inner, config.columns / 2));
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,17 @@
+sources = files(
+  'call.cpp',
+  'choice.cpp',
+  'config.cpp',
+  'matrices.cpp',
+  'plan.cpp',
+  'problem.cpp',
+  'reference.cpp',
+  'routine.cpp',
+  'profiler/cublas_provider.cpp',
+  'profiler/distribution.cpp',
+  'profiler/profiler.cpp',
+  'profiler/providers.cpp',
+  'profiler/rows.cpp',
+  'profiler/sweep.cpp',
+  'profiler/workspace.cpp',
+)

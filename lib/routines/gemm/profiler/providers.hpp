@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/array.hpp"
+#include "routines/gemm/profiler/sweep.hpp"
+
+namespace hone::detail {
+
+/// A problem's matrices as they are stored, each of shape (batch, lines, length).
+struct BlasOperands {
+    Array a, b, c;
+};
+
+/// One problem with its operands on a device. Its functions throw Error if the library or the device fails.
+class Product {
+public:
+    virtual ~Product() = default;
+
+    /// Starts a run without waiting for it. A peer overwrites C, so only the first run has the right result.
+    virtual void start() = 0;
+    /// Waits for every run.
+    virtual void finish() = 0;
+    /// Fills `d`, which has the size of C.
+    virtual void read(Array& d) = 0;
+    /// Which kernel runs, where that is known.
+    [[nodiscard]] virtual std::string detail() const { return {}; }
+};
+
+/// A library that multiplies matrices on one device.
+class Provider {
+public:
+    virtual ~Provider() = default;
+
+    [[nodiscard]] virtual bool offers(GemmPrecision precision) const = 0;
+    /// Its arguments must outlive the product.
+    [[nodiscard]] virtual std::unique_ptr<Product> load(const BlasProblem& problem,
+                                                        const BlasOperands& operands) = 0;
+};
+
+[[nodiscard]] const std::vector<std::string>& provider_names();
+
+/// Throws InputError if it cannot be loaded, or does not run on this device. Hone's own reads `database`.
+[[nodiscard]] std::unique_ptr<Provider> open_provider(const std::string& name, const Device& device,
+                                                      const std::filesystem::path& database);
+
+/// `ordinal` counts NVIDIA's devices alone.
+[[nodiscard]] std::unique_ptr<Provider> open_cublas(const Device& device, int ordinal);
+
+}  // namespace hone::detail

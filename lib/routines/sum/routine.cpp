@@ -1,0 +1,169 @@
+#include "routines/sum/routine.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+
+#include <fmt/format.h>
+
+#include "routines/sum/plan.hpp"
+#include "routines/sum/reference.hpp"
+
+namespace hone::detail {
+namespace {
+
+class SumRoutine : public Routine {
+public:
+    SumRoutine(const SumProblem& problem, Device device) : problem_(problem), device_(std::move(device))
+    {
+        check_scalar(device_, problem_.scalar);
+        const double best = sum_error_bound(problem_, SumMethod::double_word, 0);
+        if (problem_.max_error > 0 && problem_.max_error < best)
+            throw InputError(
+                fmt::format("no method guarantees a 'max_error' of {}; the least in this precision "
+                            "is {:.2e}, which 0 stands for",
+                            problem_.max_error, 1.01 * best));
+    }
+
+    [[nodiscard]] std::vector<Parameter> parameters() const override
+    {
+        Value::List group_sizes;
+        for (const std::uint64_t size : is_cpu() ? std::vector<std::uint64_t>{1, 4, 16}
+                                                 : std::vector<std::uint64_t>{64, 128, 256, 512, 1024})
+            if (const Value fitting = std::min(size, largest_group());
+                std::ranges::find(group_sizes, fitting) == group_sizes.end())
+                group_sizes.push_back(fitting);
+        return {{"method", sum_method_names()},
+                {"group_size", group_sizes},
+                {"width", is_cpu() ? Value::List{4, 8, 16} : Value::List{2, 4}},
+                {"unroll", {1, 2, 4, 8}},
+                {"steps", {8, 16, 32, 64, 128}},
+                {"interleave", {false, true}},
+                {"aligned", is_cpu() ? Value::List{false} : Value::List{false, true}}};
+    }
+
+    /// A method that passed on one input may fail on the next, so its worst case decides.
+    [[nodiscard]] std::vector<Rule> rules() const override
+    {
+        // Rounded up, so that the number shown is enough.
+        const auto bound = [&](SumMethod method) {
+            return 1.01 * sum_error_bound(problem_, method, 128 * 8);
+        };
+        return {{fmt::format("method is double_word, or its error bound is within max_error (kahan {:.2e}, "
+                             "pairwise {:.2e}, naive up to {:.2e})",
+                             bound(SumMethod::kahan), bound(SumMethod::pairwise), bound(SumMethod::naive)),
+                 {"method", "unroll", "steps"},
+                 [problem = problem_](const Configuration& read) {
+                     Configuration values = SumConfig{}.values();
+                     for (const auto& [name, value] : read)
+                         values.set(name, value);
+                     const SumConfig config = SumConfig::of(values);
+                     return config.method == SumMethod::double_word ||
+                            sum_error_bound(problem, config.method, config.steps * config.unroll) <=
+                                problem.max_error;
+                 }}};
+    }
+
+    /// A GPU's work-item has 128 bytes in flight, in loads of 16, and few enough registers that a compute
+    /// unit runs four groups at once. A CPU's reads whole cache lines, in order.
+    [[nodiscard]] Configuration defaults() const override
+    {
+        const std::uint64_t size = size_bytes(problem_.scalar);
+        if (is_cpu())
+            return SumConfig{.width = 64 / size, .unroll = 4, .steps = 128}.values();
+        SumConfig config{.group_size = std::min<std::uint64_t>(256, largest_group()),
+                         .width = 16 / size,
+                         .unroll = problem_.is_dot ? 4U : 8U,
+                         .steps = 128,
+                         .interleave = true,
+                         .aligned = true};
+        const std::uint64_t wave =
+            4 * config.group_size * config.width * config.unroll * device_.compute_units;
+        while (config.steps > 8 && config.steps / 2 * wave >= problem_.n)
+            config.steps /= 2;
+        return config.values();
+    }
+
+    [[nodiscard]] Plan plan(const Configuration& values) const override
+    {
+        return sum_plan(problem_, SumConfig::of(values), device_);
+    }
+
+    [[nodiscard]] std::vector<Configuration> probes() const override
+    {
+        return {SumConfig{SumMethod::naive, 1, 2, 1, 8, false, false}.values(),
+                SumConfig{SumMethod::double_word, 256, 4, 4, 128, true, true}.values()};
+    }
+
+    /// Past the caches, one size is much like another.
+    [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
+    {
+        const SumProblem other = SumProblem::of(tuned, problem_.is_dot);
+        const auto [less, more] = std::minmax(other.n, problem_.n);
+        return other.scalar == problem_.scalar && (more <= 8 * less || less >= 1U << 25);
+    }
+
+    [[nodiscard]] Array make_input(const Argument& argument, Random random) const override
+    {
+        return make_sum_input(problem_, argument.name == "x", random);
+    }
+
+    [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
+    {
+        return {{"result", sum_reference(problem_, inputs.at("x"), second_of(inputs))}};
+    }
+
+    [[nodiscard]] Named<Tolerance> tolerances(const Named<Array>& inputs) const override
+    {
+        const double share =
+            std::max(problem_.max_error, sum_error_bound(problem_, SumMethod::double_word, 0));
+        // A device may flush what falls below the normal numbers, in any of a term's operations.
+        const double flushed =
+            8 * static_cast<double>(problem_.n) * (problem_.scalar == Scalar::f32 ? FLT_MIN : DBL_MIN);
+        const double atol = share * sum_of_magnitudes(problem_, inputs.at("x"), second_of(inputs)) + flushed;
+        return {{"result", {.atol = atol, .is_pair = true}}};
+    }
+
+private:
+    [[nodiscard]] bool is_cpu() const { return device_.type == "cpu"; }
+
+    [[nodiscard]] std::uint64_t largest_group() const
+    {
+        if (device_.name.empty())
+            return 1024;
+        const std::uint64_t pairs = device_.local_mem_size / (2 * size_bytes(problem_.scalar));
+        return std::bit_floor(
+            std::min<std::uint64_t>({device_.max_work_group_size, device_.max_work_item_sizes[0], pairs}));
+    }
+
+    [[nodiscard]] const Array& second_of(const Named<Array>& inputs) const
+    {
+        return inputs.at(problem_.is_dot ? "y" : "x");
+    }
+
+    SumProblem problem_;
+    Device device_;
+};
+
+RoutineKind sum_kind_of(bool is_dot)
+{
+    return {.defaults = SumProblem{.n = 1 << 24}.variables(),
+            .size_variables = {"n"},
+            .make = [is_dot](const Variables& variables, const Device& device) {
+                return std::make_unique<const SumRoutine>(SumProblem::of(variables, is_dot), device);
+            }};
+}
+
+}  // namespace
+
+RoutineKind sum_kind()
+{
+    return sum_kind_of(false);
+}
+
+RoutineKind dot_kind()
+{
+    return sum_kind_of(true);
+}
+
+}  // namespace hone::detail

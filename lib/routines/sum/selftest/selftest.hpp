@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "hone/device.hpp"
+#include "plan/evaluator.hpp"
+
+namespace hone::detail {
+
+enum class CaseStatus : std::uint8_t {
+    passed,
+    failed,   ///< it ran, and a result is wrong
+    error,    ///< it did not build, or took its process down
+    skipped,  ///< the device lacks the type
+};
+
+struct CaseResult {
+    std::string name;
+    CaseStatus status = CaseStatus::passed;
+    std::size_t samples = 0;  ///< that were judged
+    std::size_t wrong = 0;
+    double worst_error = 0;  ///< in units of u^2, as is the bound
+    double bound = 0;
+    std::string message;
+};
+
+struct GroupResult {
+    std::string name;
+    std::string precision;
+    CaseStatus status = CaseStatus::passed;
+    std::string message;  ///< why no case was judged, or else that of the first to fail
+    double time_ms = 0;
+    std::vector<CaseResult> cases;
+};
+
+struct SelftestOptions {
+    std::string build_options;
+    std::uint64_t seed = 1;
+    std::function<bool()> is_cancelled;
+};
+
+/// Whether a device and its compiler keep <hone/compensated.cl> exact.
+struct Selftest {
+    Device device;
+    std::string build_options;
+    std::uint64_t seed = 1;
+    bool interrupted = false;
+    std::vector<GroupResult> groups;
+
+    [[nodiscard]] bool has_passed() const;
+};
+
+/// `evaluator` runs on `device`. Whatever befalls a group there is that group's result.
+[[nodiscard]] Selftest run_selftest(Evaluator& evaluator, const Device& device,
+                                    const SelftestOptions& options);
+
+}  // namespace hone::detail

@@ -1,0 +1,98 @@
+#include "search/strategies/strategy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "search/strategies/methods.hpp"
+
+namespace hone::detail {
+namespace {
+
+struct NamedMethod {
+    const char* name;
+    std::unique_ptr<Strategy> (*make)(const StrategySetup&, StrategyOptions&);
+};
+
+constexpr std::array named_methods{
+    NamedMethod{"auto", make_auto},
+    NamedMethod{"brute_force", make_brute_force},
+    NamedMethod{"random_sample", make_random_sample},
+    NamedMethod{"genetic_algorithm", make_genetic_algorithm},
+    NamedMethod{"diff_evo", make_diff_evo},
+    NamedMethod{"simulated_annealing", make_simulated_annealing},
+    NamedMethod{"pso", make_pso},
+    NamedMethod{"greedy_ils", make_greedy_ils},
+    NamedMethod{"bayes_opt", make_bayes_opt},
+    NamedMethod{"nsga2", make_nsga2},
+};
+
+std::uint64_t share_of(const Space& space, double fraction)
+{
+    if (std::isnan(fraction) || fraction <= 0 || fraction > 1)
+        throw InputError(fmt::format("the fraction must be above 0 and at most 1, not {}", fraction));
+    // 0.07 * 100 is a little above 7 in binary, and must not round up to 8.
+    const double share = std::ceil(fraction * space.count() * (1 - 1e-14));
+    return static_cast<std::uint64_t>(std::clamp(share, 1.0, 0x1p63));
+}
+
+std::optional<std::uint64_t> read_budget(const SearchSettings& settings, const Space& space,
+                                         StrategyOptions& options)
+{
+    std::optional<std::uint64_t> budget = settings.max_evals;
+    const auto limit = [&](std::uint64_t most) { budget = std::min(budget.value_or(most), most); };
+    if (const auto most = options.count("max_fevals"))
+        limit(*most);
+    for (const auto fraction : {settings.fraction, options.number("fraction", {.excludes_min = true})})
+        if (fraction)
+            limit(share_of(space, *fraction));
+    if (space.is_listed())
+        limit(static_cast<std::uint64_t>(space.count()));
+    return budget;
+}
+
+}  // namespace
+
+std::unique_ptr<Strategy> make_strategy(const StrategySetup& setup)
+{
+    const std::string& name = setup.settings.strategy;
+    for (const NamedMethod& method : named_methods) {
+        if (name != method.name)
+            continue;
+        StrategyOptions options(setup.settings);
+        read_budget(setup.settings, setup.space, options);
+        auto strategy = method.make(setup, options);
+        options.refuse_unread();
+        return strategy;
+    }
+    const std::vector<std::string> names = strategy_names();
+    const std::string advice = did_you_mean(name, names);
+    throw InputError(fmt::format("unknown strategy '{}'{}", name,
+                                 advice.empty() ? "; choose from " + join(names, ", ") : advice));
+}
+
+std::vector<std::string> strategy_names()
+{
+    std::vector<std::string> names;
+    names.reserve(named_methods.size());
+    for (const NamedMethod& method : named_methods)
+        names.emplace_back(method.name);
+    return names;
+}
+
+std::optional<std::uint64_t> evaluation_budget(const SearchSettings& settings, const Space& space)
+{
+    StrategyOptions options(settings);
+    return read_budget(settings, space, options);
+}
+
+bool covers_space(const SearchSettings& settings, const Space& space)
+{
+    return space.is_listed() && !settings.time_limit_seconds && !settings.target &&
+           evaluation_budget(settings, space) == static_cast<std::uint64_t>(space.count());
+}
+
+}  // namespace hone::detail

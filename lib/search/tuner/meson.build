@@ -1,0 +1,9 @@
+sources = files(
+  'diagnosis.cpp',
+  'drift_check.cpp',
+  'final.cpp',
+  'trial_log.cpp',
+  'tuner.cpp',
+  'workload_maker.cpp',
+  'workspace.cpp',
+)

@@ -1,5 +1,0 @@
-sources = files(
-  'cases.cpp',
-  'report.cpp',
-  'selftest.cpp',
-)

@@ -1,9 +1,0 @@
-sources = files(
-  'control.cpp',
-  'diagnosis.cpp',
-  'final.cpp',
-  'ledger.cpp',
-  'tuner.cpp',
-  'workload_maker.cpp',
-  'workspace.cpp',
-)

@@ -1,0 +1,4 @@
+sources = files(
+  'measurement_test.cpp',
+  'recording_test.cpp',
+)
