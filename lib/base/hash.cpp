@@ -1,6 +1,6 @@
 #include "base/hash.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <xxhash.h>
 
 namespace hone::detail {
@@ -18,7 +18,7 @@ std::uint64_t hash_text(std::string_view text)
 std::string digest(std::span<const std::byte> bytes)
 {
     const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+    return fmt::format(FMT_COMPILE("{:016x}{:016x}"), hash.high64, hash.low64);
 }
 
 std::string digest(std::string_view text)

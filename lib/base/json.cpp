@@ -1,42 +1,10 @@
 #include "base/json.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include <nlohmann/json.hpp>
 
 namespace hone::detail {
-namespace {
-
-Value value_at_depth(const Json& json, int depth)
-{
-    if (json.is_boolean())
-        return json.get<bool>();
-    if (json.is_number_unsigned() && json.get<std::uint64_t>() > std::numeric_limits<std::int64_t>::max())
-        return json.get<double>();
-    if (json.is_number_integer())
-        return json.get<std::int64_t>();
-    if (json.is_number())
-        return json.get<double>();
-    if (json.is_string())
-        return json.get<std::string>();
-    if (!json.is_array())
-        throw InputError(std::string("expected a number, text or a list, not ") + json.type_name());
-    if (depth > 32)
-        throw InputError("lists are nested too deeply");
-    Value::List items;
-    for (const Json& item : json)
-        items.push_back(value_at_depth(item, depth + 1));
-    return items;
-}
-
-void require_object(const Json& json)
-{
-    if (!json.is_object())
-        throw InputError(std::string("expected names with values, not ") + json.type_name());
-}
-
-}  // namespace
 
 Json json_of(const Value& value)
 {
@@ -70,33 +38,14 @@ Json json_of(const Metrics& metrics)
     return object;
 }
 
-Value value_from(const Json& json)
-{
-    return value_at_depth(json, 0);
-}
-
-Named<Value> values_from(const Json& object)
-{
-    require_object(object);
-    Named<Value> values;
-    for (const auto& item : object.items())
-        values.set(item.key(), value_from(item.value()));
-    return values;
-}
-
-Metrics metrics_from(const Json& object)
-{
-    require_object(object);
-    Metrics metrics;
-    for (const auto& item : object.items())
-        if (item.value().is_number())
-            metrics.set(item.key(), item.value().get<double>());
-    return metrics;
-}
-
 std::string dump(const Json& json, int indent)
 {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string valid_utf8(std::string_view text)
+{
+    return Json::parse(dump(text));
 }
 
 }  // namespace hone::detail

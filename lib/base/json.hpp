@@ -17,13 +17,10 @@ using Json = nlohmann::ordered_json;
 /// A number that is not finite becomes null.
 [[nodiscard]] Json json_of(const Metrics& metrics);
 
-/// These throw InputError on JSON of another form.
-[[nodiscard]] Value value_from(const Json& json);
-[[nodiscard]] Named<Value> values_from(const Json& object);
-/// Leaves out what is not a number.
-[[nodiscard]] Metrics metrics_from(const Json& object);
-
 /// Compact unless `indent` is given. Bytes that are not UTF-8, as in some build logs, are replaced.
 [[nodiscard]] std::string dump(const Json& json, int indent = -1);
+
+/// With U+FFFD for bytes that are not UTF-8.
+[[nodiscard]] std::string valid_utf8(std::string_view text);
 
 }  // namespace hone::detail

@@ -24,6 +24,7 @@ std::string_view without_padding(std::string_view text)
     return text.substr(0, text.find_last_not_of(std::string_view(" \t\r\n\0", 5)) + 1);
 }
 
+/// Empty if the text has no such number.
 std::string with_null_for_non_finite(std::string_view text)
 {
     std::string result;
@@ -47,7 +48,9 @@ std::string with_null_for_non_finite(std::string_view text)
             }
         }
     }
-    return result.append(text.substr(copied));
+    if (copied > 0)
+        result.append(text.substr(copied));
+    return result;
 }
 
 /// Receives the events of nlohmann's parser, which, unlike its own tree, leaves what came before an error.
@@ -56,9 +59,7 @@ public:
     Document document;
     std::string error;
     std::size_t error_offset = 0;
-    /// The items of the root's members with these names go to `visit`, or nowhere, and not into the document.
-    std::span<const std::string_view> lists;
-    std::function<void(const JsonField&)> visit;
+    RecordLists lists;
 
     bool null() { return add({}); }
     bool boolean(bool value) { return add({value}); }
@@ -84,8 +85,10 @@ public:
     bool key(const std::string& name)
     {
         open_.back().key = name;
-        if (open_.size() == 1)
-            is_in_list_ = std::ranges::find(lists, name) != lists.end();
+        if (open_.size() == 1) {
+            is_in_list_ = std::ranges::count(lists.names, name) > 0;
+            records_ = 0;
+        }
         return true;
     }
 
@@ -118,18 +121,25 @@ private:
         if (const auto* members = std::get_if<JsonItem::Members>(&item.data))
             record_members_ = members->size();
         const bool has_keys = std::holds_alternative<JsonItem::Members>(open_[1].item.data);
-        visit({item, has_keys ? open_[0].key + "[\"" + open_[1].key + "\"]"
-                              : fmt::format("{}[{}]", open_[0].key, records_++)});
+        if (records_ == 0) {
+            head_.root = open_[0].item;
+            std::get<JsonItem::Members>(head_.root.data).push_back({open_[0].key, open_[1].item});
+        }
+        if (!lists.visit(head_, {item, has_keys ? open_[0].key + "[\"" + open_[1].key + "\"]"
+                                                : fmt::format("{}[{}]", open_[0].key, records_)}))
+            lists.visit = nullptr;
+        ++records_;
+        record_items_ = 0;
         return true;
     }
 
     bool add(JsonItem&& item)
     {
-        if (is_in_list_ && open_.size() >= 2 && !visit)
+        if (is_in_list_ && open_.size() >= 2 && !lists.visit)
             return true;
         if (is_in_list_ && open_.size() == 2)
             return add_record(item);
-        if (++items_ > max_json_items)
+        if (++(is_in_list_ && open_.size() > 2 ? record_items_ : items_) > max_json_items)
             error = fmt::format("it has more than {} values", max_json_items);
         if (open_.empty())
             document.root = std::move(item);
@@ -157,29 +167,13 @@ private:
     }
 
     std::vector<Container> open_;
+    Document head_;
     std::size_t items_ = 0;
+    std::size_t record_items_ = 0;
     std::size_t records_ = 0;
     std::size_t record_members_ = 0;  ///< of the last record, which the next one is likely to have too
     bool is_in_list_ = false;
 };
-
-Document build_document(const std::string& strict, const std::string& file, DocumentBuilder builder)
-{
-    if (nlohmann::json::sax_parse(strict, &builder))
-        return std::move(builder.document);
-    // The parser counts the end of the text as a character that it read.
-    if (builder.error_offset > strict.size()) {
-        builder.close_what_is_whole();
-        return std::move(builder.document);
-    }
-    Location where{.file = file};
-    if (builder.error_offset > 0) {
-        const std::string_view before = std::string_view(strict).substr(0, builder.error_offset - 1);
-        where.line = static_cast<int>(std::count(before.begin(), before.end(), '\n') + 1);
-        where.column = static_cast<int>(before.size() - before.rfind('\n'));
-    }
-    fail_at(where, "this is not valid JSON: " + builder.error);
-}
 
 std::string_view kind_of_item(const JsonItem& item)
 {
@@ -196,28 +190,26 @@ bool looks_like_json(std::string_view text)
     return text.starts_with('{') && trim(text.substr(1)).starts_with('"');
 }
 
-Document parse_document(std::string_view text, const std::string& file)
+Document parse_document(std::string_view text, const std::string& file, RecordLists lists)
 {
-    return build_document(with_null_for_non_finite(without_padding(text)), file, {});
-}
-
-RecordDocument::RecordDocument(std::string_view text, const std::string& file,
-                               std::span<const std::string_view> lists)
-    : text_(with_null_for_non_finite(without_padding(text)))
-{
+    const std::string patched = with_null_for_non_finite(without_padding(text));
+    const std::string_view strict = patched.empty() ? without_padding(text) : patched;
     DocumentBuilder builder;
-    builder.lists = lists;
-    outline_ = build_document(text_, file, std::move(builder));
-}
-
-void RecordDocument::for_each_record(std::string_view list,
-                                     const std::function<void(const JsonField&)>& visit) const
-{
-    DocumentBuilder builder;
-    builder.lists = {&list, 1};
-    builder.visit = visit;
-    // The text is known to be sound as far as it goes.
-    nlohmann::json::sax_parse(text_, &builder);
+    builder.lists = std::move(lists);
+    if (nlohmann::json::sax_parse(strict, &builder))
+        return std::move(builder.document);
+    // The parser counts the end of the text as a character that it read.
+    if (builder.error_offset > strict.size()) {
+        builder.close_what_is_whole();
+        return std::move(builder.document);
+    }
+    Location where{.file = file};
+    if (builder.error_offset > 0) {
+        const std::string_view before = strict.substr(0, builder.error_offset - 1);
+        where.line = static_cast<int>(std::count(before.begin(), before.end(), '\n') + 1);
+        where.column = static_cast<int>(before.size() - before.rfind('\n'));
+    }
+    fail_at(where, "this is not valid JSON: " + builder.error);
 }
 
 void JsonField::fail(std::string_view message) const
@@ -365,7 +357,7 @@ std::optional<double> number_in(const JsonItem& item)
 
 std::string in_quotes(std::string_view text)
 {
-    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return dump(text);
 }
 
 }  // namespace hone::detail

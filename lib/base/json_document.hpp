@@ -38,9 +38,6 @@ struct Document {
 /// Whether the text begins as a JSON object with a member does.
 [[nodiscard]] bool looks_like_json(std::string_view text);
 
-/// JSON as Python writes it: NaN and Infinity are read, as null. Throws InputError with the line.
-[[nodiscard]] Document parse_document(std::string_view text, const std::string& file);
-
 /// A part of a document that knows its place, so that an error names it: "results[3].times.runtimes".
 /// Every function throws InputError on a value of another kind.
 class JsonField {
@@ -85,22 +82,17 @@ private:
     std::string path_;
 };
 
-/// A JSON object with a member of so many records that only one at a time is made a tree.
-class RecordDocument {
-public:
-    /// `lists` are the names that such a member may have. Reads and throws as `parse_document` does.
-    RecordDocument(std::string_view text, const std::string& file, std::span<const std::string_view> lists);
-
-    /// The document with those members emptied.
-    [[nodiscard]] const Document& outline() const { return outline_; }
-
-    /// Parses the text again, and visits each whole item of this list or object.
-    void for_each_record(std::string_view list, const std::function<void(const JsonField&)>& visit) const;
-
-private:
-    std::string text_;
-    Document outline_;
+/// The root's members that hold so many records that only one at a time is made a tree.
+struct RecordLists {
+    std::span<const std::string_view> names;
+    /// Is given each whole record, until it returns false. `head` is the root as far as it has been read: its
+    /// last member is the list, empty.
+    std::function<bool(const Document& head, const JsonField& record)> visit;
 };
+
+/// JSON as Python writes it: NaN and Infinity are read, as null. Throws InputError with the line.
+/// The `lists` are left empty.
+[[nodiscard]] Document parse_document(std::string_view text, const std::string& file, RecordLists lists = {});
 
 [[nodiscard]] Json json_of_item(const JsonItem& item);
 

@@ -12,5 +12,6 @@ sources = files(
   'table.cpp',
   'text.cpp',
   'value.cpp',
+  'wire.cpp',
 )
 sources += kernel_files

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evaluate/worker/wire.hpp"
+#include "base/wire.hpp"
 #include "hone/device.hpp"
 #include "plan/evaluator.hpp"
 

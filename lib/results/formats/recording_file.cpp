@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
-#include <memory>
 
 #include <fmt/format.h>
 
@@ -24,16 +22,6 @@ struct ResultsFormat {
     std::string_view list;    ///< the member that holds the records
     std::string_view kernel;  ///< a record's member that names its kernel, if a file may hold several
 };
-
-bool is_database_file(const std::filesystem::path& path)
-{
-    // Looking at the start of a pipe would consume it.
-    std::error_code ignored;
-    std::string start(sqlite_magic.size(), '\0');
-    if (std::filesystem::is_regular_file(path, ignored))
-        std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-    return start == sqlite_magic;
-}
 
 std::vector<RecordingStream> open_database(const std::filesystem::path& path,
                                            const std::vector<Objective>& objectives)
@@ -93,105 +81,98 @@ public:
     void add(const JsonField& field)
     {
         FileRecord record = reader_.read(field, reader_.header);
-        names_.add(record.entry.outcome);
+        survey_.names.add(record.entry.outcome);
         if (const std::string_view remark = judge_record(record, reader_); !remark.empty()) {
             if (!remarks_.contains(remark))
                 remarks_.set(remark, {0, to_string(record.entry.config)});
             ++remarks_.at(remark).first;
         }
-        if (!record.entry.outcome.samples_ms.empty())
-            names_.add(record.entry.outcome);
+        record.entry.other_fields = record.others.text();
         survey_.add(record.entry);
-        ++records_;
     }
 
-    /// All but the entries.
     [[nodiscard]] RecordingStream finish(bool is_cut)
     {
         Recording header = reader_.header;
         if (is_cut)
-            header.notices.push_back(fmt::format("interrupted: read {} whole records", records_));
+            header.notices.push_back(fmt::format("interrupted: read {} whole records", survey_.size()));
         for (const auto& [remark, found] : remarks_)
             header.notices.push_back(fmt::format("{} {} {} (first at {})", found.first,
                                                  found.first == 1 ? "record has" : "records have", remark,
                                                  found.second));
-        survey_.finish(header);
-        if (is_ranked_by_user_)
-            names_.require(header.objectives);
-        else
-            drop_missing_objectives(names_, header);
-        for (const Objective& objective : header.objectives)
-            if (header.is_direction_guessed && objective.name != "time")
-                header.notices.push_back(direction_notice(objective));
-        objectives_ = header.objectives;
-        return {std::move(header), survey_.size()};
-    }
-
-    void read_again(const RecordDocument& document, const ResultsFormat& format,
-                    const RecordingStream::Visit& visit)
-    {
-        std::size_t place = 0;
-        document.for_each_record(format.list, [&](const JsonField& field) {
-            if (!holds(field, format) || !survey_.counts(place++))
-                return;
-            FileRecord record = reader_.read(field, reader_.header);
-            judge_record(record, reader_);
-            RecordedResult& entry = record.entry;
-            survey_.respell(entry.config);
-            entry.outcome.costs = costs_of(entry.outcome, objectives_);
-            entry.other_fields = record.others.text();
-            visit(std::move(entry));
-        });
+        RecordingStream stream = std::move(survey_).finish(std::move(header), is_ranked_by_user_);
+        for (const Objective& objective : stream.header.objectives)
+            if (stream.header.is_direction_guessed && objective.name != "time")
+                stream.header.notices.push_back(direction_notice(objective));
+        return stream;
     }
 
 private:
     Reader reader_;
     Survey survey_;
     bool is_ranked_by_user_;
-    MeasuredNames names_;
-    std::vector<Objective> objectives_;                   ///< those that the results turn out to have
     Named<std::pair<std::size_t, std::string>> remarks_;  ///< how many records each is about, and the first
-    std::size_t records_ = 0;
 };
 
-std::vector<RecordingStream> open_document(const std::shared_ptr<const RecordDocument>& document,
+/// Reads the records as the text is parsed, going by the members before them. That guess stands if nothing
+/// follows them. Otherwise, and to report an error with all the file known, the text is parsed again.
+std::vector<RecordingStream> open_document(std::string_view text, const std::string& file,
                                            const std::vector<Objective>& objectives)
 {
-    const ResultsFormat format = format_of(document->outline());
-    const JsonField root(document->outline().root, "");
-    std::vector<std::shared_ptr<FileProblem>> problems;
-    const auto add_problem = [&](const JsonField* first) {
-        return problems.insert(problems.end(),
-                               std::make_shared<FileProblem>(format.open(root, first), objectives));
+    std::vector<FileProblem> problems;
+    ResultsFormat format{};
+    const auto add = [&](const Document& document, const JsonField& record) {
+        auto problem =
+            std::ranges::find_if(problems, [&](const auto& one) { return one.holds(record, format); });
+        if (problem == problems.end())
+            problem = problems.emplace(problem, format.open({document.root, ""}, &record), objectives);
+        problem->add(record);
+        return true;
     };
-    document->for_each_record(format.list, [&](const JsonField& record) {
-        const auto known = std::ranges::find_if(
-            problems, [&](const auto& problem) { return problem->holds(record, format); });
-        (*(known != problems.end() ? known : add_problem(&record)))->add(record);
-    });
-    if (problems.empty())
-        add_problem(nullptr);
-
-    std::vector<RecordingStream> streams;
-    for (const auto& problem : problems) {
-        streams.push_back(problem->finish(document->outline().is_cut));
-        streams.back().for_each = [=](const RecordingStream::Visit& visit) {
-            problem->read_again(*document, format, visit);
-        };
+    std::size_t members_known = 0;
+    const auto add_on_a_guess = [&](const Document& head, const JsonField& record) {
+        try {
+            if (problems.empty()) {
+                const JsonItem::Members& members = JsonField(head.root, "").members();
+                format = format_of(head);
+                members_known = members.back().name == format.list ? members.size() : 0;
+            }
+            return members_known > 0 && add(head, record);
+        } catch (const InputError&) {
+            members_known = 0;
+            return false;
+        }
+    };
+    const Document document = parse_document(text, file, {record_lists, add_on_a_guess});
+    try {
+        format = format_of(document);
+        if (members_known != JsonField(document.root, "").members().size()) {
+            problems.clear();
+            const auto add_surely = [&](const Document&, const JsonField& record) {
+                return add(document, record);
+            };
+            std::ignore = parse_document(text, file, {{&format.list, 1}, add_surely});
+        }
+        if (problems.empty())
+            problems.emplace_back(format.open({document.root, ""}, nullptr), objectives);
+        std::vector<RecordingStream> streams;
+        streams.reserve(problems.size());
+        for (FileProblem& problem : problems)
+            streams.push_back(problem.finish(document.is_cut));
+        return streams;
+    } catch (const InputError& error) {
+        fail_at({.file = file}, error.what());
     }
-    return streams;
-}
-
-Recording collect(RecordingStream& stream)
-{
-    Recording recording = std::move(stream.header);
-    recording.entries.reserve(stream.size);
-    stream.for_each([&](RecordedResult entry) { recording.entries.push_back(std::move(entry)); });
-    stream.for_each = nullptr;
-    return recording;
 }
 
 }  // namespace
+
+Recording collect(RecordingStream stream)
+{
+    stream.header.entries.reserve(stream.size);
+    stream.for_each([&](const RecordedResult& entry) { stream.header.entries.push_back(entry); });
+    return std::move(stream.header);
+}
 
 RecordingStream stream_of(Recording recording)
 {
@@ -205,7 +186,7 @@ RecordingStream stream_of(Recording recording)
 std::vector<RecordingStream> open_recordings(const std::filesystem::path& path,
                                              const std::vector<Objective>& objectives)
 {
-    if (is_database_file(path))
+    if (is_database(path))
         return open_database(path, objectives);
     const Unzipped file = read_unzipped(path, max_recording_bytes);
     if (file.content.starts_with(sqlite_magic) && !file.is_cut) {
@@ -220,32 +201,27 @@ std::vector<RecordingStream> open_recordings(const std::filesystem::path& path,
                     : "this is not a Kernel Tuner cache, a T4 file, KTT's or CLBlast's JSON output, or a "
                       "Hone database");
     }
-    const auto document = std::make_shared<const RecordDocument>(file.content, path.string(), record_lists);
-    try {
-        return open_document(document, objectives);
-    } catch (const InputError& error) {
-        fail_at({.file = path.string()}, error.what());
-    }
+    return open_document(file.content, path.string(), objectives);
 }
 
 std::vector<Recording> read_recordings(const std::filesystem::path& path)
 {
     std::vector<Recording> recordings;
     for (RecordingStream& stream : open_recordings(path))
-        recordings.push_back(collect(stream));
+        recordings.push_back(collect(std::move(stream)));
     return recordings;
 }
 
 Recording read_recording(const std::filesystem::path& path, const std::vector<Objective>& objectives)
 {
     // Only the last problem of a database needs to have the objectives.
-    const bool is_database = is_database_file(path);
+    const bool is_stored = is_database(path);
     std::vector<RecordingStream> streams =
-        open_recordings(path, is_database ? std::vector<Objective>() : objectives);
+        open_recordings(path, is_stored ? std::vector<Objective>() : objectives);
     if (streams.empty())
         fail_at({.file = path.string()}, "it holds no results");
-    Recording last = collect(streams.back());
-    if (is_database && !objectives.empty())
+    Recording last = collect(std::move(streams.back()));
+    if (is_stored && !objectives.empty())
         rank_by(objectives, last.entries, last.objectives);
     if (streams.size() > 1) {
         last.notices.push_back(fmt::format("of its {} problems, taking the last: {} on {}", streams.size(),

@@ -8,10 +8,10 @@
 
 namespace hone::detail {
 
-/// A recording that has been checked whole, and whose entries are read again one at a time, since a million
-/// of them would take a gigabyte.
+/// A recording that has been checked whole, and whose entries are unpacked one at a time, since a million of
+/// them would take a gigabyte.
 struct RecordingStream {
-    using Visit = std::function<void(RecordedResult)>;
+    using Visit = std::function<void(const RecordedResult&)>;
 
     Recording header;  ///< with no entries
     std::size_t size = 0;
@@ -19,6 +19,7 @@ struct RecordingStream {
 };
 
 [[nodiscard]] RecordingStream stream_of(Recording recording);
+[[nodiscard]] Recording collect(RecordingStream stream);
 
 /// Every problem in a Kernel Tuner cache, a T4 file, KTT's or CLBlast's output, or one of our own databases.
 /// The format, and gzip, are told by content. Any `objectives` take the place of the file's.

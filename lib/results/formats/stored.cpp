@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <future>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -130,26 +129,6 @@ private:
     Imported imported_;
 };
 
-/// Visits the entries in order on another thread, while this one reads the next: both take about as long.
-void visit_while_reading(const RecordingStream& recording,
-                         const std::function<void(const RecordedResult&)>& visit)
-{
-    constexpr std::size_t batch_size = 4096;
-    std::vector<RecordedResult> read;
-    std::vector<RecordedResult> visited;
-    std::future<void> visiting = std::async(std::launch::deferred, [] {});
-    recording.for_each([&](RecordedResult entry) {
-        read.push_back(std::move(entry));
-        if (read.size() < batch_size)
-            return;
-        visiting.get();
-        visited = std::exchange(read, {});
-        visiting = std::async(std::launch::async, [&] { std::ranges::for_each(visited, visit); });
-    });
-    visiting.get();
-    std::ranges::for_each(read, visit);
-}
-
 }  // namespace
 
 Recording recording_of(const Store& store, const StoredProblem& problem)
@@ -167,22 +146,22 @@ Recording recording_of(const Store& store, const StoredProblem& problem)
     std::unordered_map<RunId, std::string> starts;
     for (const StoredRun& run : store.runs(problem.id))
         starts[run.id] = run.started;
+    Survey survey(recording);
     for (StoredResult& result : results)
         if (auto config = in_order_of(recording.parameters, result.config))
-            recording.entries.push_back({std::move(*config), std::move(result.outcome),
-                                         result.timestamp.empty() ? starts[result.run] : result.timestamp,
-                                         std::move(result.other_fields)});
-    if (const std::size_t others = results.size() - recording.entries.size(); others > 0)
+            survey.add({std::move(*config), std::move(result.outcome),
+                        result.timestamp.empty() ? starts[result.run] : result.timestamp,
+                        std::move(result.other_fields)});
+    if (const std::size_t others = results.size() - survey.size(); others > 0)
         recording.notices.push_back(fmt::format("left out {} results that have other parameters", others));
-    settle(recording);
-    return recording;
+    return collect(std::move(survey).finish(std::move(recording), false));
 }
 
 Imported import_recording(Store& store, const RecordingStream& recording)
 {
     std::optional<Importer> importer;
     store.atomically([&] {
-        visit_while_reading(recording, [&](const RecordedResult& entry) {
+        recording.for_each([&](const RecordedResult& entry) {
             if (!importer)
                 importer.emplace(store, recording.header, entry);
             importer->add(entry);

@@ -10,6 +10,18 @@
 #include "base/text.hpp"
 
 namespace hone::detail {
+namespace wire {
+
+/// All but the configuration, the status and the costs.
+auto fields(Tag, RecordedResult& entry)
+{
+    Outcome& x = entry.outcome;
+    return std::tie(x.message, x.verified, x.time_ms, x.samples_ms, x.observed, x.metrics, x.spent.compile_ms,
+                    x.spent.verify_ms, x.spent.measure_ms, x.is_confirmed, x.doubts, entry.timestamp,
+                    entry.other_fields);
+}
+
+}  // namespace wire
 namespace {
 
 /// Early versions of Kernel Tuner gave this time or objective to a configuration that failed.
@@ -88,6 +100,24 @@ void set_measurements_aside(FileRecord& record)
     outcome.metrics = {};
 }
 
+/// If none is left, it is the time.
+void drop_missing_objectives(const MeasuredNames& names, Recording& header)
+{
+    const auto is_missing = [&](const Objective& objective) { return !names.contains(objective.name); };
+    const bool is_any_left = !std::ranges::all_of(header.objectives, is_missing);
+    for (const Objective& objective : header.objectives)
+        if (is_missing(objective) && (is_any_left || objective.name != "time"))
+            header.notices.push_back(fmt::format("no result has the objective '{}': {}", objective.name,
+                                                 is_any_left ? "leaving it out" : "taking time"));
+    std::erase_if(header.objectives, is_missing);
+    if (is_any_left)
+        return;
+    header.objectives = {Objective{}};
+    if (!names.contains("time") && !names.list().empty())
+        header.notices.push_back("no result has a time; give --minimize or --maximize with one of " +
+                                 join(names.list(), ", "));
+}
+
 }  // namespace
 
 std::uint32_t Survey::Column::place_of(const Value& value)
@@ -110,25 +140,22 @@ Survey::Survey(const Recording& header)
     }
 }
 
-void Survey::respell(Configuration& config)
+void Survey::add(const RecordedResult& entry)
 {
-    places_.clear();
-    for (Column& column : columns_) {
-        Value& value = config.at(column.parameter.name);
-        value = column.parameter.values[places_.emplace_back(column.place_of(value))];
-    }
-}
-
-void Survey::add(RecordedResult& entry)
-{
-    respell(entry.config);
-    hashes_.emplace_back(hash_bytes(std::as_bytes(std::span(places_))), hashes_.size());
+    for (auto column = columns_.begin(); const auto& [name, value] : entry.config)
+        places_.push_back(column++->place_of(value));
+    hashes_.emplace_back(hash_bytes(std::as_bytes(std::span(places_).last(columns_.size()))), size());
+    writer_.put(static_cast<std::uint8_t>(entry.outcome.status));
+    writer_.put(entry);
+    if (size() % 4096 == 0)
+        packed_.push_back(writer_.take());
+    names.add(entry.outcome);
     for (const auto& [name, value] : entry.outcome.metrics)
         if (known_metrics_.insert(name).second)
             metric_names_.push_back(name);
 }
 
-void Survey::finish(Recording& header)
+RecordingStream Survey::finish(Recording header, bool has_chosen_objectives) &&
 {
     // Values that the file declares keep their order. Otherwise numbers are sorted, so that neighbours are
     // near.
@@ -144,44 +171,35 @@ void Survey::finish(Recording& header)
     is_repeated_.resize(hashes_.size());
     for (std::size_t i = 1; i < hashes_.size(); ++i)
         is_repeated_[hashes_[i - 1].second] = hashes_[i - 1].first == hashes_[i].first;
-    size_ = static_cast<std::size_t>(std::count(is_repeated_.begin(), is_repeated_.end(), false));
-    if (size_ < hashes_.size())
-        header.notices.push_back(
-            fmt::format("{} records repeat a configuration: the last counts", hashes_.size() - size_));
+    const auto repeats = static_cast<std::size_t>(std::count(is_repeated_.begin(), is_repeated_.end(), true));
+    if (repeats > 0)
+        header.notices.push_back(fmt::format("{} records repeat a configuration: the last counts", repeats));
+    if (has_chosen_objectives)
+        names.require(header.objectives);
+    else
+        drop_missing_objectives(names, header);
+
+    packed_.push_back(writer_.take());
+    const auto self = std::make_shared<const Survey>(std::move(*this));
+    return {header, self->size() - repeats, std::bind_front(&Survey::visit_last, self, header.objectives)};
 }
 
-void drop_missing_objectives(const MeasuredNames& names, Recording& header)
+void Survey::visit_last(const std::vector<Objective>& objectives, const RecordingStream::Visit& visit) const
 {
-    const auto is_missing = [&](const Objective& objective) { return !names.contains(objective.name); };
-    const bool is_any_left = !std::ranges::all_of(header.objectives, is_missing);
-    for (const Objective& objective : header.objectives)
-        if (is_missing(objective) && (is_any_left || objective.name != "time"))
-            header.notices.push_back(fmt::format("no result has the objective '{}': {}", objective.name,
-                                                 is_any_left ? "leaving it out" : "taking time"));
-    std::erase_if(header.objectives, is_missing);
-    if (is_any_left)
-        return;
-    header.objectives = {Objective{}};
-    if (!names.contains("time") && !names.list().empty())
-        header.notices.push_back("no result has a time; give --minimize or --maximize with one of " +
-                                 join(names.list(), ", "));
-}
-
-void settle(Recording& recording)
-{
-    Survey survey(recording);
-    MeasuredNames names;
-    for (RecordedResult& entry : recording.entries) {
-        survey.add(entry);
-        names.add(entry.outcome);
-    }
-    survey.finish(recording);
-    drop_missing_objectives(names, recording);
-    std::size_t place = 0;
-    for (RecordedResult& entry : std::exchange(recording.entries, {})) {
-        entry.outcome.costs = costs_of(entry.outcome, recording.objectives);
-        if (survey.counts(place++))
-            recording.entries.push_back(std::move(entry));
+    RecordedResult entry;
+    std::size_t row = 0;
+    for (const Bytes& block : packed_) {
+        for (wire::Reader reader(block); !reader.is_at_end(); ++row) {
+            std::uint8_t status = 0;
+            reader.get(status);
+            entry.outcome = {.status = static_cast<Status>(status)};
+            reader.get(entry);
+            entry.outcome.costs = costs_of(entry.outcome, objectives);
+            for (std::size_t place = row * columns_.size(); const Column& column : columns_)
+                entry.config.set(column.parameter.name, column.parameter.values[places_[place++]]);
+            if (!is_repeated_[row])
+                visit(entry);
+        }
     }
 }
 

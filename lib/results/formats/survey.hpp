@@ -5,28 +5,29 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/wire.hpp"
 #include "results/formats/readers.hpp"
+#include "results/formats/recording_file.hpp"
 
 namespace hone::detail {
 
-/// Learns from one pass over a problem's results what only all of them tell, in a few bytes for each.
+/// Holds a problem's results, packed, and learns what only all of them tell.
 class Survey {
 public:
+    MeasuredNames names;
+
     explicit Survey(const Recording& header);
 
-    /// Gives the entry's values the spelling that they first had: NumPy turns 1, 1.0 and true into each other
+    /// Its values will have the spelling that they first had: NumPy turns 1, 1.0 and true into each other
     /// between a file's header and its records.
-    void add(RecordedResult& entry);
+    void add(const RecordedResult& entry);
 
-    /// Fills in the parameters' values and the metrics' names, and says what was repeated.
-    void finish(Recording& header);
+    [[nodiscard]] std::size_t size() const { return hashes_.size(); }
 
-    /// After `finish`: whether the entry that was added at this place is the last of its configuration.
-    [[nodiscard]] bool counts(std::size_t place) const { return !is_repeated_[place]; }
-    [[nodiscard]] std::size_t size() const { return size_; }
-
-    /// Does to a second reading of an entry what `add` did to the first.
-    void respell(Configuration& config);
+    /// The last result of each configuration, with its costs, and the header with the parameters' values and
+    /// the metrics' names. An objective that no result has is left out, or is an InputError if the user chose
+    /// it.
+    [[nodiscard]] RecordingStream finish(Recording header, bool has_chosen_objectives) &&;
 
 private:
     struct Column {
@@ -37,20 +38,17 @@ private:
         std::uint32_t place_of(const Value& value);
     };
 
+    void visit_last(const std::vector<Objective>& objectives, const RecordingStream::Visit& visit) const;
+
     std::vector<Column> columns_;
-    std::vector<std::uint32_t> places_;                          ///< of the latest configuration's values
+    std::vector<std::uint32_t> places_;  ///< of each configuration's values, one after the other
+    wire::Writer writer_;
+    std::vector<Bytes> packed_;  ///< the rest of each result, in blocks, so that growing copies nothing
     std::vector<std::pair<std::uint64_t, std::size_t>> hashes_;  ///< of each configuration, with its place
     std::vector<bool> is_repeated_;
-    std::size_t size_ = 0;
     std::vector<std::string> metric_names_;
     std::unordered_set<std::string> known_metrics_;
 };
-
-/// Leaves out, with a notice, the objectives that no result has. If none is left, it is the time.
-void drop_missing_objectives(const MeasuredNames& names, Recording& header);
-
-/// Keeps the last result of each configuration, and fills in parameter values, metric names and costs.
-void settle(Recording& recording);
 
 /// What the user is told where `is_direction_guessed`.
 [[nodiscard]] std::string direction_notice(const Objective& objective);

@@ -291,7 +291,8 @@ bool is_database(const fs::path& path)
     if (!fs::is_regular_file(path, ignored))
         return false;
     const std::string header = header_of(Connection(uri_of(path), SQLITE_OPEN_READONLY, path.string()));
-    return header.starts_with(sqlite_magic) || header.substr(68, 4) == application_id;
+    // Text may have our name in that place too, but not the zero after it.
+    return header.starts_with(sqlite_magic) || (header.substr(68, 4) == application_id && header[72] == 0);
 }
 
 }  // namespace hone::detail

@@ -4,9 +4,9 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
@@ -22,22 +22,14 @@ void expect(bool holds, std::string_view what, const Json& json)
         throw InputError(fmt::format("expected {}, not this {}", what, json.type_name()));
 }
 
-bool survives_json(const std::string& text)
-{
-    return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }) ||
-           Json::parse(dump(Json(text))) == text;
-}
-
 Json encode_value(const Value& value)
 {
     if (value.is_float() && !std::isfinite(value.as_float()))
         return {{"float", std::isnan(value.as_float()) ? "nan" : value.to_string()}};
-    if (value.is_text() && !survives_json(value.as_text())) {
-        std::string digits;
-        for (const unsigned char byte : value.as_text())
-            digits += fmt::format("{:02x}", byte);
-        return {{"bytes", digits}};
-    }
+    if (value.is_text() && valid_utf8(value.as_text()) != value.as_text())
+        return {{"bytes", fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(value.as_text().begin(),
+                                                                                     value.as_text().end()),
+                                                          ""))}};
     if (!value.is_list())
         return json_of(value);
     Json items = Json::array();
@@ -52,10 +44,7 @@ Value decode_escaped(const Json& json)
     const auto& text = json.front().get_ref<const std::string&>();
     if (json.contains("float")) {
         expect(text == "inf" || text == "-inf" || text == "nan", "inf, -inf or nan", json);
-        constexpr double infinity = std::numeric_limits<double>::infinity();
-        return text == "nan"   ? std::numeric_limits<double>::quiet_NaN()
-               : text == "inf" ? infinity
-                               : -infinity;
+        return std::stod(text);
     }
     expect(json.contains("bytes") && text.size() % 2 == 0, "a value", json);
     std::string bytes;
@@ -72,8 +61,16 @@ Value decode_value(const Json& json, int depth = 0)
 {
     if (json.is_object())
         return decode_escaped(json);
+    if (json.is_boolean())
+        return json.get<bool>();
+    if (json.is_number_float() || (json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX))
+        return json.get<double>();
+    if (json.is_number())
+        return json.get<std::int64_t>();
+    if (json.is_string())
+        return json.get<std::string>();
     if (!json.is_array())
-        return value_from(json);
+        throw InputError(fmt::format("expected a number, text or a list, not {}", json.type_name()));
     expect(depth < 256, "less nesting", json);
     Value::List items;
     for (const Json& item : json)
@@ -147,11 +144,6 @@ Json encode(const Named<std::string>& texts)
 Json encode(const std::vector<std::string>& texts)
 {
     return encode_value(Value::List(texts.begin(), texts.end()));
-}
-
-Json encode(const std::vector<double>& numbers)
-{
-    return encode_value(Value::List(numbers.begin(), numbers.end()));
 }
 
 Json encode(const std::vector<Parameter>& parameters)
@@ -325,29 +317,6 @@ double six_digits(double value)
     const std::string text = fmt::format("{:.6g}", value);
     std::from_chars(text.data(), text.data() + text.size(), value);
     return value;
-}
-
-std::string pack_samples(const std::vector<double>& samples)
-{
-    std::string bytes;
-    for (const double sample : samples)
-        for (int shift = 0; shift < 64; shift += 8)
-            bytes += static_cast<char>(std::bit_cast<std::uint64_t>(sample) >> shift);
-    return bytes;
-}
-
-std::vector<double> unpack_samples(std::string_view bytes)
-{
-    if (bytes.size() % sizeof(double) != 0)
-        throw InputError("samples are cut short");
-    std::vector<double> samples(bytes.size() / sizeof(double));
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-        std::uint64_t bits = 0;
-        for (std::size_t k = 0; k < sizeof(double); ++k)
-            bits |= std::uint64_t{static_cast<unsigned char>(bytes[i * sizeof(double) + k])} << (8 * k);
-        samples[i] = std::bit_cast<double>(bits);
-    }
-    return samples;
 }
 
 }  // namespace hone::detail

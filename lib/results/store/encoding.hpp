@@ -16,7 +16,6 @@ namespace hone::detail {
 [[nodiscard]] Json encode(const Metrics& metrics);
 [[nodiscard]] Json encode(const Named<std::string>& texts);
 [[nodiscard]] Json encode(const std::vector<std::string>& texts);
-[[nodiscard]] Json encode(const std::vector<double>& numbers);
 [[nodiscard]] Json encode(const std::vector<Parameter>& parameters);
 [[nodiscard]] Json encode(const std::vector<Objective>& objectives);
 /// Leaves out the index, which says nothing about another day or machine.
@@ -50,9 +49,5 @@ void decode(const Json& json, Device& device);
 
 /// Rounds a measurement for files that people read; no timer gives more.
 [[nodiscard]] double six_digits(double value);
-
-/// Little-endian IEEE doubles.
-[[nodiscard]] std::string pack_samples(const std::vector<double>& samples);
-[[nodiscard]] std::vector<double> unpack_samples(std::string_view bytes);
 
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 sources = files(
   'database_file.cpp',
   'encoding.cpp',
+  'problems.cpp',
   'record.cpp',
   'sqlite.cpp',
   'store.cpp',

@@ -144,10 +144,10 @@ void Statement::bind_next(std::string_view value)
     check(sqlite3_bind_text64(handle_.get(), ++bound_, text, value.size(), SQLITE_STATIC, SQLITE_UTF8));
 }
 
-void Statement::bind_next(const Blob& value)
+void Statement::bind_next(std::span<const std::byte> blob)
 {
-    const char* bytes = keep(value.bytes);
-    check(sqlite3_bind_blob64(handle_.get(), ++bound_, bytes, value.bytes.size(), SQLITE_STATIC));
+    const char* bytes = keep({reinterpret_cast<const char*>(blob.data()), blob.size()});
+    check(sqlite3_bind_blob64(handle_.get(), ++bound_, bytes, blob.size(), SQLITE_STATIC));
 }
 
 void Statement::check(int code) const

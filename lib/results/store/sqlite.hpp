@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,6 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 namespace hone::detail {
-
-/// Bytes that are bound as a BLOB, where a string is bound as TEXT.
-struct Blob {
-    std::string bytes;
-};
 
 /// One SQLite connection. It turns SQLite's codes into InputError and MachineError.
 class Connection {
@@ -45,6 +41,8 @@ private:
 class Statement {
 public:
     Statement(const Connection& connection, const std::string& sql);
+
+    [[nodiscard]] const Connection& connection() const { return *connection_; }
 
     /// Starts the statement afresh with these values for its parameters.
     template <class... Values>
@@ -77,7 +75,7 @@ private:
     void bind_next(std::int64_t value);
     void bind_next(double value);
     void bind_next(std::string_view value);
-    void bind_next(const Blob& value);
+    void bind_next(std::span<const std::byte> blob);
     [[nodiscard]] const char* keep(std::string_view bytes);
     void check(int code) const;
 

@@ -11,11 +11,13 @@
 
 #include "plan/problem.hpp"
 #include "plan/ranking.hpp"
+#include "results/store/sqlite.hpp"
 
 namespace hone::detail {
 
 using ProblemId = std::int64_t;
 using RunId = std::int64_t;
+inline constexpr RunId any_run = INT64_MAX;
 
 struct StoredProblem {
     ProblemId id = 0;
@@ -56,9 +58,7 @@ public:
 
     /// Writing creates the file if there is none. ":memory:" keeps nothing.
     Store(const std::filesystem::path& path, Access access);
-    Store(Store&&) noexcept;
-    Store& operator=(Store&&) noexcept;
-    ~Store();
+    Store(Store&&) = default;
 
     /// The problem with this name, identity, device model and driver.
     [[nodiscard]] std::optional<ProblemId> find(const ProblemInfo& info) const;
@@ -119,8 +119,8 @@ public:
     [[nodiscard]] Ranking ranking(ProblemId problem, std::optional<RunId> as_of = {}) const;
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    std::unique_ptr<const Connection> database_;  ///< where a move leaves it, as the statement points to it
+    Statement add_result_;
 };
 
 /// Whether the file begins as a database does, sound or not.

@@ -14,7 +14,8 @@
 #include "base/array.hpp"
 #include "hone/named.hpp"
 
-// The encoding of messages between Hone's own processes. Both ends are the same build, so it has no version.
+// Values as bytes, for memory and for Hone's own processes. Only the same build reads them: there is no
+// version.
 //
 // A struct takes part through `fields(T&)`, which ties its members, and optionally `is_sound(const T&)`.
 // An enumeration takes part through `last_of(T)`.
