@@ -15,7 +15,7 @@ layers = [
   ['backend/opencl'],
   ['evaluate/worker', 'evaluate/pool', 'evaluate/mpi'],
   ['runtime'],
-  ['routines/expdist', 'routines/fft', 'routines/gemm', 'routines/sum'],
+  ['routines'],
   ['api'],
 ]
 

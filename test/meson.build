@@ -23,13 +23,18 @@ if import('fs').exists(pocl_icd)
   test_env.set('OCL_ICD_FILENAMES', '')
 endif
 
+routine_folders = ['routines/gemm/profiler']
+foreach routine : routines
+  routine_folders += 'routines' / routine
+endforeach
+
 # One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
 foreach folder : [
   'base', 'base/os', 'space/expr', 'space', 'plan/timing', 'plan/verify', 'plan/virtual',
   'results/store', 'results/formats', 'results/report', 'search/strategies', 'search/tuner', 'search/replay',
   'campaign', 'backend/opencl', 'evaluate/worker', 'evaluate/pool', 'evaluate/mpi', 'runtime',
-  'routines/expdist', 'routines/fft', 'routines/gemm', 'routines/gemm/profiler', 'routines/sum', 'api', 'cli',
-]
+  'api', 'cli',
+] + routine_folders
   suite = folder.split('/')[-1]
   programs = []
   subdir(folder)
@@ -40,7 +45,7 @@ foreach folder : [
       override_options: ['optimization=0'], build_by_default: false,
     )
     test(suite, program, args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 900)
-    if suite in ['runtime', 'gemm', 'profiler', 'virtual', 'expdist', 'fft', 'sum']
+    if suite == 'virtual' or folder in routine_folders
       test(
         suite + '-long', program,
         args: '--test-suite=long', suite: 'long', env: test_env, depends: programs, timeout: 3600,

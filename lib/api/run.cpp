@@ -7,10 +7,8 @@
 #include "api/conversions.hpp"
 #include "api/tuning_run.hpp"
 #include "base/text.hpp"
-#include "plan/identity.hpp"
-#include "results/store/encoding.hpp"
-#include "results/store/record.hpp"
-#include "runtime/routine_winners.hpp"
+#include "routines/registry.hpp"
+#include "runtime/stored_winners.hpp"
 #include "search/tuner/final.hpp"
 #include "search/tuner/workspace.hpp"
 
@@ -18,62 +16,6 @@ namespace hone {
 namespace {
 
 using namespace detail;
-
-/// A winner found on other inputs is still the one to run on these.
-bool differs_only_in_data(const ProblemInfo& left, const ProblemInfo& right)
-{
-    return left.name == right.name && are_alike(left.device, right.device) &&
-           std::ranges::all_of(left.identity, [&](const auto& facet) {
-               return facet.first == "inputs" || facet.first == "verification" ||
-                      agree_on(left.identity, right.identity, facet.first);
-           });
-}
-
-/// The winners that apply to the problem as it is now, the most recently tuned last.
-std::vector<Winner> present_winners(const Problem& problem, const std::filesystem::path& path,
-                                    std::vector<std::string>& notices)
-{
-    std::vector<Winner> winners;
-    if (!std::filesystem::exists(path))
-        return winners;
-    if (is_database(path)) {
-        const Store store(path, Store::Access::read);
-        for (const StoredProblem& stored : store.problems())
-            if (differs_only_in_data(problem.info(), stored.info))
-                if (auto winner = winner_of(restate(read_record(store, stored), problem)))
-                    winners.push_back(std::move(*winner));
-        return winners;
-    }
-    for (Winner& winner : winners_of(read_winner_entries(path))) {
-        if (!differs_only_in_data(problem.info(), winner.problem))
-            continue;
-        if (const auto reason = restate(winner, problem))
-            notices.push_back(*reason);
-        else
-            winners.push_back(std::move(winner));
-    }
-    return winners;
-}
-
-std::optional<ValueIndices> stored_best(const Problem& problem, const std::filesystem::path& database,
-                                        std::vector<std::string>& notices)
-{
-    const auto path = database.empty() ? default_store_path() : database;
-    if (const auto missing = missing_named_database(database); !missing.empty())
-        notices.push_back("there is no database " + missing);
-    std::vector<Winner> winners = present_winners(problem, path, notices);
-    if (winners.empty())
-        for (Winner& winner : winners_of(shipped_entries(problem.info().name)))
-            if (differs_only_in_data(problem.info(), winner.problem) && !restate(winner, problem))
-                winners.push_back(std::move(winner));
-    std::optional<ValueIndices> best;
-    for (const Winner& winner : winners) {
-        best = problem.space().find(winner.config);
-        if (changed_parts(winner.problem.identity, problem.info().identity).empty())
-            break;
-    }
-    return best;
-}
 
 void require_outputs(const Plan& plan, const std::vector<std::string>& wanted)
 {
@@ -104,7 +46,9 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     Tuning tuning = heading_of(*problem);
     std::ranges::copy(problem->notices(), std::back_inserter(tuning.notices));
     const auto stored =
-        options.config.empty() ? stored_best(*problem, options.database, tuning.notices) : std::nullopt;
+        options.config.empty()
+            ? measured_winner(*problem, options.database, routine_kinds().find(file.name()), tuning.notices)
+            : std::nullopt;
     if (options.config.empty())
         tuning.notices.emplace_back(stored ? "running the best stored configuration"
                                            : "running the defaults: no winner is stored for this problem");

@@ -4,12 +4,10 @@
 #include <fmt/format.h>
 
 #include "api/campaign_state.hpp"
-#include "backend/opencl/devices.hpp"
 #include "base/text.hpp"
 #include "hone/opencl.hpp"
-#include "runtime/lookup.hpp"
+#include "runtime/caller_memory.hpp"
 #include "runtime/prepare.hpp"
-#include "runtime/routine_winners.hpp"
 
 namespace hone::detail {
 
@@ -22,16 +20,6 @@ struct LaunchPlace {
 };
 
 namespace {
-
-template <class T>
-T memory_info(cl_mem memory, cl_mem_info name)
-{
-    T value{};
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer
-    check(clGetMemObjectInfo(memory, name, sizeof value, static_cast<void*>(&value), nullptr),
-          "examining a buffer");
-    return value;
-}
 
 std::size_t image_info(cl_mem image, cl_image_info name)
 {
@@ -157,16 +145,12 @@ struct TunedKernel::State {
 TunedKernel::TunedKernel(const Campaign& campaign, cl_command_queue queue, const TunedKernelOptions& options)
 {
     using namespace detail;
-    if (queue == nullptr)
-        throw InputError("the command queue is null");
-    State state{.name = campaign.name(), .queue = cl::CommandQueue(queue, true)};
     const auto folder = options.cache_folder.empty() ? default_program_folder() : options.cache_folder;
-    ProgramCache programs(context_of(state.queue), options.use_cache ? folder : "");
+    const auto programs = programs_for(queue, options.use_cache ? folder : "");
     const auto problem =
-        CampaignState::of(campaign).file.bind_for_launch(options.variables, programs.device().info);
-    state.context = programs.device().context;
-    state.prepared = prepare(*problem, entries_if_any(options.database), programs);
-    state.prepared.choice.missing_database = missing_named_database(options.database);
+        CampaignState::of(campaign).file.bind_for_launch(options.variables, programs->device().info);
+    State state{campaign.name(), cl::CommandQueue(queue, true), programs->device().context,
+                prepare(Dispatcher::open(options.database), request_for(*problem), *programs)};
 
     const std::vector<Argument>& planned = state.prepared.launcher->plan().arguments;
     const ValueIndices config = problem->space().find(state.prepared.choice.config).value();

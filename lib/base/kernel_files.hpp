@@ -6,7 +6,7 @@
 
 namespace hone::detail {
 
-/// The OpenCL C of kernels/, embedded at build time, by file name.
+/// The OpenCL C of kernels/ that is no routine's, embedded at build time, by file name.
 [[nodiscard]] const Named<std::string_view>& kernel_files();
 
 }  // namespace hone::detail

@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "campaign/array_file.hpp"
+#include "routines/registry.hpp"
 #include "space/constraints.hpp"
 
 namespace hone::detail {
@@ -168,7 +169,7 @@ public:
         scoring_.check(space_.values(default_));
 
         for (const auto& [part, text] :
-             located(use.location, "the routine", [&] { return identity_of(*routine_); }))
+             located(use.location, "the routine", [&] { return routine_->identity(); }))
             info_.identity.set(part, text);
         const bool is_random = inputs_.size() < input_arguments_.size();
         info_.identity.set("inputs", digest(fmt::format("{} {}", is_random ? seed : 0, digests_of(inputs_))));

@@ -3,6 +3,7 @@ sources = files(
   'evaluator.cpp',
   'folding.cpp',
   'identity.cpp',
+  'likeness.cpp',
   'local_size.cpp',
   'outcome.cpp',
   'pareto.cpp',

@@ -8,38 +8,18 @@
 #include <fmt/ranges.h>
 
 #include "base/hash.hpp"
-#include "base/kernel_files.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "routines/expdist/routine.hpp"
-#include "routines/fft/routine.hpp"
-#include "routines/gemm/routine.hpp"
-#include "routines/sum/routine.hpp"
 
 namespace hone::detail {
+namespace {
 
-const Named<RoutineKind>& routine_kinds()
-{
-    static const Named<RoutineKind> kinds{
-        {"expdist", expdist_kind()}, {"fft", fft_kind()}, {"gemm", gemm_kind()},
-        {"sum", sum_kind()},         {"dot", dot_kind()},
-    };
-    return kinds;
-}
-
-Array Routine::make_input(const Argument& argument, Random random) const
-{
-    const bool is_real = is_float(argument.type.scalar);
-    return generate_array(argument.type, argument.shape, random.next(), [&](std::size_t, Random& stream) {
-        return is_real ? stream.uniform(-1, 1) : static_cast<double>(stream.below(256)) - 128;
-    });
-}
-
-Named<std::string> identity_of(const Routine& routine)
-{
+/// What plans build and launch, by the parts of an identity. Stored results are found by digests of these.
+struct PlanTexts {
     std::string source, options, arguments, geometry;
-    for (const Configuration& probe : routine.probes()) {
-        const Plan plan = routine.plan(probe);
+
+    void add(const Plan& plan)
+    {
         for (const Program& program : plan.programs) {
             source += digest(*program.source);
             options += program.options + "\n";
@@ -53,16 +33,91 @@ Named<std::string> identity_of(const Routine& routine)
             geometry += fmt::format("{} {} {} {}\n", launch.kernel, fmt::join(launch.arguments, ","),
                                     fmt::join(launch.global, ","), fmt::join(launch.local, ","));
     }
-    // Only "source" is compared between sizes.
-    if (const std::vector<std::string> templates = routine.templates(); !templates.empty()) {
-        options += std::exchange(source, {});
-        for (const std::string& name : templates)
-            source += digest(kernel_files().at(name));
+};
+
+}  // namespace
+
+std::optional<Configuration> Dispatchable::adapt(const ProblemInfo& /*tuned*/,
+                                                 const Configuration& config) const
+{
+    return overlaid(defaults(), config);
+}
+
+std::optional<std::string> Routine::obstacle(const Configuration& values) const
+{
+    if (auto reason = unknown_value(parameters(), values))
+        return reason;
+    for (const Rule& rule : rules()) {
+        Configuration read;
+        for (const std::string& name : rule.parameters)
+            read.set(name, values.at(name));
+        if (!rule.holds(read))
+            return fmt::format("it breaks the constraint '{}'", rule.text);
     }
-    return {{"source", digest(source)},
-            {"options", digest(options)},
-            {"arguments", digest(arguments)},
-            {"geometry", digest(geometry)}};
+    return std::nullopt;
+}
+
+Array Routine::make_input(const Argument& argument, Random random) const
+{
+    const bool is_real = is_float(argument.type.scalar);
+    return generate_array(argument.type, argument.shape, random.next(), [&](std::size_t, Random& stream) {
+        return is_real ? stream.uniform(-1, 1) : static_cast<double>(stream.below(256)) - 128;
+    });
+}
+
+Named<std::string> Routine::identity() const
+{
+    PlanTexts texts;
+    for (const Configuration& probe : probes())
+        texts.add(plan(probe));
+    // Only "source" is compared between sizes.
+    if (const std::vector<std::string_view> files = templates(); !files.empty()) {
+        texts.options += std::exchange(texts.source, {});
+        for (const std::string_view file : files)
+            texts.source += digest(file);
+    }
+    return {{"source", digest(texts.source)},
+            {"options", digest(texts.options)},
+            {"arguments", digest(texts.arguments)},
+            {"geometry", digest(texts.geometry)}};
+}
+
+std::string digest_of(const Plan& plan)
+{
+    PlanTexts texts;
+    texts.add(plan);
+    for (const Launch& launch : plan.launches)
+        texts.geometry += fmt::format("{}\n", launch.program);
+    return digest(
+        fmt::format("{}\n{}\n{}\n{}", texts.source, texts.options, texts.arguments, texts.geometry));
+}
+
+Configuration overlaid(Configuration values, const Configuration& changes)
+{
+    for (const auto& [name, value] : changes)
+        if (values.contains(name))
+            values.set(name, value);
+    return values;
+}
+
+void check_names(const std::vector<Parameter>& parameters, const Configuration& values)
+{
+    std::vector<std::string> names;
+    std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
+    for (const auto& [name, value] : values)
+        if (std::ranges::find(names, name) == names.end())
+            throw InputError(
+                fmt::format("there is no parameter '{}'; there are {}", name, join(names, ", ")));
+}
+
+std::optional<std::string> unknown_value(const std::vector<Parameter>& parameters,
+                                         const Configuration& values)
+{
+    for (const auto& [name, offered] : parameters)
+        if (values.contains(name) && std::ranges::find(offered, values.at(name)) == offered.end())
+            return fmt::format("{} is not among the values of '{}' here: {}", values.at(name).to_string(),
+                               name, Value(offered).to_string());
+    return std::nullopt;
 }
 
 std::uint64_t size_variable(const Variables& variables, const std::string& name, std::int64_t least)

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "hone/device.hpp"
-#include "plan/plan.hpp"
+#include "plan/problem.hpp"
 #include "plan/verify/tolerance.hpp"
 
 namespace hone::detail {
@@ -19,30 +18,56 @@ struct Rule {
     std::function<bool(const Configuration&)> holds;
 };
 
-/// A built-in routine at one size on one device: what stands in for a campaign's `arguments`, `kernels` and
-/// `verify`. Its functions may be called from several threads.
-class Routine {
+/// A kernel at one size on one device, as the Dispatcher sees it. Its functions may be called from several
+/// threads.
+class Dispatchable {
 public:
-    virtual ~Routine() = default;
+    virtual ~Dispatchable() = default;
 
-    [[nodiscard]] virtual std::vector<Parameter> parameters() const = 0;
-    [[nodiscard]] virtual std::vector<Rule> rules() const = 0;
     [[nodiscard]] virtual Configuration defaults() const = 0;
 
     /// Every plan has the same inputs and outputs.
     [[nodiscard]] virtual Plan plan(const Configuration& values) const = 0;
 
+    /// Why `values`, which name every parameter, cannot run here.
+    [[nodiscard]] virtual std::optional<std::string> obstacle(const Configuration& values) const = 0;
+
+    /// The parts "source", "options", "arguments" and "geometry" of ProblemInfo::identity.
+    [[nodiscard]] virtual Named<std::string> identity() const = 0;
+
+    /// Whether a winner at other variables is a better guess than the defaults, if it can run here. This and
+    /// the next may throw InputError on variables that are not this kernel's.
+    [[nodiscard]] virtual bool can_learn_from(const Variables& /*tuned*/) const { return false; }
+
+    /// For a kernel that knows better than `size_distance` which winner is nearest.
+    [[nodiscard]] virtual double distance_to(const Variables& /*tuned*/) const { return 0; }
+
+    /// A value for every parameter, from the configuration that won at `tuned`. Nothing if it would not suit.
+    [[nodiscard]] virtual std::optional<Configuration> adapt(const ProblemInfo& tuned,
+                                                             const Configuration& config) const;
+
+    /// What to try, in order, after the winners. There is at least one.
+    [[nodiscard]] virtual std::vector<Configuration> fallbacks() const { return {defaults()}; }
+};
+
+/// A built-in routine at one size on one device: what stands in for a campaign's `arguments`, `kernels` and
+/// `verify`.
+class Routine : public Dispatchable {
+public:
+    [[nodiscard]] virtual std::vector<Parameter> parameters() const = 0;
+    [[nodiscard]] virtual std::vector<Rule> rules() const = 0;
+
+    /// It goes by those two and lists no space, which would cost more than a build.
+    [[nodiscard]] std::optional<std::string> obstacle(const Configuration& values) const override;
+    [[nodiscard]] Named<std::string> identity() const override;
+
     /// Fixed configurations whose plans between them use every kernel and every branch of `plan`. They are
     /// never run: a change in their plans is what makes stored results stale.
     [[nodiscard]] virtual std::vector<Configuration> probes() const = 0;
 
-    /// The files of kernels/ from which it assembles another source for each size, if it does. These then
-    /// tell whether a winner of another size is out of date.
-    [[nodiscard]] virtual std::vector<std::string> templates() const { return {}; }
-
-    /// Whether a winner at other variables is a better guess than the defaults, if it is in this space. It
-    /// may throw InputError on variables that are not this routine's.
-    [[nodiscard]] virtual bool can_learn_from(const Variables& /*tuned*/) const { return false; }
+    /// The texts from which it assembles another source for each size, if it does. These then tell whether a
+    /// winner of another size is out of date.
+    [[nodiscard]] virtual std::vector<std::string_view> templates() const { return {}; }
 
     /// Uniform in [-1, 1), or over all values of a byte, unless a routine needs something else.
     [[nodiscard]] virtual Array make_input(const Argument& argument, Random random) const;
@@ -60,16 +85,26 @@ public:
 
 /// What a campaign's `routine` key can name.
 struct RoutineKind {
-    Variables defaults;  ///< every variable that it reads
+    std::string name;
+    std::string_view winners;  ///< the text of the winners file that ships with it, if any
+    Variables defaults;        ///< every variable that it reads
     std::vector<std::string> size_variables;
     /// Is given every variable. Throws InputError on a bad value. A blank device offers every precision.
     std::function<std::unique_ptr<const Routine>(const Variables&, const Device&)> make;
 };
 
-[[nodiscard]] const Named<RoutineKind>& routine_kinds();
+/// Equal for plans that build and launch the same. Winners files hold it, so its spelling must not change.
+[[nodiscard]] std::string digest_of(const Plan& plan);
 
-/// The parts "source", "options", "arguments" and "geometry" of ProblemInfo::identity.
-[[nodiscard]] Named<std::string> identity_of(const Routine& routine);
+/// `values`, with those of `changes` that it has a name for.
+[[nodiscard]] Configuration overlaid(Configuration values, const Configuration& changes);
+
+/// Throws InputError if one of `values` is for no parameter.
+void check_names(const std::vector<Parameter>& parameters, const Configuration& values);
+
+/// Names one of `values` that its parameter does not have, if there is one.
+[[nodiscard]] std::optional<std::string> unknown_value(const std::vector<Parameter>& parameters,
+                                                       const Configuration& values);
 
 /// A variable that is a whole number from `least` up. Throws InputError otherwise.
 [[nodiscard]] std::uint64_t size_variable(const Variables& variables, const std::string& name,

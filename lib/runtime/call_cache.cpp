@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/opencl/devices.hpp"
 #include "hone/routine_cache.hpp"
-#include "runtime/routine_winners.hpp"
 
 namespace hone::detail {
 namespace {
@@ -60,32 +58,20 @@ std::shared_ptr<const Prepared> CallCache::keep(Entry entry, const KeyTest& is_k
     return entries_.emplace_front(std::move(entry)).prepared;
 }
 
-std::shared_ptr<ProgramCache> CallCache::programs_of(cl_command_queue queue, QueuePlace place)
+std::shared_ptr<const Dispatcher> CallCache::dispatcher(const RoutineKind& routine,
+                                                        const std::filesystem::path& database)
 {
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<ProgramCache>& programs = programs_[{place.context, place.device}];
-    if (programs == nullptr)
-        programs = std::make_shared<ProgramCache>(context_of(cl::CommandQueue(queue, true)),
-                                                  default_program_folder());
-    return programs;
-}
-
-std::shared_ptr<const std::vector<WinnerEntry>> CallCache::winners(const std::string& routine,
-                                                                   const std::filesystem::path& database)
-{
-    const std::scoped_lock lock(mutex_);
-    auto& winners = winners_[{routine, database}];
-    if (winners == nullptr)
-        winners = std::make_shared<const std::vector<WinnerEntry>>(routine_entries(routine, database));
-    return winners;
+    return dispatchers_.get({routine.name, database}, [&] {
+        return std::make_shared<const Dispatcher>(Dispatcher::open(database, &routine));
+    });
 }
 
 void CallCache::clear()
 {
+    dispatchers_.clear();
+    programs_.clear();
     const std::scoped_lock lock(mutex_);
     entries_.clear();
-    programs_.clear();
-    winners_.clear();
 }
 
 }  // namespace hone::detail

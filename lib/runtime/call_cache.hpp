@@ -3,7 +3,6 @@
 #include <any>
 #include <functional>
 #include <list>
-#include <map>
 
 #include "runtime/caller_memory.hpp"
 #include "runtime/prepare.hpp"
@@ -30,14 +29,15 @@ public:
         if (auto known = find(queue, place, is_key))
             return known;
         // A build takes seconds, which calls that have their kernels must not wait for.
-        const std::shared_ptr<ProgramCache> programs = programs_of(queue, place);
+        const auto programs =
+            programs_.get({place.context, place.device}, [queue] { return programs_for(queue); });
         auto prepared = std::make_shared<const Prepared>(build(*programs));
         return keep({place, queue, key, std::move(prepared)}, is_key, programs->device().info);
     }
 
-    /// `routine_entries`, read once.
-    [[nodiscard]] std::shared_ptr<const std::vector<WinnerEntry>>
-    winners(const std::string& routine, const std::filesystem::path& database);
+    /// `Dispatcher::open`, called once.
+    [[nodiscard]] std::shared_ptr<const Dispatcher> dispatcher(const RoutineKind& routine,
+                                                               const std::filesystem::path& database);
 
     void clear();
 
@@ -56,14 +56,12 @@ private:
 
     std::shared_ptr<const Prepared> find(cl_command_queue queue, QueuePlace place, const KeyTest& is_key);
     std::shared_ptr<const Prepared> keep(Entry entry, const KeyTest& is_key, const Device& device);
-    std::shared_ptr<ProgramCache> programs_of(cl_command_queue queue, QueuePlace place);
 
-    std::recursive_mutex mutex_;
-    std::list<Entry> entries_;  ///< the most recently used first
+    std::recursive_mutex mutex_;  ///< guards `entries_`
+    std::list<Entry> entries_;    ///< the most recently used first
     /// Each holds its context too.
-    std::map<std::pair<cl_context, cl_device_id>, std::shared_ptr<ProgramCache>> programs_;
-    std::map<std::pair<std::string, std::filesystem::path>, std::shared_ptr<const std::vector<WinnerEntry>>>
-        winners_;
+    OnceMap<std::pair<cl_context, cl_device_id>, std::shared_ptr<ProgramCache>> programs_;
+    OnceMap<std::pair<std::string, std::filesystem::path>, std::shared_ptr<const Dispatcher>> dispatchers_;
 };
 
 }  // namespace hone::detail

@@ -3,19 +3,6 @@
 #include <fmt/format.h>
 
 namespace hone::detail {
-namespace {
-
-/// Zero if the driver does not answer.
-template <class T>
-T memory_info(cl_mem memory, cl_mem_info what)
-{
-    std::array<T, 1> value{};
-    if (memory != nullptr)
-        clGetMemObjectInfo(memory, what, sizeof value, static_cast<void*>(value.data()), nullptr);
-    return value[0];
-}
-
-}  // namespace
 
 QueuePlace place_of(cl_command_queue queue)
 {

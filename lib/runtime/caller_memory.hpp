@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -16,6 +17,16 @@ struct QueuePlace {
 
 /// Throws InputError if there is no queue.
 [[nodiscard]] QueuePlace place_of(cl_command_queue queue);
+
+/// Zero if the driver does not answer.
+template <class T>
+[[nodiscard]] T memory_info(cl_mem memory, cl_mem_info what)
+{
+    std::array<T, 1> value{};
+    if (memory != nullptr)
+        clGetMemObjectInfo(memory, what, sizeof value, static_cast<void*>(value.data()), nullptr);
+    return value[0];
+}
 
 /// What a routine's kernels do with a buffer.
 enum class Access : std::uint8_t { read, write, read_write };

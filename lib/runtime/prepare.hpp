@@ -1,11 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <span>
 
-#include "hone/choice.hpp"
-#include "results/store/record.hpp"
+#include "runtime/dispatcher.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/program_cache.hpp"
 
@@ -20,15 +17,14 @@ struct Prepared {
     std::shared_ptr<Launcher> launcher;
 };
 
-/// Takes the first choice that is not known to be wrong `here`, and whose plan builds and fits the device.
-/// Throws as `make_launcher` does if the last one fails too.
-[[nodiscard]] Prepared prepare_first(std::vector<Choice> choices,
-                                     const std::function<Plan(const Configuration&)>& plan_of,
-                                     ProgramCache& programs, const WinnerEntry* here);
-
-/// Takes the first of `rank_winners` that is valid, is not known to be wrong here, builds and fits the
-/// device, or else the default configuration. Throws as `make_launcher` does if that fails too.
-[[nodiscard]] Prepared prepare(const Problem& problem, std::span<const WinnerEntry> entries,
+/// Dispatches to the first choice that builds and fits the device. Throws as `make_launcher` does if none
+/// does.
+[[nodiscard]] Prepared prepare(const Dispatcher& dispatcher, const DispatchRequest& request,
                                ProgramCache& programs);
+
+/// The same for a routine, for an object to own. Throws InputError on a bad call too.
+[[nodiscard]] Prepared prepare_routine(cl_command_queue queue, const RoutineKind& routine,
+                                       const Variables& variables, const std::filesystem::path& database,
+                                       const Configuration& forced);
 
 }  // namespace hone::detail

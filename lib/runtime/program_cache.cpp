@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/devices.hpp"
 #include "backend/opencl/signature.hpp"
 #include "base/hash.hpp"
 #include "base/os/file.hpp"
@@ -67,20 +68,11 @@ std::filesystem::path default_program_folder()
 Build ProgramCache::get(const Program& program)
 {
     const std::string key = cache_key(program, device_.info);
-    const std::scoped_lock lock(mutex_);
-    if (const auto known = builds_.find(key); known != builds_.end())
-        return known->second;
-    Build build = load_or_compile(program, key);
+    Build build = builds_.get(key, [&] { return load_or_compile(program, key); });
     // Other failures, such as a lack of memory, may pass.
-    if (build.is_ok() || build.code == CL_BUILD_PROGRAM_FAILURE)
-        builds_.emplace(key, build);
+    if (!build.is_ok() && build.code != CL_BUILD_PROGRAM_FAILURE)
+        builds_.erase(key);
     return build;
-}
-
-std::size_t ProgramCache::compiled_count() const
-{
-    const std::scoped_lock lock(mutex_);
-    return compiled_count_;
 }
 
 Build ProgramCache::load_or_compile(const Program& program, const std::string& key)
@@ -99,6 +91,13 @@ Build ProgramCache::load_or_compile(const Program& program, const std::string& k
     // Exporting a binary can take as long as the build, so after one failure it is not tried again.
     is_writable_ = !error && write_binary(folder_, key, binary_of(build.program, device_.device));
     return build;
+}
+
+std::shared_ptr<ProgramCache> programs_for(cl_command_queue queue, std::filesystem::path folder)
+{
+    if (queue == nullptr)
+        throw InputError("there is no command queue");
+    return std::make_shared<ProgramCache>(context_of(cl::CommandQueue(queue, true)), std::move(folder));
 }
 
 }  // namespace hone::detail

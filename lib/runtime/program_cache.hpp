@@ -1,11 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
-#include <map>
-#include <mutex>
 #include <string>
 
 #include "backend/opencl/build.hpp"
+#include "base/once_map.hpp"
 
 namespace hone::detail {
 
@@ -27,17 +27,20 @@ public:
     [[nodiscard]] Build get(const Program& program);
 
     /// How many programs had to be compiled from their source.
-    [[nodiscard]] std::size_t compiled_count() const;
+    [[nodiscard]] std::size_t compiled_count() const { return compiled_count_; }
 
 private:
     [[nodiscard]] Build load_or_compile(const Program& program, const std::string& key);
 
     DeviceContext device_;
     std::filesystem::path folder_;
-    mutable std::mutex mutex_;
-    std::map<std::string, Build> builds_;
-    std::size_t compiled_count_ = 0;
-    bool is_writable_ = true;
+    OnceMap<std::string, Build> builds_;
+    std::atomic<std::size_t> compiled_count_ = 0;
+    std::atomic<bool> is_writable_ = true;
 };
+
+/// For the device of an application's queue. Throws InputError if there is no queue.
+[[nodiscard]] std::shared_ptr<ProgramCache>
+programs_for(cl_command_queue queue, std::filesystem::path folder = default_program_folder());
 
 }  // namespace hone::detail

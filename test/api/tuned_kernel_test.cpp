@@ -271,7 +271,7 @@ TEST_CASE("a size that cannot be set is refused")
     CHECK_CONTAINS(error(sum_yaml, {{"twice", 1}}), "'twice' follows other variables");
     CHECK_CONTAINS(error(sum_yaml + "sweep: {n: [4, 8]}", {}), "'n' is swept");
     CHECK_CONTAINS(error_of([] { TunedKernel(Campaign::from_yaml(sum_yaml), cl::CommandQueue()); }),
-                   "is null");
+                   "no command queue");
 }
 
 TEST_CASE("images and vectors are passed, and no worker, input file or reference is needed")

@@ -1,1 +1,1 @@
-sources = files('routine_call_test.cpp', 'runtime_test.cpp')
+sources = files('routine_test.cpp', 'runtime_test.cpp')

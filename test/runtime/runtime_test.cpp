@@ -3,11 +3,13 @@
 #include <thread>
 
 #include "backend/opencl/devices.hpp"
+#include "base/os/file.hpp"
 #include "campaign/campaign.hpp"
-#include "runtime/lookup.hpp"
+#include "plan/likeness.hpp"
 #include "runtime/prepare.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
+#include "support/winner_entries.hpp"
 
 namespace hone::detail {
 namespace {
@@ -80,13 +82,33 @@ TEST_CASE("sizes are compared by ratio, and another kind of problem is further t
     CHECK(size_distance({}, {{"n", 1}}) > vast);
 }
 
-Prepared prepare_among(const std::vector<Winner>& winners)
+Prepared prepare_among(const std::vector<Winner>& winners, ProgramCache& programs = shared_programs())
 {
-    std::vector<WinnerEntry> entries;
-    entries.reserve(winners.size());
-    for (const Winner& winner : winners)
-        entries.push_back({winner.problem, winner});
-    return prepare(*stamp_problem(64), entries, shared_programs());
+    return prepare(Dispatcher(entries_with(winners)), request_for(*stamp_problem(64)), programs);
+}
+
+TEST_CASE("two devices are as alike as the first difference between them allows")
+{
+    const Device ours{.name = "G1",
+                      .vendor = "Acme",
+                      .type = "gpu",
+                      .driver = "1",
+                      .compute_units = 8,
+                      .compute_capability = 90};
+    Device theirs = ours;
+    theirs.index = 1;
+    CHECK(likeness(ours, theirs) == Likeness::interchangeable);
+    theirs.driver = "2";
+    CHECK(likeness(ours, theirs) == Likeness::same_model);
+    theirs.compute_units = 4;
+    CHECK(likeness(ours, theirs) == Likeness::same_architecture);
+    theirs.name = "G2";
+    CHECK(likeness(ours, theirs) == Likeness::same_architecture);
+    theirs.compute_capability = 80;
+    CHECK(likeness(ours, theirs) == Likeness::same_type);
+    theirs.type = "cpu";
+    CHECK(likeness(ours, theirs) == Likeness::none);
+    CHECK(likeness({.name = "G1"}, {.name = "G2"}) == Likeness::same_type);
 }
 
 TEST_CASE("winners rank by kernel, device and size, whatever their order")
@@ -96,6 +118,7 @@ TEST_CASE("winners rank by kernel, device and size, whatever their order")
         return winner;
     };
     const Winner here = winner_at(64, 1);
+    const auto problem = stamp_problem(64);
     const std::vector<std::pair<Winner, Match>> expected{
         {changed(here, [](auto& info) { info.identity.set("inputs", "other"); }), Match::exact},
         {changed(here, [](auto& info) { info.device.driver = "older"; }), Match::exact},
@@ -114,15 +137,17 @@ TEST_CASE("winners rank by kernel, device and size, whatever their order")
     }
     for (std::size_t turn = 0; turn < winners.size(); ++turn) {
         std::ranges::rotate(winners, winners.begin() + 1);
-        const auto guesses = rank_winners(here.problem, winners);
+        const Dispatcher dispatcher(entries_with(winners));
+        const auto guesses = dispatcher.rank(request_for(*problem));
         REQUIRE(guesses.size() == expected.size());
         for (std::size_t i = 0; i < guesses.size(); ++i) {
-            CHECK(guesses[i].winner->seed == i);
+            CHECK(guesses[i].entry->winner->seed == i);
             CHECK(guesses[i].match == expected[i].second);
         }
     }
-    const std::vector twins{here, here};
-    CHECK(rank_winners(here.problem, twins)[0].winner == &twins[1]);
+    CHECK(Dispatcher(entries_with({here, winner_at(64, 2)}))
+              .choices(request_for(*problem))[0]
+              .config.at("block") == Value(2));
 }
 
 TEST_CASE("a winner that is invalid, does not build or does not fit gives way to the next")
@@ -154,7 +179,7 @@ TEST_CASE("a winner from before a parameter was added is completed, and is not e
 
 TEST_CASE("a value passed to one launch does not reach the next, and memory must be passed")
 {
-    const auto launcher = prepare(*stamp_problem(64), {}, shared_programs()).launcher;
+    const auto launcher = prepare_among({}).launcher;
     const int stamp = 77;
     CHECK(stamp_of(*launcher, {{.argument = 1, .value = std::as_bytes(std::span(&stamp, 1))}}) == 77);
     CHECK(stamp_of(*launcher) == 1);
@@ -182,12 +207,11 @@ TEST_CASE("launches on two queues take turns with the scratch memory")
 TEST_CASE("a cached program is not compiled again, unless it is damaged or another driver's")
 {
     const ScratchFolder scratch;
-    const auto problem = stamp_problem(64);
     const auto compilations = [&](const std::filesystem::path& folder, const std::string& driver = "1") {
         DeviceContext device = first_device();
         device.info.driver = driver;
         ProgramCache programs(device, folder);
-        CHECK(stamp_of(*prepare(*problem, {}, programs).launcher) == 1);
+        CHECK(stamp_of(*prepare_among({}, programs).launcher) == 1);
         return programs.compiled_count();
     };
     CHECK(compilations(scratch / "cache") == 1);

@@ -17,7 +17,7 @@
 #include "base/stopwatch.hpp"
 #include "hone/tune.hpp"
 #include "routines/expdist/reference.hpp"
-#include "routines/expdist/routine.hpp"
+#include "routines/registry.hpp"
 
 namespace {
 
@@ -84,7 +84,7 @@ public:
         : device_(device), queue_(device.context, device.device, CL_QUEUE_PROFILING_ENABLE),
           problem_{.m = points, .n = points, .dim = dim}
     {
-        const auto routine = expdist_kind().make(problem_.variables(), device.info);
+        const auto routine = routine_kinds().at("expdist").make(problem_.variables(), device.info);
         for (const Argument& argument : routine->plan(routine->defaults()).arguments) {
             if (argument.has_memory() && argument.role == Role::input) {
                 inputs_.set(argument.name, routine->make_input(argument, Random(1, inputs_.size())));

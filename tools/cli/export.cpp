@@ -11,6 +11,8 @@
 #include "cli/selection.hpp"
 #include "results/formats/writers.hpp"
 #include "results/report/builds.hpp"
+#include "routines/registry.hpp"
+#include "runtime/stored_winners.hpp"
 
 namespace hone::cli {
 namespace {
@@ -30,6 +32,14 @@ struct ExportFormat {
     std::vector<std::string> endings;  ///< of file names that can only mean this format
     std::string (*write)(const Selection&, const ExportFlags&);
 };
+
+std::string winners_text(const Selection& selection, const ExportFlags& /*flags*/)
+{
+    std::vector<WinnerEntry> entries = selection.entries();
+    for (WinnerEntry& entry : entries)
+        record_plan(entry, routine_kinds().find(entry.problem.name));
+    return format_winners(std::move(entries));
+}
 
 std::string header_text(const Selection& selection, const ExportFlags& flags)
 {
@@ -66,9 +76,7 @@ Recording only_recording(const Selection& selection, const ExportFlags& flags)
 const std::vector<ExportFormat>& export_formats()
 {
     static const std::vector<ExportFormat> formats{
-        {"winners",
-         {"winners.json"},
-         [](const Selection& selection, const ExportFlags&) { return format_winners(selection.entries()); }},
+        {"winners", {"winners.json"}, winners_text},
         {"header", {".h", ".hh", ".hpp", ".hxx"}, header_text},
         {"csv",
          {".csv"},

@@ -14,7 +14,7 @@
 #include "hone/tune.hpp"
 #include "results/store/winner.hpp"
 #include "routines/gemm/profiler/profiler.hpp"
-#include "runtime/routine_winners.hpp"
+#include "runtime/stored_winners.hpp"
 
 namespace hone::cli {
 namespace {

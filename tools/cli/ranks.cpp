@@ -9,6 +9,7 @@
 #include "base/os/system.hpp"
 #include "cli/command_line.hpp"
 #include "evaluate/mpi/coordinator.hpp"
+#include "plan/likeness.hpp"
 
 namespace hone::cli {
 namespace {
@@ -26,8 +27,9 @@ std::vector<Device> devices_of_rank(const std::string& selector)
     if (text.starts_with(std::to_string(chosen[0].index)))
         return chosen;
     std::erase_if(devices, [&](const Device& device) {
-        return std::ranges::none_of(chosen,
-                                    [&](const Device& model) { return detail::are_alike(model, device); });
+        return std::ranges::none_of(chosen, [&](const Device& model) {
+            return detail::likeness(model, device) == detail::Likeness::interchangeable;
+        });
     });
     return devices;
 }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "evaluate/pool/pool.hpp"
+#include "plan/likeness.hpp"
 
 namespace hone::detail {
 namespace {
@@ -22,7 +23,9 @@ std::vector<RankShare> deal_devices(const std::vector<RankProfile>& profiles, co
     for (std::size_t rank = 0; rank < profiles.size(); ++rank) {
         const RankProfile& profile = profiles[rank];
         std::vector<Device> devices = profile.devices;
-        std::erase_if(devices, [&](const Device& device) { return !are_alike(device, model); });
+        std::erase_if(devices, [&](const Device& device) {
+            return likeness(device, model) != Likeness::interchangeable;
+        });
         if (devices.empty())
             continue;
         std::vector<int> indices(devices.size());

@@ -1,4 +1,5 @@
 #include "evaluate/pool/device_set.hpp"
+#include "plan/likeness.hpp"
 
 #include <algorithm>
 
@@ -13,7 +14,9 @@ public:
     {
         std::vector<Device> models;
         for (const Device& device : options_.devices)
-            if (std::ranges::none_of(models, [&](const Device& model) { return are_alike(model, device); }))
+            if (std::ranges::none_of(models, [&](const Device& model) {
+                    return likeness(model, device) == Likeness::interchangeable;
+                }))
                 models.push_back(device);
         return models;
     }
@@ -21,7 +24,9 @@ public:
     std::unique_ptr<Evaluator> open(const Device& model) override
     {
         PoolOptions options = options_;
-        std::erase_if(options.devices, [&](const Device& device) { return !are_alike(model, device); });
+        std::erase_if(options.devices, [&](const Device& device) {
+            return likeness(model, device) != Likeness::interchangeable;
+        });
         return make_pool(std::move(options));
     }
 

@@ -33,7 +33,4 @@ struct Resources {
 /// How many compile workers fit beside the measuring ones.
 [[nodiscard]] std::size_t compiler_count(const std::vector<Device>& devices, const Resources& resources);
 
-/// Whether a build and a time from one device hold for the other.
-[[nodiscard]] bool are_alike(const Device& left, const Device& right);
-
 }  // namespace hone::detail

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <tuple>
 
 #include "backend/opencl/driver.hpp"
 #include "evaluate/pool/pool.hpp"
@@ -17,14 +16,6 @@ std::size_t compiler_count(const std::vector<Device>& devices, const Resources& 
     if (const std::uint64_t context_bytes = driver_traits(device).context_bytes; context_bytes > 0)
         count = std::min(count, devices.size() * (device.global_mem_size / 3 / context_bytes));
     return std::max<std::uint64_t>(count, 1);
-}
-
-bool are_alike(const Device& left, const Device& right)
-{
-    const auto model = [](const Device& device) {
-        return std::tie(device.name, device.vendor, device.type, device.driver, device.compute_units);
-    };
-    return model(left) == model(right);
 }
 
 }  // namespace hone::detail

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "plan/likeness.hpp"
 #include "results/store/encoding.hpp"
 
 namespace hone::detail {
@@ -51,7 +52,7 @@ void judge(Comparison& comparison, double margin)
     else
         comparison.change = before.winner ? Change::broken : after.winner ? Change::fixed : Change::failing;
     comparison.differences = changed_parts(before.problem.identity, after.problem.identity);
-    if (model_key(before.problem.device) != model_key(after.problem.device))
+    if (likeness(before.problem.device, after.problem.device) < Likeness::same_model)
         comparison.differences.emplace_back("device");
     if (before.problem.device.driver != after.problem.device.driver)
         comparison.differences.emplace_back("driver");

@@ -12,6 +12,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "plan/identity.hpp"
+#include "plan/likeness.hpp"
 
 namespace hone::detail {
 namespace {
@@ -286,18 +287,13 @@ std::string key_of(const Named<Value>& values)
     return digest(join(parts, ","));
 }
 
-std::string model_key(const Device& device)
-{
-    return key_of(Value::List{device.name, device.vendor, device.type, device.compute_units});
-}
-
 std::string problem_key(const ProblemInfo& info)
 {
     Named<Value> identity;
     for (const auto& [part, text] : info.identity)
         identity.set(part, text);
     return digest(
-        key_of(Value::List{info.name, key_of(identity), model_key(info.device), info.device.driver}));
+        key_of(Value::List{info.name, key_of(identity), key_of(model_of(info.device)), info.device.driver}));
 }
 
 std::vector<std::string> changed_parts(const Named<std::string>& before, const Named<std::string>& after)

@@ -38,8 +38,6 @@ void decode(const Json& json, Device& device);
 [[nodiscard]] std::string key_of(const Value& value);
 /// Likewise, in whatever order the names come.
 [[nodiscard]] std::string key_of(const Named<Value>& values);
-/// Equal for devices of one model, whatever their driver and index.
-[[nodiscard]] std::string model_key(const Device& device);
 /// Equal where one problem's results apply to the other.
 [[nodiscard]] std::string problem_key(const ProblemInfo& info);
 

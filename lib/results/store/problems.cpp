@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "plan/identity.hpp"
+#include "plan/likeness.hpp"
 #include "results/store/json_column.hpp"
 #include "results/store/store.hpp"
 
@@ -43,8 +44,7 @@ std::string stored_key(const Connection& database, const ProblemInfo& info, bool
         ProblemInfo stored;
         read_column(row, stored.device);
         read_column(row, stored.identity);
-        if (model_key(stored.device) != model_key(info.device) ||
-            stored.device.driver != info.device.driver ||
+        if (likeness(stored.device, info.device) != Likeness::interchangeable ||
             !changed_parts(stored.identity, info.identity).empty())
             continue;
         if (updates)
@@ -82,7 +82,7 @@ ProblemId save_problem(const Connection& database, const ProblemInfo& info,
 std::vector<std::string> differences(const ProblemInfo& stored, const ProblemInfo& wanted)
 {
     std::vector<std::string> found;
-    if (model_key(stored.device) != model_key(wanted.device))
+    if (likeness(stored.device, wanted.device) < Likeness::same_model)
         found.push_back(stored.device.name == wanted.device.name
                             ? fmt::format("on another model of {} ({} compute units)", stored.device.name,
                                           stored.device.compute_units)

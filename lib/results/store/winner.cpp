@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "plan/likeness.hpp"
 #include "results/store/encoding.hpp"
 
 namespace hone::detail {
@@ -27,6 +28,8 @@ Json json_of_entry(const WinnerEntry& entry)
         for (const auto& [name, value] : winner->metrics)
             metrics.set(name, six_digits(value));
         json["config"] = encode(winner->config);
+        if (!winner->plan_digest.empty())
+            json["plan"] = winner->plan_digest;
         json["time_ms"] = six_digits(winner->time_ms);
         json["interval_ms"] = {six_digits(winner->interval_ms.low), six_digits(winner->interval_ms.high)};
         if (winner->default_ms)
@@ -139,6 +142,8 @@ Winner winner_in(const Members& members, const ProblemInfo& problem)
     winner.verified = members.get("verified", &Json::is_boolean, "true or false").get<bool>();
     if (members.has("provisional"))
         winner.provisional = members.get("provisional", &Json::is_boolean, "true or false").get<bool>();
+    if (members.has("plan"))
+        winner.plan_digest = members.get("plan", &Json::is_string, "text").get<std::string>();
     if (members.has("doubts"))
         members.read("doubts", winner.doubts);
     for (const Json& tie : members.get("ties", &Json::is_array, "a list"))
@@ -285,7 +290,7 @@ std::vector<std::string> caveats_of(const Winner& winner)
 
 std::string subject_key(const ProblemInfo& info)
 {
-    return key_of(Value::List{info.name, key_of(info.variables), model_key(info.device)});
+    return key_of(Value::List{info.name, key_of(info.variables), key_of(model_of(info.device))});
 }
 
 bool is_value_before(const Value& left, const Value& right)

@@ -26,6 +26,8 @@ struct Winner {
         0;  ///< binding the campaign with it gives `problem.identity`, unless that has changed
     bool provisional = false;         ///< it leads, but has not met the final checks
     std::vector<std::string> doubts;  ///< see Outcome::doubts
+    /// `digest_of` the plan that it ran. Only a routine's winner in a winners file has one.
+    std::string plan_digest{};
 };
 
 /// A configuration that was wrong, crashed or could not be launched.

@@ -8,7 +8,9 @@
 
 #include "routines/expdist/plan.hpp"
 #include "routines/expdist/workbench.hpp"
-#include "runtime/routine_call.hpp"
+#include "routines/registry.hpp"
+#include "runtime/caller_memory.hpp"
+#include "runtime/prepare.hpp"
 
 namespace hone::detail {
 namespace {
@@ -127,7 +129,12 @@ public:
     State(cl_command_queue queue, const ExpDistOptions& options)
         : options_(options), kind_(detail::expdist_problem_with(options)), workbench_(queue)
     {
-        detail::check_forced_values(call_for(kind_), workbench_.device());
+        using namespace detail;
+        // The rules depend on the clouds, so only the names and the values can be checked this early.
+        const auto parameters = routine_.make(kind_.variables(), workbench_.device())->parameters();
+        check_names(parameters, options.config);
+        if (const auto reason = unknown_value(parameters, options.config))
+            refuse_forced(workbench_.device(), *reason);
     }
 
     std::vector<double> evaluate(const PointCloud& a, const PointCloud& b, detail::ExpDistMotion motion,
@@ -177,16 +184,12 @@ private:
         cl::Program program;
     };
 
-    [[nodiscard]] detail::RoutineCall call_for(const detail::ExpDistProblem& problem) const
-    {
-        return {"expdist", problem.variables(), options_.database, options_.config};
-    }
-
     const Variant& build_for(const detail::ExpDistProblem& problem)
     {
         Variant& build = problem.has_covariances ? with_covariances_ : with_variances_;
         if (build.program() == nullptr) {
-            const auto [choice, launcher] = detail::prepare_routine(workbench_.queue(), call_for(problem));
+            const auto [choice, launcher] = detail::prepare_routine(
+                workbench_.queue(), routine_, problem.variables(), options_.database, options_.config);
             build = {choice, detail::ExpDistConfig::of(choice.config), launcher->program(0)};
         }
         return build;
@@ -215,6 +218,7 @@ private:
         return costs;
     }
 
+    const detail::RoutineKind& routine_ = detail::routine_kinds().at("expdist");
     ExpDistOptions options_;
     detail::ExpDistProblem kind_;  ///< what every call has in common
     detail::ExpDistWorkbench workbench_;

@@ -1,3 +1,5 @@
+kernels = ['expdist.cl', 'expdist_math.cl', 'expdist_points.cl', 'expdist_terms.cl']
+winners = ['expdist_winners.json']
 sources = files(
   'call.cpp',
   'plan.cpp',

@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
-#include "base/kernel_files.hpp"
 #include "base/rounding.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
@@ -49,7 +49,7 @@ Program expdist_program(const ExpDistProblem& problem, const ExpDistConfig& conf
     static const auto source = [] {
         std::string text;
         for (const char* name : {"expdist_math.cl", "expdist_points.cl", "expdist_terms.cl", "expdist.cl"})
-            text += kernel_files().at(name);
+            text += expdist_files().at(name);
         return std::make_shared<const std::string>(std::move(text));
     }();
     // Some drivers print the count of warnings, such as for a constant condition, on the user's terminal.

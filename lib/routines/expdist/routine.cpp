@@ -1,5 +1,3 @@
-#include "routines/expdist/routine.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -7,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "routines/expdist/plan.hpp"
 #include "routines/expdist/reference.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
@@ -175,13 +174,15 @@ private:
 
 }  // namespace
 
-RoutineKind expdist_kind()
+std::vector<RoutineKind> expdist_kinds()
 {
-    return {.defaults = ExpDistProblem{.m = 4096, .n = 4096}.variables(),
-            .size_variables = {"m", "n"},
-            .make = [](const Variables& variables, const Device& device) {
-                return std::make_unique<const ExpDistRoutine>(variables, device);
-            }};
+    return {{.name = "expdist",
+             .winners = expdist_files().at("expdist_winners.json"),
+             .defaults = ExpDistProblem{.m = 4096, .n = 4096}.variables(),
+             .size_variables = {"m", "n"},
+             .make = [](const Variables& variables, const Device& device) {
+                 return std::make_unique<const ExpDistRoutine>(variables, device);
+             }}};
 }
 
 }  // namespace hone::detail

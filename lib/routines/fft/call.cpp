@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include "routines/fft/plan.hpp"
-#include "runtime/routine_call.hpp"
+#include "routines/registry.hpp"
+#include "runtime/caller_memory.hpp"
+#include "runtime/prepare.hpp"
 
 namespace hone {
 namespace {
@@ -84,8 +86,8 @@ Fft::Fft(cl_command_queue queue, const FftOptions& options)
 {
     const Variables variables = fft_variables(options);
     const detail::FftProblem problem = detail::fft_problem_of(variables);
-    detail::Prepared prepared =
-        detail::prepare_routine(queue, {"fft", variables, options.database, options.config});
+    detail::Prepared prepared = detail::prepare_routine(queue, detail::routine_kinds().at("fft"), variables,
+                                                        options.database, options.config);
     state_ = std::make_shared<const State>(State{
         std::move(prepared), cl::CommandQueue(queue, true), problem.elements() * problem.type().size_bytes(),
         State::direction(problem, false), State::direction(problem, true)});

@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "base/kernel_files.hpp"
 #include "base/rounding.hpp"
 #include "routines/fft/reference.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
@@ -21,7 +21,7 @@ public:
     {
         for (const auto& [name, value] : macros)
             text_ += fmt::format("#define {} {}\n", name, define_text(value));
-        text_ += kernel_files().at(file);
+        text_ += fft_files().at(file);
         for (const auto& macro : macros)
             text_ += fmt::format("#undef {}\n", macro.first);
     }
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    std::string text_{kernel_files().at("fft.cl")};
+    std::string text_{fft_files().at("fft.cl")};
 };
 
 class FftPassWriter {

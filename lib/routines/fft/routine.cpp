@@ -1,7 +1,6 @@
-#include "routines/fft/routine.hpp"
-
 #include "routines/fft/plan.hpp"
 #include "routines/fft/reference.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
@@ -35,9 +34,13 @@ public:
                 FftConfig{.lanes = 2, .local_kib = 512, .twiddles = FftTwiddles::table}.values()};
     }
 
-    [[nodiscard]] std::vector<std::string> templates() const override
+    [[nodiscard]] std::vector<std::string_view> templates() const override
     {
-        return {"fft.cl", "fft_pass.cl", "fft_radix.cl", "fft_stage.cl", "fft_tile.cl", "fft_weigh.cl"};
+        std::vector<std::string_view> texts;
+        for (const auto& [name, text] : fft_files())
+            if (name.ends_with(".cl"))
+                texts.push_back(text);
+        return texts;
     }
 
     /// The direction and the outer batch change no kernel.
@@ -67,16 +70,18 @@ private:
 
 }  // namespace
 
-RoutineKind fft_kind()
+std::vector<RoutineKind> fft_kinds()
 {
-    return {.defaults = {{"shape", Value::List{1024, 1024}},
-                         {"axes", "all"},
-                         {"inverse", false},
-                         {"precision", "single"}},
-            .size_variables = {"shape"},
-            .make = [](const Variables& variables, const Device& device) {
-                return std::make_unique<const FftRoutine>(variables, device);
-            }};
+    return {{.name = "fft",
+             .winners = fft_files().at("fft_winners.json"),
+             .defaults = {{"shape", Value::List{1024, 1024}},
+                          {"axes", "all"},
+                          {"inverse", false},
+                          {"precision", "single"}},
+             .size_variables = {"shape"},
+             .make = [](const Variables& variables, const Device& device) {
+                 return std::make_unique<const FftRoutine>(variables, device);
+             }}};
 }
 
 }  // namespace hone::detail

@@ -1,10 +1,8 @@
-#include <fmt/format.h>
-
-#include "routines/gemm/choice.hpp"
 #include "routines/gemm/matrices.hpp"
 #include "routines/gemm/plan.hpp"
+#include "routines/gemm/routine.hpp"
+#include "routines/registry.hpp"
 #include "runtime/call_cache.hpp"
-#include "runtime/lookup.hpp"
 
 namespace hone::detail {
 namespace {
@@ -19,52 +17,38 @@ struct ProductKey {
     bool operator==(const ProductKey&) const = default;
 };
 
-std::vector<Choice> product_choices(const ProductKey& key, const Device& device)
+std::shared_ptr<const Dispatcher> gemm_dispatcher(const ProductKey& key)
 {
-    return gemm_choices(key.problem, device,
-                        winners_of(*CallCache::instance().winners("gemm", key.database)));
+    return CallCache::instance().dispatcher(routine_kinds().at("gemm"), key.database);
 }
 
-GemmConfig forced_gemm_config(const ProductKey& key, const Device& device)
+GemmConfig forced_gemm_config(const ProductKey& key, const DispatchRequest& request)
 {
-    GemmConfig tuning = square_gemm_config(key.tile_width);
+    const Device& device = request.device;
+    GemmConfig config = square_gemm_config(key.tile_width);
     if (key.tile_width == 0) {
-        tuning.set(product_choices(key, device).front().config);
-        GemmConfig forced = tuning;
+        config.set(gemm_dispatcher(key)->choices(request).front().config);
+        GemmConfig forced = config;
         forced.set(key.config);
         // One method's tiles and parts seldom suit another.
-        if (forced.method != tuning.method)
-            tuning = default_gemm_config(key.problem, device, forced.method);
+        if (forced.method != config.method)
+            config = default_gemm_config(key.problem, device, forced.method);
     } else {
-        tuning.set({{"tile_m", key.tile_width}});
+        config.set({{"tile_m", key.tile_width}});
     }
-    tuning.set(key.config);
-    if (const auto obstacle = gemm_obstacle(tuning, key.problem, device))
-        throw InputError(
-            fmt::format("the forced configuration cannot run on {}: {}", device.name, *obstacle));
-    return tuning;
+    config.set(key.config);
+    if (const auto obstacle = gemm_obstacle(config, key.problem, device))
+        refuse_forced(device, *obstacle);
+    return config;
 }
 
 Prepared build_product(const ProductKey& key, ProgramCache& programs)
 {
-    const Device& device = programs.device().info;
-    check_scalar(device, key.problem.types().sum.scalar);
-    if (key.tile_width != 0 || !key.config.empty()) {
-        const GemmConfig tuning = forced_gemm_config(key, device);
-        return {{Match::forced, tuning.values()},
-                make_launcher(gemm_plan(key.problem, tuning, device), programs)};
-    }
-    std::vector<Choice> choices = product_choices(key, device);
-    // It needs no scratch memory, no inline assembly and only 16 work-items.
-    choices.push_back({.config = square_gemm_config(16).values()});
-    const auto plan_of = [&](const Configuration& values) {
-        GemmConfig tuning;
-        tuning.set(values);
-        return gemm_plan(key.problem, tuning, device);
-    };
-    const auto entries = CallCache::instance().winners("gemm", key.database);
-    return prepare_first(std::move(choices), plan_of, programs,
-                         entry_here(gemm_info(key.problem, device), *entries));
+    const DispatchRequest request = gemm_request(key.problem, programs.device().info);
+    if (key.tile_width == 0 && key.config.empty())
+        return prepare(*gemm_dispatcher(key), request, programs);
+    const Configuration forced = forced_gemm_config(key, request).values();
+    return {{Match::forced, forced}, make_launcher(request.kernel->plan(forced), programs)};
 }
 
 /// Null for a product with no element.

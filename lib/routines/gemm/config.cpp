@@ -162,11 +162,8 @@ bool is_promising(const GemmConfig& t, const GemmProblem& problem, const Device&
 template <class Condition>
 Rule make_rule(std::string text, std::vector<std::string> parameters, const Condition& holds)
 {
-    return {std::move(text), std::move(parameters), [holds](const Configuration& values) {
-                GemmConfig config;
-                config.set(values);
-                return holds(config);
-            }};
+    return {std::move(text), std::move(parameters),
+            [holds](const Configuration& values) { return holds(GemmConfig::of(values)); }};
 }
 
 /// The configurations to fall back on, the best for a large problem first.
@@ -231,6 +228,13 @@ void GemmConfig::set(const Configuration& values)
             throw InputError(fmt::format("GEMM has no parameter '{}'{}", name, did_you_mean(name, names)));
         }
     }
+}
+
+GemmConfig GemmConfig::of(const Configuration& values)
+{
+    GemmConfig config;
+    config.set(values);
+    return config;
 }
 
 Configuration GemmConfig::values() const

@@ -29,6 +29,8 @@ struct GemmConfig {
 
     /// Takes the values that are given. Throws InputError on a name or a value that no configuration has.
     void set(const Configuration& values);
+    /// The same, from the values above.
+    [[nodiscard]] static GemmConfig of(const Configuration& values);
     [[nodiscard]] Configuration values() const;
 
     [[nodiscard]] bool uses_tensor_cores() const { return method >= GemmMethod::mma; }

@@ -1,6 +1,10 @@
+kernels = [
+  'gemm.cl', 'gemm_async.cl', 'gemm_bulk.cl', 'gemm_mma.cl', 'gemm_pack.cl',
+  'gemm_tensor.cl', 'gemm_tiled.cl', 'gemm_vector.cl', 'gemm_wgmma.cl',
+]
+winners = ['gemm_winners.json']
 sources = files(
   'call.cpp',
-  'choice.cpp',
   'config.cpp',
   'matrices.cpp',
   'plan.cpp',

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "base/kernel_files.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
@@ -52,7 +52,7 @@ std::shared_ptr<const std::string> gemm_source(GemmMethod method)
         const auto join_files = [](std::initializer_list<std::string_view> names) {
             std::string text;
             for (const std::string_view name : names)
-                text += kernel_files().at(name);
+                text += gemm_files().at(name);
             return std::make_shared<const std::string>(std::move(text));
         };
         return std::array{

@@ -1,15 +1,29 @@
 #include "routines/gemm/routine.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/reference.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
 
+/// The share of the device that does useful work, going by idle units and by tiles that pass the edge.
+double usefulness(const GemmConfig& config, const GemmProblem& problem, const Device& device)
+{
+    const auto real = [](std::uint64_t size) { return static_cast<double>(size); };
+    const double sheets = real(problem.batch * config.split_k);
+    const std::uint64_t n = problem.n * config.widening(problem);
+    const double groups = sheets * real(divide_up(problem.m, config.tile_m) * divide_up(n, config.tile_n));
+    return sheets * real(problem.m * n) / real(config.tile_m * config.tile_n) /
+           std::max(groups, real(device.compute_units));
+}
+
 class GemmRoutine : public Routine {
 public:
-    GemmRoutine(const Variables& variables, Device device)
-        : problem_(gemm_problem_of(variables)), device_(std::move(device))
+    GemmRoutine(const GemmProblem& problem, Device device) : problem_(problem), device_(std::move(device))
     {
         check_scalar(device_, problem_.types().sum.scalar);
     }
@@ -26,9 +40,64 @@ public:
 
     [[nodiscard]] Plan plan(const Configuration& values) const override
     {
+        return gemm_plan(problem_, GemmConfig::of(values), device_);
+    }
+
+    /// More can run than is worth searching.
+    [[nodiscard]] std::optional<std::string> obstacle(const Configuration& values) const override
+    {
+        return gemm_obstacle(GemmConfig::of(values), problem_, device_);
+    }
+
+    /// That of the dense problem, which is the one that a campaign tunes.
+    [[nodiscard]] Named<std::string> identity() const override
+    {
+        return GemmRoutine(gemm_problem_of(problem_.variables()), device_).Routine::identity();
+    }
+
+    [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
+    {
+        return gemm_problem_of(tuned).precision == problem_.precision;
+    }
+
+    /// Layout matters, but less than a factor of two in one side does.
+    [[nodiscard]] double distance_to(const Variables& tuned) const override
+    {
+        const GemmProblem other = gemm_problem_of(tuned);
+        double sum = (problem_.a.is_transposed != other.a.is_transposed ? 0.3 : 0) +
+                     (problem_.b.is_transposed != other.b.is_transposed ? 0.3 : 0);
+        for (const auto side : {&GemmProblem::m, &GemmProblem::n, &GemmProblem::k, &GemmProblem::batch})
+            sum += std::abs(std::log1p(static_cast<double>(problem_.*side)) -
+                            std::log1p(static_cast<double>(other.*side)));
+        return sum;
+    }
+
+    [[nodiscard]] std::optional<Configuration> adapt(const ProblemInfo& tuned,
+                                                     const Configuration& values) const override
+    {
         GemmConfig config;
-        config.set(values);
-        return gemm_plan(problem_, config, device_);
+        try {
+            config.set(values);
+        } catch (const InputError&) {
+            return std::nullopt;  // a user's own campaign of the same name
+        }
+        const GemmProblem other = gemm_problem_of(tuned.variables);
+        if (tuned.device.name != device_.name && !is_safe_guess(config.method, problem_, device_))
+            return std::nullopt;
+        if (config.uses_tensor_cores() && is_thin_and_complex(problem_) && !is_thin_and_complex(other))
+            return std::nullopt;
+        const double useful_then = usefulness(config, other, device_);
+        if (!may_split(config, problem_, device_))
+            config.split_k = 1;
+        if (usefulness(config, problem_, device_) < 0.5 * useful_then)
+            return std::nullopt;
+        return config.values();
+    }
+
+    /// The last needs no scratch memory, no inline assembly and only 16 work-items.
+    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    {
+        return {defaults(), square_gemm_config(16).values()};
     }
 
     [[nodiscard]] std::vector<Configuration> probes() const override
@@ -67,13 +136,20 @@ private:
 
 }  // namespace
 
-RoutineKind gemm_kind()
+DispatchRequest gemm_request(const GemmProblem& problem, const Device& device)
 {
-    return {.defaults = GemmProblem{.m = 1024, .n = 1024, .k = 1024}.variables(),
-            .size_variables = {"m", "n", "k", "batch"},
-            .make = [](const Variables& variables, const Device& device) {
-                return std::make_unique<const GemmRoutine>(variables, device);
-            }};
+    return {"gemm", problem.variables(), device, std::make_shared<GemmRoutine>(problem, device)};
+}
+
+std::vector<RoutineKind> gemm_kinds()
+{
+    return {{.name = "gemm",
+             .winners = gemm_files().at("gemm_winners.json"),
+             .defaults = GemmProblem{.m = 1024, .n = 1024, .k = 1024}.variables(),
+             .size_variables = {"m", "n", "k", "batch"},
+             .make = [](const Variables& variables, const Device& device) {
+                 return std::make_unique<const GemmRoutine>(gemm_problem_of(variables), device);
+             }}};
 }
 
 }  // namespace hone::detail

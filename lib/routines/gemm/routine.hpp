@@ -1,9 +1,11 @@
 #pragma once
 
-#include "plan/routine.hpp"
+#include "routines/gemm/problem.hpp"
+#include "runtime/dispatcher.hpp"
 
 namespace hone::detail {
 
-[[nodiscard]] RoutineKind gemm_kind();
+/// Variables cannot say where a caller's matrices lie in their buffers, but `problem` does.
+[[nodiscard]] DispatchRequest gemm_request(const GemmProblem& problem, const Device& device);
 
 }  // namespace hone::detail

@@ -2,8 +2,9 @@
 
 #include "base/kernel_files.hpp"
 #include "hone/compensated.hpp"
+#include "routines/registry.hpp"
 #include "routines/sum/plan.hpp"
-#include "runtime/routine_call.hpp"
+#include "runtime/call_cache.hpp"
 
 namespace hone::detail {
 namespace {
@@ -34,6 +35,16 @@ bool allows_aligned_loads(const Vector& vector)
            starts_aligned(vector.buffer, sum_load_elements * sum_element_bytes(vector));
 }
 
+/// All that decides which kernels run.
+struct SumKey {
+    SumProblem problem;
+    bool is_aligned = false;
+    std::filesystem::path database;
+    Configuration config;
+
+    bool operator==(const SumKey&) const = default;
+};
+
 /// A sum has x for y too.
 std::shared_ptr<const Prepared> prepare_terms(cl_command_queue queue, bool is_dot, const Vector& x,
                                               const Vector& y, const SumOptions& options)
@@ -47,12 +58,19 @@ std::shared_ptr<const Prepared> prepare_terms(cl_command_queue queue, bool is_do
         throw InputError("x and y must both be float32, or both float64");
 
     const Scalar scalar = x.type == ElementType::float32 ? Scalar::f32 : Scalar::f64;
-    RoutineCall call{is_dot ? "dot" : "sum",
-                     SumProblem{is_dot, x.size, scalar, options.max_error}.variables(), options.database,
+    const SumKey key{{is_dot, x.size, scalar, options.max_error},
+                     allows_aligned_loads(x) && allows_aligned_loads(y),
+                     options.database,
                      options.config};
-    if (!allows_aligned_loads(x) || !allows_aligned_loads(y))
-        call.required.set("aligned", false);
-    return cached_routine(queue, call);
+    CallCache& cache = CallCache::instance();
+    return cache.get(queue, key, [&](ProgramCache& programs) {
+        const RoutineKind& kind = routine_kinds().at(is_dot ? "dot" : "sum");
+        DispatchRequest request =
+            request_for(kind, key.problem.variables(), programs.device().info, key.config);
+        if (!key.is_aligned)
+            request.required.set("aligned", false);
+        return prepare(*cache.dispatcher(kind, key.database), request, programs);
+    });
 }
 
 void add_terms(cl_command_queue queue, bool is_dot, const Vector& x, const Vector& y, cl_mem result,

@@ -1,3 +1,5 @@
+kernels = ['selftest.cl', 'sum.cl']
+winners = ['sum_winners.json', 'dot_winners.json']
 sources = files(
   'call.cpp',
   'plan.cpp',

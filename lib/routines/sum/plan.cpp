@@ -5,6 +5,7 @@
 
 #include "base/kernel_files.hpp"
 #include "base/rounding.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 Program sum_program(const SumProblem& problem, const SumConfig& config)
 {
     static const auto source = std::make_shared<const std::string>(
-        std::string(kernel_files().at("compensated.cl")).append(kernel_files().at("sum.cl")));
+        std::string(kernel_files().at("compensated.cl")).append(sum_files().at("sum.cl")));
     return {.source = source,
             .defines = {{"REAL", DataType{problem.scalar}.name()},
                         {"IS_DOT", define_text(problem.is_dot)},

@@ -19,6 +19,8 @@ struct SumProblem {
 
     /// u: the most that one rounding changes a number, as a share of it.
     [[nodiscard]] double roundoff() const { return scalar == Scalar::f32 ? 0x1p-24 : 0x1p-53; }
+
+    bool operator==(const SumProblem&) const = default;
 };
 
 }  // namespace hone::detail

@@ -1,11 +1,10 @@
-#include "routines/sum/routine.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cfloat>
 
 #include <fmt/format.h>
 
+#include "routines/registry.hpp"
 #include "routines/sum/plan.hpp"
 #include "routines/sum/reference.hpp"
 
@@ -145,25 +144,22 @@ private:
     Device device_;
 };
 
-RoutineKind sum_kind_of(bool is_dot)
+RoutineKind sum_kind_of(const std::string& name)
 {
-    return {.defaults = SumProblem{.n = 1 << 24}.variables(),
+    return {.name = name,
+            .winners = sum_files().at(name + "_winners.json"),
+            .defaults = SumProblem{.n = 1 << 24}.variables(),
             .size_variables = {"n"},
-            .make = [is_dot](const Variables& variables, const Device& device) {
+            .make = [is_dot = name == "dot"](const Variables& variables, const Device& device) {
                 return std::make_unique<const SumRoutine>(SumProblem::of(variables, is_dot), device);
             }};
 }
 
 }  // namespace
 
-RoutineKind sum_kind()
+std::vector<RoutineKind> sum_kinds()
 {
-    return sum_kind_of(false);
-}
-
-RoutineKind dot_kind()
-{
-    return sum_kind_of(true);
+    return {sum_kind_of("sum"), sum_kind_of("dot")};
 }
 
 }  // namespace hone::detail

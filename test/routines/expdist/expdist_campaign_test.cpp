@@ -1,9 +1,7 @@
 #include "base/npy.hpp"
 #include "campaign/campaign.hpp"
 #include "routines/expdist/expdist_trial.hpp"
-#include "routines/expdist/routine.hpp"
-#include "runtime/routine_call.hpp"
-#include "runtime/routine_winners.hpp"
+#include "routines/registry.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -44,7 +42,8 @@ TEST_CASE("the default configuration is in the space on every kind of device")
             for (const char* variables : {"", "dim: 3, covariances: true", "dim: 3, precision: single"}) {
                 const auto problem = bind_expdist(variables, device);
                 CHECK(to_string(problem->space().values(problem->default_config())) ==
-                      to_string(expdist_kind().make(problem->info().variables, device)->defaults()));
+                      to_string(
+                          routine_kinds().at("expdist").make(problem->info().variables, device)->defaults()));
             }
         }
     }

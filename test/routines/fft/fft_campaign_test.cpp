@@ -1,16 +1,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
-#include "base/kernel_files.hpp"
 #include "base/npy.hpp"
 #include "base/os/file.hpp"
 #include "campaign/campaign.hpp"
 #include "results/store/store.hpp"
 #include "routines/fft/fft_trial.hpp"
-#include "routines/fft/routine.hpp"
-#include "runtime/lookup.hpp"
-#include "runtime/routine_call.hpp"
-#include "runtime/routine_winners.hpp"
+#include "routines/registry.hpp"
+#include "runtime/dispatcher.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -70,16 +67,17 @@ TEST_CASE("a winner is not out of date at a batch whose tiles hold fewer lines")
     const ProblemInfo large = bind_fft("shape: [4096, 64], axes: [1]")->info();
     const ProblemInfo single = bind_fft("shape: [1, 64], axes: [1]")->info();
     CHECK(large.identity.at("options") != single.identity.at("options"));
-    const Winner winner{.problem = large};
-    CHECK(rank_winners(single, {&winner, 1}).at(0).match == Match::nearest_size);
+    const RoutineKind& kind = routine_kinds().at("fft");
+    CHECK(Dispatcher({{large}}, &kind).rank(request_for(kind, single.variables, single.device)).at(0).match ==
+          Match::nearest_size);
 }
 
 TEST_CASE("a change in any of the FFT's kernel files makes its results stale")
 {
-    const RoutineKind kind = fft_kind();
-    const std::vector<std::string> templates = kind.make(kind.defaults, {})->templates();
-    for (const auto& [name, text] : kernel_files())
-        CHECK_MESSAGE(std::ranges::count(templates, name) == (name.starts_with("fft") ? 1 : 0), name);
+    const RoutineKind& kind = routine_kinds().at("fft");
+    const std::vector<std::string_view> templates = kind.make(kind.defaults, {})->templates();
+    for (const auto& file : std::filesystem::directory_iterator(source_path("kernels/fft")))
+        CHECK_MESSAGE(std::ranges::count(templates, read_file(file.path())) == 1, file.path().string());
 }
 
 TEST_CASE("a large batch of a prime that fits a tile is not refused for padding that it does not need")

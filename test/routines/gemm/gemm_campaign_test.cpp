@@ -4,13 +4,15 @@
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "plan/verify/compare.hpp"
-#include "routines/gemm/choice.hpp"
 #include "routines/gemm/config.hpp"
 #include "routines/gemm/gemm_trial.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/reference.hpp"
-#include "runtime/routine_winners.hpp"
+#include "routines/gemm/routine.hpp"
+#include "routines/registry.hpp"
+#include "runtime/stored_winners.hpp"
 #include "support/hone_cli.hpp"
+#include "support/winner_entries.hpp"
 
 namespace hone::detail {
 namespace {
@@ -159,6 +161,13 @@ TEST_CASE("mistakes in a routine's campaign are named")
     CHECK_CONTAINS(error_of([] { (void)CampaignFile::parse("routine: gem", "x.yaml"); }), "x.yaml:1:10");
 }
 
+std::vector<Choice> gemm_choices(const GemmProblem& problem, const Device& device,
+                                 const std::vector<Winner>& winners)
+{
+    return Dispatcher(entries_with(winners), &routine_kinds().at("gemm"))
+        .choices(gemm_request(problem, device));
+}
+
 TEST_CASE("a stored winner serves its own type on its own kind of device, unless it would leave that idle")
 {
     const Device device = made_up_device("gpu", 0);
@@ -188,7 +197,9 @@ TEST_CASE("floats go to the double-precision tensor cores only on chips where th
     const std::vector<Winner> winners{{stored->info(), default_gemm_config(problem, device).values()}};
     for (const std::string name : {"H100 PCIe", "H200", "GH200 480GB", "H20", "H800"}) {
         device.name = "NVIDIA " + name;
-        const std::vector<Choice> choices = gemm_choices(problem, device, winners);
+        std::vector<Choice> choices = gemm_choices(problem, device, winners);
+        CHECK(choices.back().config == square_gemm_config(16).values());
+        choices.pop_back();
         const bool is_slow = name == "H20" || name == "H800";
         CHECK(choices.size() == (is_slow ? 1 : 2));
         for (const Choice& choice : choices)
@@ -243,18 +254,81 @@ TEST_CASE("a complex winner on tensor cores serves a chip of another size, and n
     CHECK(choice_for(2048, 2048).match == Match::similar_device);
 }
 
-TEST_CASE("the shipped winners were verified, and today's kernels can run them")
-{
-    const auto entries = parse_winners(shipped_files().at("gemm_winners.json"), "gemm_winners.json");
-    REQUIRE(!entries.empty());
-    for (const auto& [info, winner, seed, wrong] : entries) {
-        INFO(title_of(info));
-        const Winner& found = winner.value();
-        CHECK(found.verified);
-        const Choice choice = gemm_choices(gemm_problem_of(info.variables), info.device, {&found, 1})[0];
-        CHECK(choice.match != Match::defaults);
-        CHECK(choice.config == found.config);
+/// GEMM as it would be after a line was added to the file of one method.
+class EditedGemm : public Routine {
+public:
+    EditedGemm(const Variables& variables, const Device& device, std::string method)
+        : gemm_(routine_kinds().at("gemm").make(variables, device)), method_(std::move(method))
+    {
     }
+
+    [[nodiscard]] Plan plan(const Configuration& values) const override
+    {
+        Plan plan = gemm_->plan(values);
+        if (values.at("method").as_text() == method_)
+            plan.programs[0].source =
+                std::make_shared<const std::string>(*plan.programs[0].source + "// edited\n");
+        return plan;
+    }
+    [[nodiscard]] std::vector<Parameter> parameters() const override { return gemm_->parameters(); }
+    [[nodiscard]] std::vector<Rule> rules() const override { return gemm_->rules(); }
+    [[nodiscard]] Configuration defaults() const override { return gemm_->defaults(); }
+    [[nodiscard]] std::vector<Configuration> probes() const override { return gemm_->probes(); }
+    [[nodiscard]] Named<Array> reference(const Named<Array>& /*inputs*/) const override { return {}; }
+    [[nodiscard]] Named<Tolerance> tolerances(const Named<Array>& /*inputs*/) const override { return {}; }
+
+private:
+    std::unique_ptr<const Routine> gemm_;
+    std::string method_;
+};
+
+RoutineKind edited_gemm(const std::string& method)
+{
+    RoutineKind kind = routine_kinds().at("gemm");
+    kind.make = [method](const Variables& variables, const Device& device) {
+        return std::make_unique<const EditedGemm>(variables, device, method);
+    };
+    return kind;
+}
+
+TEST_CASE("an edit to one method's source outdates the winners of that method alone")
+{
+    for (const std::string method : {"tiled", "mma"}) {
+        const RoutineKind kind = edited_gemm(method);
+        for (WinnerEntry entry : shipped_entries(&kind)) {
+            INFO(title_of(entry.problem));
+            const DispatchRequest request = request_for(kind, entry.problem.variables, entry.problem.device);
+            const auto match = [&] { return Dispatcher({entry}, &kind).choices(request).at(0).match; };
+            CHECK(match() ==
+                  (entry.winner->config.at("method").as_text() == method ? Match::outdated : Match::exact));
+
+            // Without its digest nothing shows that it is current, so it gets none.
+            entry.winner->plan_digest.clear();
+            CHECK(match() == Match::outdated);
+            record_plan(entry, &kind);
+            CHECK(entry.winner->plan_digest.empty());
+        }
+    }
+}
+
+TEST_CASE("hone run takes a winner whose own plan is unchanged, and no other")
+{
+    const ScratchFolder folder;
+    const auto problem = bind_gemm("variables: {m: 512}");
+    const GemmConfig config{GemmMethod::tiled, 64, 64, 4, 4, 16, 4};
+    WinnerEntry entry = entries_with({{problem->info(), config.values()}})[0];
+    record_plan(entry, &routine_kinds().at("gemm"));
+    entry.problem.identity.set("source", "before the edit");
+    const auto is_taken = [&](const RoutineKind& kind) {
+        std::vector<std::string> notices;
+        const auto found =
+            measured_winner(*problem, folder.write("winners.json", format_winners({entry})), &kind, notices);
+        return found && problem->space().values(*found) == config.values();
+    };
+    CHECK(is_taken(edited_gemm("mma")));
+    CHECK_FALSE(is_taken(edited_gemm("tiled")));
+    entry.winner->plan_digest.clear();
+    CHECK_FALSE(is_taken(edited_gemm("mma")));
 }
 
 TEST_CASE("hone tunes the campaign, and gemm then takes the winner")
@@ -277,6 +351,9 @@ TEST_CASE("hone tunes the campaign, and gemm then takes the winner")
     CHECK(choice.match == Match::exact);
     CHECK(prepare_gemm(queue, a.view, b.view, d.view, {.config = choice.config}).match == Match::forced);
     CHECK_CONTAINS(tuned.out, "Best: " + to_string(choice.config));
+
+    const WinnerEntry exported = parse_winners(run_hone(folder, {"export"}).out, "exported").at(0);
+    CHECK(has_current_plan(exported, &routine_kinds().at("gemm")) == true);
 }
 
 TEST_CASE("hone run multiplies the user's arrays")

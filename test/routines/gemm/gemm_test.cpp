@@ -7,6 +7,7 @@
 #include "routines/gemm/gemm_trial.hpp"
 #include "routines/gemm/matrices.hpp"
 #include "routines/gemm/plan.hpp"
+#include "routines/registry.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace hone::detail {

@@ -3,11 +3,11 @@
 #include "base/npy.hpp"
 #include "campaign/fixture.hpp"
 #include "plan/verify/compare.hpp"
+#include "routines/registry.hpp"
 #include "routines/sum/device.hpp"
 #include "routines/sum/plan.hpp"
-#include "routines/sum/routine.hpp"
-#include "runtime/routine_call.hpp"
-#include "runtime/routine_winners.hpp"
+#include "runtime/dispatcher.hpp"
+#include "support/winner_entries.hpp"
 
 namespace hone::detail {
 namespace {
@@ -32,8 +32,8 @@ TEST_CASE("the default sum is in the space, and its groups cover every term, on 
 {
     for (const Device& device : {sum_test_gpu(), sum_test_gpu(48), tested_device().info}) {
         for (const std::int64_t n : {0L, 1L, 1'000'003L, (1L << 33) + 1}) {
-            const auto routine =
-                sum_kind().make(SumProblem{.n = static_cast<std::uint64_t>(n)}.variables(), device);
+            const auto routine = routine_kinds().at("sum").make(
+                SumProblem{.n = static_cast<std::uint64_t>(n)}.variables(), device);
             for (const auto& [name, offered] : routine->parameters())
                 CHECK(std::ranges::count(offered, routine->defaults().at(name)) == 1);
             const SumConfig tuning = SumConfig::of(routine->defaults());
@@ -81,8 +81,10 @@ TEST_CASE("a cheaper method, stored or not, is used only within the error bound"
         {relaxed->info(), SumConfig{SumMethod::naive, 128, 4, 4, 128}.values()}};
     const auto method_at = [&](const std::string& variables) {
         const ProblemInfo info = bind_sum(variables)->info();
-        const auto routine = sum_kind().make(info.variables, info.device);
-        return routine_choices(*routine, info, winners, {}).at(0).config.at("method").as_text();
+        const RoutineKind& kind = routine_kinds().at("sum");
+        const auto choices =
+            Dispatcher(entries_with(winners), &kind).choices(request_for(kind, info.variables, info.device));
+        return choices.at(0).config.at("method").as_text();
     };
     CHECK(method_at("max_error: 1e-3") == "naive");
     CHECK(method_at("max_error: 1e-4, n: 2**25") == "naive");
@@ -94,14 +96,20 @@ TEST_CASE("a cheaper method, stored or not, is used only within the error bound"
 TEST_CASE("the refusal of a method names a max_error that lets it in")
 {
     const auto problem = bind_sum("max_error: 0");
-    const std::string text = sum_kind().make(problem->info().variables, sum_test_gpu())->rules().at(0).text;
+    const std::string text =
+        routine_kinds().at("sum").make(problem->info().variables, sum_test_gpu())->rules().at(0).text;
     for (const auto& [label, method] : {std::pair<std::string, SumMethod>{"kahan ", SumMethod::kahan},
                                         {"pairwise ", SumMethod::pairwise},
                                         {"naive up to ", SumMethod::naive}}) {
         const double bound = std::stod(text.substr(text.find(label) + label.size()));
         const auto allows = [&, tuning = SumConfig{method, 128, 4, 8, 128}](double max_error) {
             const Variables variables = SumProblem{.n = 1 << 24, .max_error = max_error}.variables();
-            return sum_kind().make(variables, sum_test_gpu())->rules().at(0).holds(tuning.values());
+            return routine_kinds()
+                .at("sum")
+                .make(variables, sum_test_gpu())
+                ->rules()
+                .at(0)
+                .holds(tuning.values());
         };
         CHECK(allows(bound));
         CHECK_FALSE(allows(0.97 * bound));

@@ -1,7 +1,7 @@
 #include "base/os/system.hpp"
+#include "routines/registry.hpp"
 #include "routines/sum/device.hpp"
 #include "routines/sum/plan.hpp"
-#include "routines/sum/routine.hpp"
 #include "runtime/prepare.hpp"
 
 namespace hone::detail {
@@ -222,7 +222,8 @@ TEST_CASE("random configurations of every method are right" * doctest::test_suit
         Device device = tested_device().info;
         device.type = i / 16 % 2 == 0 ? "gpu" : "cpu";
         Configuration values;
-        for (const auto& [name, offered] : sum_kind().make(problem.variables(), device)->parameters())
+        for (const auto& [name, offered] :
+             routine_kinds().at("sum").make(problem.variables(), device)->parameters())
             values.set(name, offered.at(name == "method" ? i % 4 : random.below(offered.size())));
         INFO(to_string(values));
         const SumConfig tuning = SumConfig::of(values);

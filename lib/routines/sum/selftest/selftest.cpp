@@ -10,6 +10,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "plan/verify/pairs.hpp"
+#include "routines/registry.hpp"
 #include "routines/sum/selftest/cases.hpp"
 
 namespace hone::detail {
@@ -21,7 +22,7 @@ constexpr std::size_t operand_lanes = 16;
 Program selftest_program(Scalar scalar, const std::vector<CaseGroup>& groups, const std::string& options)
 {
     std::string source(kernel_files().at("compensated.cl"));
-    source += kernel_files().at("selftest.cl");
+    source += sum_files().at("selftest.cl");
     for (const CaseGroup& group : groups) {
         source += fmt::format("kernel void {}(global const terms* operands, global pair* results)\n{{\n",
                               group.name);

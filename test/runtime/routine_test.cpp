@@ -1,9 +1,12 @@
-#include "runtime/routine_call.hpp"
+#include <latch>
+#include <thread>
 
 #include "backend/opencl/devices.hpp"
+#include "routines/registry.hpp"
 #include "runtime/call_cache.hpp"
-#include "runtime/routine_winners.hpp"
+#include "runtime/stored_winners.hpp"
 #include "support/check.hpp"
+#include "support/winner_entries.hpp"
 
 namespace hone::detail {
 namespace {
@@ -34,15 +37,21 @@ public:
 
 Winner paper_winner(const Value& n, int block, int tile, const char* device = "Acme G1")
 {
-    return {.problem = {.name = "paper", .variables = {{"n", n}}, .device = {.name = device}},
+    return {.problem = {.name = "paper",
+                        .variables = {{"n", n}},
+                        .device = {.name = device},
+                        .identity = PaperRoutine{}.identity()},
             .config = {{"block", block}, {"tile", tile}}};
 }
 
 std::vector<std::string> paper_choices(const std::vector<Winner>& winners, const Configuration& forced = {})
 {
+    const RoutineKind kind{.name = "paper", .make = [](const Variables&, const Device&) {
+                               return std::make_unique<const PaperRoutine>();
+                           }};
+    const DispatchRequest request = request_for(kind, {{"n", 100}}, {.name = "Acme G1"}, forced);
     std::vector<std::string> found;
-    for (const Choice& choice :
-         routine_choices(PaperRoutine{}, paper_winner(100, 0, 0).problem, winners, forced))
+    for (const Choice& choice : Dispatcher(entries_with(winners), &kind).choices(request))
         found.push_back(to_string(choice.config) + " " + std::string(to_string(choice.match)));
     return found;
 }
@@ -67,39 +76,44 @@ TEST_CASE("forced values replace a routine's choice, or are refused with the rea
     CHECK_CONTAINS(error_of([] { paper_choices({}, {{"blok", 2}}); }), "no parameter 'blok'");
 }
 
-TEST_CASE("the shipped winners were verified, and are in today's space")
+TEST_CASE("every shipped winner was verified, is not outdated, and is chosen for its own problem")
 {
-    for (const std::string name : {"dot", "expdist", "fft", "sum"}) {
-        const std::string file = name + "_winners.json";
-        const auto entries = parse_winners(shipped_files().at(file), file);
-        REQUIRE(!entries.empty());
-        CHECK(routine_entries(name, "no such.db").size() == entries.size());
-        for (const auto& [info, winner, seed, wrong] : entries) {
+    for (const auto& named : routine_kinds()) {
+        const RoutineKind& kind = named.second;
+        const std::vector<WinnerEntry> entries = shipped_entries(&kind);
+        CHECK(entries.empty() == kind.winners.empty());
+        const Dispatcher dispatcher = Dispatcher::open("no such.db", &kind);
+        for (const WinnerEntry& entry : entries) {
+            const ProblemInfo& info = entry.problem;
             INFO(title_of(info));
-            const Winner& found = winner.value();
-            CHECK(found.verified);
-            const auto routine = routine_kinds().at(name).make(info.variables, info.device);
-            const std::vector<Choice> choices = routine_choices(*routine, info, {&found, 1}, {});
-            REQUIRE(choices.size() == 2);
-            CHECK(choices[0].match != Match::defaults);
-            CHECK(choices[0].config == found.config);
+            CHECK(entry.winner.value().verified);
+            CHECK_MESSAGE(has_current_plan(entry, &kind) == true,
+                          "tune it again, with its script in tools/bench");
+            const Choice choice = dispatcher.choices(request_for(kind, info.variables, info.device)).at(0);
+            CHECK(choice.match == Match::exact);
+            CHECK(choice.config == entry.winner->config);
         }
     }
 }
 
-// Not in CI, since a change to a kernel may need a GPU to pass it.
-TEST_CASE("no shipped winner is outdated" * doctest::test_suite("long"))
+TEST_CASE("a value that is being made holds up no other, and one that failed is made again")
 {
-    for (const auto& [name, kind] : routine_kinds()) {
-        const std::vector<Winner> winners = winners_of(shipped_entries(name));
-        CHECK(!winners.empty());
-        for (const Winner& winner : winners) {
-            const ProblemInfo& info = winner.problem;
-            INFO(title_of(info));
-            for (const auto& [part, present] : identity_of(*kind.make(info.variables, info.device)))
-                CHECK(info.identity.at(part) == present);
-        }
-    }
+    OnceMap<int, int> values;
+    std::latch started(1), may_finish(1);
+    std::thread slow([&] {
+        (void)values.get(1, [&] {
+            started.count_down();
+            may_finish.wait();
+            return 10;
+        });
+    });
+    started.wait();
+    CHECK(values.get(2, [] { return 20; }) == 20);
+    may_finish.count_down();
+    CHECK(values.get(1, [] { return 11; }) == 10);
+    slow.join();
+    CHECK_THROWS_AS((void)values.get(3, []() -> int { throw InputError("damaged"); }), InputError);
+    CHECK(values.get(3, [] { return 30; }) == 30);
 }
 
 TEST_CASE("an application's buffer must exist, be large enough, be of this context and allow the access")

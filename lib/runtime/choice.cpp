@@ -1,0 +1,42 @@
+#include "hone/choice.hpp"
+
+#include <fmt/format.h>
+
+namespace hone {
+
+std::string_view to_string(Match match)
+{
+    switch (match) {
+    case Match::forced: return "forced";
+    case Match::exact: return "exact";
+    case Match::nearest_size: return "nearest_size";
+    case Match::similar_device: return "similar_device";
+    case Match::outdated: return "outdated";
+    case Match::defaults: break;
+    }
+    return "defaults";
+}
+
+std::string to_string(const Choice& choice)
+{
+    const std::string size = choice.tuned_variables.empty() ? "" : " at " + to_string(choice.tuned_variables);
+    const auto reason = [&]() -> std::string {
+        switch (choice.match) {
+        case Match::forced: return "forced by the caller";
+        case Match::exact: return "the best for this device and size";
+        case Match::nearest_size: return fmt::format("the best{}, the nearest size", size);
+        case Match::similar_device:
+            return fmt::format("the best{} on {}, a similar device", size, choice.tuned_device);
+        case Match::outdated:
+            return fmt::format("the best{} on {} before the kernel changed", size, choice.tuned_device);
+        case Match::defaults: break;
+        }
+        return "the defaults: no stored winner applies";
+    };
+    return fmt::format("{} ({}{}{})", to_string(choice.config), reason(),
+                       choice.provisional ? "; provisional: it has not met the final checks" : "",
+                       choice.missing_database.empty() ? ""
+                                                       : "; there is no database " + choice.missing_database);
+}
+
+}  // namespace hone
