@@ -36,6 +36,7 @@ hone_cli = executable(
     'cli/run.cpp',
     'cli/runs.cpp',
     'cli/selection.cpp',
+    'cli/selection_results.cpp',
     'cli/selftest.cpp',
     'cli/terminal.cpp',
     'cli/tune.cpp',

@@ -6,7 +6,8 @@
 #include <charconv>
 #include <cstring>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <yaml-cpp/yaml.h>
 
 #include "base/text.hpp"
 #include "hone/error.hpp"
@@ -22,115 +23,43 @@ constexpr std::array<std::string_view, 11> npy_codes{"i1", "u1", "i2", "u2", "i4
                                                      "i8", "u8", "f2", "f4", "f8"};
 
 struct NpyHeader {
-    std::optional<std::string> descr;
-    std::optional<bool> is_fortran;
-    std::optional<Shape> shape;
+    std::string descr;
+    bool is_fortran = false;
+    Shape shape;
 };
 
-/// Reads the Python dictionary that describes the array.
-class NpyHeaderReader {
-public:
-    explicit NpyHeaderReader(std::string_view text) : rest_(text) {}
-
-    NpyHeader read()
-    {
-        NpyHeader header;
-        expect("{");
-        read_items("}", [&] {
-            const std::string key = quoted();
-            expect(":");
-            if (key == "descr" && !header.descr)
-                header.descr = descr();
-            else if (key == "fortran_order" && !header.is_fortran)
-                header.is_fortran = boolean();
-            else if (key == "shape" && !header.shape)
-                header.shape = shape();
-            else
-                damaged("it has an unknown or repeated key");
-        });
-        if (!header.descr || !header.is_fortran || !header.shape || !trim(rest_).empty())
-            damaged("it must hold descr, fortran_order and shape, and nothing else");
-        return header;
-    }
-
-private:
-    [[noreturn]] static void damaged(std::string_view cause)
-    {
+void require_of_header(bool holds, std::string_view cause)
+{
+    if (!holds)
         throw InputError(fmt::format("the .npy header is damaged: {}", cause));
-    }
+}
 
-    bool accept(std::string_view word)
-    {
-        rest_ = trim(rest_);
-        if (!rest_.starts_with(word))
-            return false;
-        rest_.remove_prefix(word.size());
-        return true;
+/// It is a Python dictionary, which is YAML once its tuples have square brackets.
+NpyHeader read_npy_header(std::string text)
+try {
+    constexpr std::size_t max_dimensions = 64;  // NumPy's own limit
+    require_of_header(text.size() < 1 << 16 && text.starts_with('{') && text.ends_with('}'),
+                      "it is not a short dictionary");
+    std::ranges::replace(text, '(', '[');
+    std::ranges::replace(text, ')', ']');
+    const YAML::Node keys = YAML::Load(text);
+    require_of_header(keys.size() == 3 && keys["descr"] && keys["fortran_order"] && keys["shape"],
+                      "it must hold descr, fortran_order and shape, and nothing else");
+    if (keys["descr"].IsSequence())
+        throw InputError("the array holds records with named fields; save each field as its own array");
+    NpyHeader header{keys["descr"].as<std::string>(), keys["fortran_order"].as<bool>()};
+    for (const std::string& side : keys["shape"].as<std::vector<std::string>>()) {
+        // Python 2 wrote an L after a long integer.
+        const char* end = side.data() + side.size() - (side.ends_with('L') ? 1 : 0);
+        const auto [stop, error] = std::from_chars(side.data(), end, header.shape.emplace_back());
+        require_of_header(error == std::errc{} && stop == end && header.shape.size() <= max_dimensions,
+                          "the shape is not a short list of sizes");
     }
-
-    void expect(std::string_view word)
-    {
-        if (!accept(word))
-            damaged(fmt::format("'{}' is missing", word));
-    }
-
-    template <class ReadItem>
-    void read_items(std::string_view end, ReadItem read_item)
-    {
-        while (!accept(end)) {
-            read_item();
-            if (!accept(",")) {
-                expect(end);
-                return;
-            }
-        }
-    }
-
-    std::string quoted()
-    {
-        const std::string_view quote = accept("'") ? "'" : accept("\"") ? "\"" : "";
-        const std::size_t end = rest_.find(quote);
-        if (quote.empty() || end == std::string_view::npos)
-            damaged("a quote is missing");
-        std::string text(rest_.substr(0, end));
-        rest_.remove_prefix(end + 1);
-        return text;
-    }
-
-    std::string descr()
-    {
-        if (accept("["))
-            throw InputError("the array holds records with named fields; save each field as its own array");
-        return quoted();
-    }
-
-    bool boolean()
-    {
-        if (accept("True"))
-            return true;
-        expect("False");
-        return false;
-    }
-
-    Shape shape()
-    {
-        constexpr std::size_t max_dimensions = 64;  // NumPy's own limit
-        Shape sides;
-        expect("(");
-        read_items(")", [&] {
-            std::uint64_t side = 0;
-            const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), side);
-            if (error != std::errc{} || sides.size() == max_dimensions)
-                damaged("the shape is not a short list of sizes");
-            rest_.remove_prefix(end - rest_.data());
-            accept("L");  // Python 2 wrote this after a long integer
-            sides.push_back(side);
-        });
-        return sides;
-    }
-
-    std::string_view rest_;
-};
+    return header;
+} catch (const YAML::Exception& error) {
+    throw InputError(
+        fmt::format("the .npy header is damaged: {} at character {}", error.msg, error.mark.pos + 1));
+}
 
 DataType npy_type(std::string_view descr)
 {
@@ -209,21 +138,21 @@ bool is_npy(std::string_view bytes)
 
 Array parse_npy(std::string_view bytes)
 {
-    const NpyHeader header = NpyHeaderReader(take_npy_header(bytes)).read();
-    const DataType type = npy_type(*header.descr);
-    const std::uint64_t wanted = element_count(*header.shape) * type.size_bytes();
+    const NpyHeader header = read_npy_header(std::string(trim(take_npy_header(bytes))));
+    const DataType type = npy_type(header.descr);
+    const std::uint64_t wanted = element_count(header.shape) * type.size_bytes();
     if (bytes.size() != wanted)
         throw InputError(fmt::format("the file {}: its header promises {} bytes of data, and {} follow",
                                      bytes.size() < wanted ? "is cut short" : "holds more than one array",
                                      wanted, bytes.size()));
 
-    Array array = Array::zeros(type, *header.shape);
-    if (*header.is_fortran)
+    Array array = Array::zeros(type, header.shape);
+    if (header.is_fortran)
         copy_from_fortran_order(bytes, array);
     else
         std::ranges::copy(std::as_bytes(std::span(bytes)), array.bytes.begin());
 
-    if (header.descr->starts_with(is_little_endian ? '>' : '<')) {
+    if (header.descr.starts_with(is_little_endian ? '>' : '<')) {
         const auto size = static_cast<std::ptrdiff_t>(size_bytes(type.scalar));
         for (auto scalar = array.bytes.begin(); scalar != array.bytes.end(); scalar += size)
             std::reverse(scalar, scalar + size);
@@ -241,13 +170,9 @@ std::string format_npy(const Array& array)
     else if (type.lanes > 1)
         shape.push_back(type.lanes);
 
-    std::vector<std::string> sides;
-    sides.reserve(shape.size());
-    for (const std::uint64_t side : shape)
-        sides.push_back(std::to_string(side));
     const char order = size_bytes(type.scalar) == 1 ? '|' : is_little_endian ? '<' : '>';
     std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order,
-                                     code, join(sides, ", "), sides.size() == 1 ? "," : "");
+                                     code, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
     // The data start at a multiple of 64 bytes, so that the file can be mapped.
     header.append(63 - (npy_magic.size() + 4 + header.size()) % 64, ' ').append("\n");
 

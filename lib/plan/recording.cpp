@@ -46,4 +46,12 @@ std::size_t ValueHash::operator()(const Value& value) const
     return hash;
 }
 
+ValueIndex index_values(const Parameter& parameter)
+{
+    ValueIndex indices;
+    for (std::uint32_t index = 0; const Value& value : parameter.values)
+        indices.emplace(value, index++);
+    return indices;
+}
+
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -66,5 +67,9 @@ void rank_by(const std::vector<Objective>& chosen, std::vector<Result>& results,
 struct ValueHash {
     [[nodiscard]] std::size_t operator()(const Value& value) const;
 };
+
+/// Finds a parameter's values in constant time, however many it has.
+using ValueIndex = std::unordered_map<Value, std::uint32_t, ValueHash>;
+[[nodiscard]] ValueIndex index_values(const Parameter& parameter);
 
 }  // namespace hone::detail

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "space/expr/builtins.hpp"
-#include "space/expr/inputs.hpp"
 #include "space/expr/machine.hpp"
 
 namespace hone::detail {

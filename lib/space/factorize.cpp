@@ -1,9 +1,9 @@
-#include "space/factorize.hpp"
-
 #include <algorithm>
 #include <numeric>
 
 #include <fmt/format.h>
+
+#include "space/factor.hpp"
 
 namespace hone::detail {
 namespace {

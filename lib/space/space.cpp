@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
-#include "space/factorize.hpp"
+#include "space/factor.hpp"
 #include "space/listing.hpp"
 
 namespace hone::detail {
@@ -50,7 +50,6 @@ struct Space::State {
     ConstraintIds all_constraints;
     std::vector<std::vector<std::size_t>> groups;
     double count = 1;
-    bool is_count_exact = true;
 
     std::optional<Listing> listing;
     Factors factors;                       ///< only without a listing
@@ -121,14 +120,13 @@ Space::Space(std::vector<Parameter> parameters, std::vector<Constraint> constrai
     state->factor_of.resize(state->parameters.size());
     for (const auto& factor : factors) {
         state->count *= factor->count();
-        state->is_count_exact &= factor->is_exact();
         state->groups.emplace_back();
         for (const Level& level : factor->group().levels) {
             state->groups.back().push_back(level.parameter);
             state->factor_of[level.parameter] = factor.get();
         }
     }
-    if (state->is_count_exact && state->count <= max_listed) {
+    if (std::ranges::all_of(factors, &Factor::is_exact) && state->count <= max_listed) {
         ValueIndices config(state->parameters.size());
         list_product(factors, config, state->listing.emplace(state->parameters));
         state->listing->finish();

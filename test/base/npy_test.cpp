@@ -82,7 +82,8 @@ TEST_CASE("a .npy file that cannot be used is refused with the cause")
     CHECK_CONTAINS(error(npy_file("'<U3'", "(1,)", "")), "text");
     CHECK_CONTAINS(error(npy_file("'<f16'", "(1,)", "")), "wider than a double");
     CHECK_CONTAINS(error(npy_file("[('x', '<f4')]", "(1,)", "")), "named fields");
-    CHECK_CONTAINS(error(npy_file("'<f4'", "(-1,)", "")), "damaged");
+    for (const char* shape : {"(-1,)", "(1x,)", "((1,),)", "1", "(1,", "(1,), 'shape': (1,)", "(1,), 'x': 1"})
+        CHECK_CONTAINS(error(npy_file("'<f4'", shape, "abcd")), "damaged");
     CHECK_CONTAINS(error(npy_file("'<f4'", "(4294967296, 4294967296)", "")), "more elements");
 }
 

@@ -112,10 +112,10 @@ std::vector<std::string> export_format_names()
 /// What --format says, else the output's name, else --json. Empty if none tells.
 std::string wanted_format(const ExportFlags& flags)
 {
+    static const Named<std::string> released_spellings{{"c", "header"}, {"kernel_tuner", "kernel-tuner"}};
     if (flags.format)
-        return flags.format == "c"              ? "header"
-               : flags.format == "kernel_tuner" ? "kernel-tuner"
-                                                : *flags.format;
+        return released_spellings.contains(*flags.format) ? released_spellings.at(*flags.format)
+                                                          : *flags.format;
     for (const ExportFormat& format : export_formats())
         for (const std::string& ending : format.endings)
             if (to_lower(flags.output).ends_with(ending))

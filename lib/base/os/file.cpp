@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 
 #include "base/os/descriptor.hpp"
+#include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "hone/error.hpp"
 
@@ -133,9 +134,7 @@ std::uint64_t free_disk_bytes(std::filesystem::path path)
 
 TemporaryFolder::TemporaryFolder(std::string_view prefix)
 {
-    const char* parent = std::getenv("TMPDIR");
-    std::string name =
-        fmt::format("{}/{}-XXXXXX", parent != nullptr && *parent != 0 ? parent : "/tmp", prefix);
+    std::string name = fmt::format("{}/{}-XXXXXX", environment_variable("TMPDIR").value_or("/tmp"), prefix);
     if (::mkdtemp(name.data()) == nullptr)
         throw MachineError(
             fmt::format("cannot make the temporary folder {}: {}", name, std::strerror(errno)));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -33,7 +32,7 @@ private:
     struct Column {
         Parameter parameter;
         std::size_t declared_count = 0;
-        std::unordered_map<Value, std::uint32_t, ValueHash> places;
+        ValueIndex places;
 
         std::uint32_t place_of(const Value& value);
     };

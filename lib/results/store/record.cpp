@@ -27,10 +27,8 @@ Winner winner_from(const ProblemInfo& info, const Configuration& config, const O
         .doubts = outcome.doubts};
 }
 
-std::optional<Winner> ranking_winner(const ProblemInfo& info, const Ranking& ranking)
+Winner ranking_winner(const ProblemInfo& info, const Ranking& ranking)
 {
-    if (ranking.empty())
-        return std::nullopt;
     const Finalist& first = ranking.front();
     Winner winner = winner_from(info, first.config, first.outcome);
     if (first.high_ms > 0)

@@ -2,5 +2,4 @@ sources = files(
   'prior.cpp',
   'replay.cpp',
   'score.cpp',
-  'value_index.cpp',
 )

@@ -5,29 +5,24 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "search/replay/value_index.hpp"
 
 namespace hone::detail {
 namespace {
 
-struct ForeignResult {
-    const Configuration* config;
-    const Outcome* outcome;
-};
-
 /// Carries configurations of another problem into a space.
 class Projection {
 public:
-    Projection(std::span<const ForeignResult> results, const Space& space) : space_(space)
+    template <class Result>
+    Projection(std::span<const Result> results, const Space& space) : space_(space)
     {
         for (const Parameter& parameter : space.parameters()) {
             const bool is_free = parameter.values.size() > 1;
             // A fixed parameter with another value there is what makes it another problem.
-            const bool is_shared = std::ranges::any_of(results, [&](const ForeignResult& result) {
-                const Value* value = result.config->find(parameter.name);
+            const bool is_shared = std::ranges::any_of(results, [&](const Result& result) {
+                const Value* value = result.config.find(parameter.name);
                 return value != nullptr && (is_free || *value == parameter.values[0]);
             });
-            indices_.push_back(is_shared ? std::optional(ValueIndex(parameter)) : std::nullopt);
+            indices_.push_back(is_shared ? index_values(parameter) : ValueIndex());
             free_count_ += is_free ? 1 : 0;
             if (is_free && !is_shared)
                 missing_.push_back(parameter.name);
@@ -43,11 +38,11 @@ public:
         ValueIndices config(parameters.size());
         std::vector<std::size_t> open;
         for (std::size_t i = 0; i < parameters.size(); ++i) {
-            const Value* value = indices_[i] ? values.find(parameters[i].name) : nullptr;
+            const Value* value = indices_[i].empty() ? nullptr : values.find(parameters[i].name);
             if (value == nullptr)
                 open.push_back(i);
-            else if (const auto index = indices_[i]->find(*value))
-                config[i] = *index;
+            else if (const auto index = indices_[i].find(*value); index != indices_[i].end())
+                config[i] = index->second;
             else
                 return std::nullopt;
         }
@@ -64,38 +59,34 @@ public:
 
 private:
     const Space& space_;
-    std::vector<std::optional<ValueIndex>> indices_;  ///< of the shared parameters
+    std::vector<ValueIndex> indices_;  ///< empty for a parameter that is not shared
     std::vector<std::string> missing_;
     std::size_t free_count_ = 0;
 };
 
-Prior project_all(std::span<const ForeignResult> results, const Projection& projection,
-                  const Objective& objective)
+template <class Result>
+Prior project_all(std::span<const Result> results, const Projection& projection, const Objective& objective)
 {
     Prior prior;
     std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> places;
     const std::vector objectives{objective};
-    for (const ForeignResult& result : results) {
-        const std::optional<ValueIndices> config = projection.project(*result.config);
+    for (const Result& result : results) {
+        const std::optional<ValueIndices> config = projection.project(result.config);
         if (!config)
             continue;
         const auto [place, is_new] = places.try_emplace(*config, prior.points.size());
         if (is_new)
             prior.points.push_back({*config});
         std::optional<double>& best = prior.points[place->second].cost;
-        for (const double cost : costs_of(*result.outcome, objectives))
+        for (const double cost : costs_of(result.outcome, objectives))
             best = std::min(best.value_or(cost), cost);
     }
     return prior;
 }
 
 template <class Result>
-PriorMatch match_results(std::span<const Result> given, const Space& space, const Objective& objective)
+PriorMatch match_results(std::span<const Result> results, const Space& space, const Objective& objective)
 {
-    std::vector<ForeignResult> results;
-    results.reserve(given.size());
-    for (const Result& result : given)
-        results.push_back({&result.config, &result.outcome});
     if (results.empty())
         return {.remark = "is not used as a prior: it holds no results"};
     const Projection projection(results, space);
@@ -104,8 +95,8 @@ PriorMatch match_results(std::span<const Result> given, const Space& space, cons
         return {.remark = "is not used as a prior: it says nothing about " + missing};
 
     MeasuredNames names;
-    for (const ForeignResult& result : results)
-        names.add(*result.outcome);
+    for (const Result& result : results)
+        names.add(result.outcome);
     const bool has_objective = names.contains(objective.name);
     if (!has_objective && !names.contains("time") && !names.list().empty())
         return {.remark = fmt::format("is not used as a prior: it has only {}, and no '{}'",

@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "search/replay/value_index.hpp"
-
 namespace hone::detail {
 namespace {
 
@@ -15,17 +13,18 @@ std::vector<ValueIndices> recorded_configs(const Recording& recording)
 {
     if (recording.entries.empty())
         throw InputError("the recording holds no results");
-    const std::vector<ValueIndex> indices(recording.parameters.begin(), recording.parameters.end());
+    std::vector<ValueIndex> indices;
+    std::ranges::transform(recording.parameters, std::back_inserter(indices), index_values);
     std::vector<ValueIndices> configs;
     configs.reserve(recording.entries.size());
     for (const RecordedResult& entry : recording.entries) {
         ValueIndices& config = configs.emplace_back(indices.size());
         for (std::size_t i = 0; i < indices.size(); ++i) {
             const auto index = indices[i].find(entry.config.at(recording.parameters[i].name));
-            if (!index)
+            if (index == indices[i].end())
                 throw InputError(fmt::format("the result for {} has a value that '{}' does not list",
                                              to_string(entry.config), recording.parameters[i].name));
-            config[i] = *index;
+            config[i] = index->second;
         }
     }
     return configs;

@@ -6,19 +6,10 @@ namespace {
 
 class BruteForce final : public StepwiseStrategy {
 public:
-    explicit BruteForce(const StrategySetup& setup) : StepwiseStrategy(setup), next_(space().first()) {}
+    explicit BruteForce(const StrategySetup& setup) : StepwiseStrategy(setup) {}
 
 private:
-    std::optional<ValueIndices> propose() override
-    {
-        while (next_ && is_visited(*next_))
-            next_ = space().next(*next_);
-        return next_;
-    }
-
-    void learn(const ValueIndices&, const std::vector<double>&) override {}
-
-    std::optional<ValueIndices> next_;
+    std::optional<ValueIndices> propose() override { return first_unvisited(); }
 };
 
 }  // namespace

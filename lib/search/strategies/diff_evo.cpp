@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "search/strategies/coordinates.hpp"
 #include "search/strategies/methods.hpp"
 #include "search/strategies/stepwise.hpp"
 
@@ -71,7 +70,7 @@ private:
         for (std::size_t step = 0; step < genes.size(); ++step) {
             const std::size_t gene = genes[(start + step) % genes.size()];
             if (step == 0 || random().chance(crossover_rate_))
-                trial[gene] = nearest_index(mutant[gene], space().parameters()[gene]);
+                trial[gene] = nearest_index(gene, mutant[gene]);
             else if (method_.ends_with("exp"))
                 break;
         }

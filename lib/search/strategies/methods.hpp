@@ -7,21 +7,11 @@
 
 namespace hone::detail {
 
-// Each is defined in the file of its name, and reads the options that it knows.
+/// Reads the options that it knows.
+using MakeStrategy = std::unique_ptr<Strategy>(const StrategySetup& setup, StrategyOptions& options);
 
-[[nodiscard]] std::unique_ptr<Strategy> make_auto(const StrategySetup& setup, StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_brute_force(const StrategySetup& setup,
-                                                         StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_random_sample(const StrategySetup& setup,
-                                                           StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_genetic_algorithm(const StrategySetup& setup,
-                                                               StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_diff_evo(const StrategySetup& setup, StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_simulated_annealing(const StrategySetup& setup,
-                                                                 StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_pso(const StrategySetup& setup, StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_greedy_ils(const StrategySetup& setup, StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_nsga2(const StrategySetup& setup, StrategyOptions& options);
-[[nodiscard]] std::unique_ptr<Strategy> make_bayes_opt(const StrategySetup& setup, StrategyOptions& options);
+/// Each is defined in the file of its name.
+MakeStrategy make_auto, make_brute_force, make_random_sample, make_genetic_algorithm, make_diff_evo,
+    make_simulated_annealing, make_pso, make_greedy_ils, make_nsga2, make_bayes_opt;
 
 }  // namespace hone::detail

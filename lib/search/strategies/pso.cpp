@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "search/strategies/coordinates.hpp"
 #include "search/strategies/methods.hpp"
 #include "search/strategies/stepwise.hpp"
 
@@ -65,14 +64,13 @@ private:
     {
         ValueIndices next = particle.position;
         for (const std::size_t i : free_parameters()) {
-            const Parameter& parameter = space().parameters()[i];
             const double here = particle.position[i];
             const double own = own_pull_ * random().uniform() * (particle.best.config[i] - here);
             const double swarm = swarm_pull_ * random().uniform() * (best_->config[i] - here);
-            const auto limit = static_cast<double>(parameter.values.size());
+            const auto limit = static_cast<double>(space().parameters()[i].values.size());
             particle.velocity[i] = std::clamp(inertia_ * particle.velocity[i] + own + swarm, -limit, limit);
             // Rounding at random lets a small velocity move a parameter of few values.
-            next[i] = nearest_index(here + particle.velocity[i] + random().uniform(-0.5, 0.5), parameter);
+            next[i] = nearest_index(i, here + particle.velocity[i] + random().uniform(-0.5, 0.5));
         }
         return next;
     }

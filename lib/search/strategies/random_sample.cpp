@@ -10,7 +10,6 @@ public:
 
 private:
     std::optional<ValueIndices> propose() override { return random_unvisited(); }
-    void learn(const ValueIndices&, const std::vector<double>&) override {}
 };
 
 }  // namespace

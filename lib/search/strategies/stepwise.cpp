@@ -1,5 +1,8 @@
 #include "search/strategies/stepwise.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace hone::detail {
 
 StepwiseStrategy::StepwiseStrategy(const StrategySetup& setup)
@@ -42,7 +45,12 @@ std::optional<double> StepwiseStrategy::known_cost(const ValueIndices& config) c
 
 std::optional<ValueIndices> StepwiseStrategy::random_unvisited()
 {
-    return space_.is_listed() ? draw_from_list() : draw_unlisted();
+    if (space_.is_listed())
+        return draw_from_list();
+    for (int attempt = 0; attempt < 32; ++attempt)
+        if (ValueIndices config = space_.sample(random_); !is_visited(config))
+            return config;
+    return first_unvisited();
 }
 
 std::optional<ValueIndices> StepwiseStrategy::draw_from_list()
@@ -63,14 +71,17 @@ std::optional<ValueIndices> StepwiseStrategy::draw_from_list()
     return std::nullopt;
 }
 
-std::optional<ValueIndices> StepwiseStrategy::draw_unlisted()
+std::optional<ValueIndices> StepwiseStrategy::first_unvisited()
 {
-    for (int attempt = 0; attempt < 32; ++attempt)
-        if (ValueIndices config = space_.sample(random_); !is_visited(config))
-            return config;
     while (sweep_ && is_visited(*sweep_))
         sweep_ = space_.next(*sweep_);
     return sweep_;
+}
+
+std::uint32_t StepwiseStrategy::nearest_index(std::size_t parameter, double position) const
+{
+    const auto last = static_cast<double>(space_.parameters()[parameter].values.size() - 1);
+    return static_cast<std::uint32_t>(std::round(std::clamp(position, 0.0, last)));
 }
 
 ValueIndices StepwiseStrategy::mutate(const ValueIndices& config)

@@ -38,7 +38,7 @@ protected:
     [[nodiscard]] virtual std::optional<ValueIndices> propose() = 0;
 
     /// Called once for a configuration, which may not have been proposed. `costs` is empty if it failed.
-    virtual void learn(const ValueIndices& config, const std::vector<double>& costs) = 0;
+    virtual void learn(const ValueIndices& /*config*/, const std::vector<double>& /*costs*/) {}
 
     [[nodiscard]] const Space& space() const { return space_; }
     [[nodiscard]] Random& random() { return random_; }
@@ -50,10 +50,14 @@ protected:
     /// Nothing until it is told.
     [[nodiscard]] std::optional<double> known_cost(const ValueIndices& config) const;
 
+    /// The index of the parameter's value that is nearest to a fractional index.
+    [[nodiscard]] std::uint32_t nearest_index(std::size_t parameter, double position) const;
+
     /// The parameters that have more than one value.
     [[nodiscard]] const std::vector<std::size_t>& free_parameters() const { return free_parameters_; }
 
     /// Nothing when none is left.
+    [[nodiscard]] std::optional<ValueIndices> first_unvisited();
     [[nodiscard]] std::optional<ValueIndices> random_unvisited();
 
     /// A valid configuration that differs in one parameter, or in few where the constraints leave no such.
@@ -64,7 +68,6 @@ protected:
 
 private:
     std::optional<ValueIndices> draw_from_list();
-    std::optional<ValueIndices> draw_unlisted();
 
     Space space_;
     Random random_;
@@ -74,7 +77,7 @@ private:
     /// A Fisher-Yates shuffle of the list that stores only the places it has changed.
     std::unordered_map<std::size_t, std::size_t> shuffled_;
     std::size_t drawn_ = 0;
-    /// In an unlisted space, everything before this is visited.
+    /// Everything before this is visited.
     std::optional<ValueIndices> sweep_;
 };
 

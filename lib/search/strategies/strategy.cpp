@@ -14,7 +14,7 @@ namespace {
 
 struct NamedMethod {
     const char* name;
-    std::unique_ptr<Strategy> (*make)(const StrategySetup&, StrategyOptions&);
+    MakeStrategy* make;
 };
 
 constexpr std::array named_methods{

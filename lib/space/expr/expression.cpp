@@ -11,7 +11,6 @@
 
 #include "space/expr/binder.hpp"
 #include "space/expr/ieee_arithmetic.hpp"
-#include "space/expr/inputs.hpp"
 #include "space/expr/machine.hpp"
 #include "space/expr/watch.hpp"
 
@@ -23,15 +22,6 @@ constexpr double max_steps_for_array = 1e11;
 /// The work that a thread takes at a time, about a millisecond's.
 constexpr double steps_per_share = 250'000;
 constexpr unsigned max_threads = 32;
-
-void add_inputs(const Node& node, TreeInputs& inputs)
-{
-    inputs.register_count = std::max(inputs.register_count, node.place + 1);
-    if (node.op == Op::slot || node.op == Op::array)
-        (node.op == Op::slot ? inputs.slots : inputs.arrays).emplace(node.name, &node);
-    for (const NodePtr& child : node.children)
-        add_inputs(*child, inputs);
-}
 
 std::size_t values_held_by(const Node& node, bool is_root)
 {
@@ -222,20 +212,7 @@ private:
     std::size_t failed_share_ = 0;
 };
 
-NodePtr lone_constant(const Value& value, Location where)
-{
-    const auto source = std::make_shared<const FormulaText>(FormulaText{literal_of(value), std::move(where)});
-    return make_constant(value, {source, 0, source->text.size()});
-}
-
 }  // namespace
-
-TreeInputs inputs_of(const Node& root)
-{
-    TreeInputs inputs;
-    add_inputs(root, inputs);
-    return inputs;
-}
 
 struct Expression::State {
     NodePtr root;
@@ -248,13 +225,16 @@ struct Expression::State {
 
 Expression::Expression(const Value& value, Location where)
 {
-    const NodePtr root = lone_constant(value, std::move(where));
+    const auto source = std::make_shared<const FormulaText>(FormulaText{literal_of(value), std::move(where)});
+    const NodePtr root = make_constant(value, {source, 0, source->text.size()});
     *this = Expression(root, root->span);
 }
 
-Expression::Expression(const NodePtr& root, const TextSpan& origin)
+Expression::Expression(const NodePtr& root, const TextSpan& origin, const Allowance* allowance)
 {
     State state{root, origin, inputs_of(*root)};
+    if (allowance != nullptr)
+        state.allowance = *allowance;
     for (const auto& slot : state.inputs.slots)
         state.slots.push_back(slot.first);
     for (const auto& array : state.inputs.arrays)
@@ -287,11 +267,7 @@ Expression Expression::folded_with(const Named<Array>& arrays) const
         return *this;
     const IeeeArithmetic ieee;
     const Allowance allowance = allowance_for(state_->inputs, arrays);
-    Expression folded(fold_arrays(*root(), arrays, allowance), state_->origin);
-    State state = *folded.state_;
-    state.allowance = allowance;
-    folded.state_ = std::make_shared<const State>(std::move(state));
-    return folded;
+    return {fold_arrays(*root(), arrays, allowance), state_->origin, &allowance};
 }
 
 std::size_t Expression::values_held() const

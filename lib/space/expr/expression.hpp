@@ -20,6 +20,7 @@
 
 namespace hone::detail {
 
+struct Allowance;
 struct Node;
 struct TextSpan;
 class Scope;
@@ -70,7 +71,8 @@ public:
 
 private:
     friend class Formula;
-    Expression(const std::shared_ptr<const Node>& root, const TextSpan& origin);
+    Expression(const std::shared_ptr<const Node>& root, const TextSpan& origin,
+               const Allowance* allowance = nullptr);
 
     struct State;
     std::shared_ptr<const State> state_;
@@ -113,7 +115,6 @@ public:
     /// The names that it reads, each once, in the order written: "block", "device.name". Functions and loop
     /// variables are not among them. `pi`, `e`, `inf` and `nan` are, as a scope may give them other meanings.
     [[nodiscard]] std::vector<std::string> names() const;
-    [[nodiscard]] bool reads_device() const;
 
     /// Throws, suggesting the nearest, on a name that is not in `known`, a field of `device` or a built-in
     /// constant. `context` completes "unknown name 'blok' in ...", as "a constraint" does.

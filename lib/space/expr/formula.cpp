@@ -47,13 +47,6 @@ std::vector<std::string> Formula::names() const
     return names;
 }
 
-bool Formula::reads_device() const
-{
-    const std::vector<std::string> read = names();
-    return std::any_of(read.begin(), read.end(),
-                       [](const std::string& name) { return name.starts_with("device."); });
-}
-
 void Formula::check_names(std::span<const std::string> known, std::string_view context) const
 {
     static const std::vector<std::string> device_names = [] {

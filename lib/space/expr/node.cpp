@@ -23,6 +23,15 @@ std::optional<std::size_t> start_on_line(const FormulaText& source, std::size_t 
     return start != std::string::npos ? std::optional(start) : std::nullopt;
 }
 
+void add_inputs(const Node& node, TreeInputs& inputs)
+{
+    inputs.register_count = std::max(inputs.register_count, node.place + 1);
+    if (node.op == Op::slot || node.op == Op::array)
+        (node.op == Op::slot ? inputs.slots : inputs.arrays).emplace(node.name, &node);
+    for (const NodePtr& child : node.children)
+        add_inputs(*child, inputs);
+}
+
 }  // namespace
 
 Location TextSpan::location() const
@@ -97,13 +106,21 @@ NodePtr make_constant(Value value, TextSpan span)
     return make_node(std::move(node));
 }
 
+TreeInputs inputs_of(const Node& root)
+{
+    TreeInputs inputs;
+    add_inputs(root, inputs);
+    return inputs;
+}
+
 std::string_view symbol_of(Op op)
 {
-    constexpr std::array<std::string_view, 27> symbols{
+    constexpr std::array<std::string_view, 27> spellings{
         "-", "+", "~", "not", "+", "-",  "*",  "/",  "//", "%",      "**", "<<",  ">>", "&",
         "|", "^", "<", "<=",  ">", ">=", "==", "!=", "in", "not in", "",   "and", "or"};
     const bool is_operator = op >= Op::negate && op <= Op::logical_or;
-    return is_operator ? symbols.at(static_cast<std::size_t>(op) - static_cast<std::size_t>(Op::negate)) : "";
+    return is_operator ? spellings.at(static_cast<std::size_t>(op) - static_cast<std::size_t>(Op::negate))
+                       : "";
 }
 
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -130,6 +131,15 @@ struct Node {
 /// Measures the node, and refuses one so large or deep that it could exhaust time or the stack.
 [[nodiscard]] NodePtr make_node(Node node);
 [[nodiscard]] NodePtr make_constant(Value value, TextSpan span);
+
+/// What a bound tree reads: a node for each name.
+struct TreeInputs {
+    std::map<std::string, const Node*> slots;
+    std::map<std::string, const Node*> arrays;
+    std::size_t register_count = 0;
+};
+
+[[nodiscard]] TreeInputs inputs_of(const Node& root);
 
 [[nodiscard]] inline bool is_comparison(Op op)
 {

@@ -221,6 +221,22 @@ TEST_CASE("KTT's T4 files name their device, and spell numbers as text")
     CHECK(recording.entries.at(0).config == Configuration{{"block", 32}, {"type", "half"}});
 }
 
+TEST_CASE("members that follow the records count as much as those before them")
+{
+    const Recording recording = read_text(
+        R"({"tune_params_keys": ["w"], "cache": {"1": {"w": 1, "time": 2, "rate": 3}}, "objective": "rate",
+            "objective_higher_is_better": true})");
+    REQUIRE(recording.entries.size() == 1);
+    CHECK(recording.entries[0].outcome.costs == std::vector{-3.0});
+}
+
+TEST_CASE("a cache with Hone's name where a database has it is still a cache")
+{
+    const std::string start = R"({"tune_params_keys": ["w"], "kernel_name":)";
+    const std::string text = start + std::string(67 - start.size(), ' ') + R"("Hone", "cache": {}})";
+    CHECK(read_text(text).kernel_name == "Hone");
+}
+
 TEST_CASE("of a repeated configuration the last record counts")
 {
     const Recording recording = read_text(R"({"tune_params_keys": ["w"], "cache": {

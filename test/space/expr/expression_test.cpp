@@ -114,8 +114,7 @@ TEST_CASE("names are known before binding, and slots after folding")
     const Formula formula =
         Formula::parse("[k * block for k in range(k, n) if k < device.compute_units] + [math.pi]");
     CHECK(formula.names() == std::vector<std::string>{"block", "k", "n", "device.compute_units"});
-    CHECK(formula.reads_device());
-    CHECK_FALSE(Formula::parse("'device.name'").reads_device());
+    CHECK(Formula::parse("'device.name'").names().empty());
     const std::vector<std::string> known{"block", "n"};
     CHECK_CONTAINS(error_of([&] { formula.check_names(known); }), "unknown name 'k'");
     CHECK(error_of([&] { Formula::parse("n * pi * len(device.name)").check_names(known); }) == "no error");
