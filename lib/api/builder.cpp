@@ -1,166 +1,149 @@
 #include "hone/builder.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include <fmt/format.h>
 
 #include "api/campaign_state.hpp"
-#include "campaign/yaml/yaml.hpp"
 #include "space/expr/expression.hpp"
 
-// The builder makes the nodes that a campaign file would, so that one reader checks both.
-
-namespace hone::detail {
+namespace hone {
 namespace {
 
-/// Makes nodes whose errors name a part of the campaign in place of a file and a line.
-class NodeMaker {
-public:
-    explicit NodeMaker(std::string part) : part_(std::move(part)) {}
-    NodeMaker(std::string_view kind, std::string_view name) : part_(fmt::format("{} '{}'", kind, name)) {}
+namespace spec = detail::spec;
 
-    [[nodiscard]] Yaml node(Yaml::Kind kind, const std::string& text = {}) const
+/// A part of the campaign, which the errors about its texts name in place of a file and a line.
+class BuilderPart {
+public:
+    explicit BuilderPart(std::string name) : where{.file = std::move(name)} {}
+    BuilderPart(std::string_view kind, std::string_view name)
+        : BuilderPart(fmt::format("{} '{}'", kind, name))
     {
-        auto document = std::make_shared<YamlText>(part_, text);
-        if (document->line_starts.size() == 1)
-            document->line_starts.clear();
-        return {.kind = kind, .scalar = text, .document = std::move(document)};
     }
 
-    [[nodiscard]] Yaml map() const { return node(Yaml::Kind::map); }
-    [[nodiscard]] Yaml of(const std::string& text) const { return node(Yaml::Kind::scalar, text); }
-    [[nodiscard]] Yaml of(const Expr& expression) const { return of(expression.text); }
-    [[nodiscard]] Yaml of(const Value& value) const { return of(literal_of(value)); }
-    [[nodiscard]] Yaml of(const Yaml& made) const { return made; }
+    detail::Location where;
+
+    [[nodiscard]] detail::Text of(const std::string& text) const { return detail::snippet(where.file, text); }
+    [[nodiscard]] detail::Text of(const Expr& expression) const { return of(expression.text); }
+    [[nodiscard]] detail::Text of(const Value& value) const { return of(detail::literal_of(value)); }
 
     template <class Item>
-    [[nodiscard]] Yaml of(const std::vector<Item>& items) const
+    [[nodiscard]] detail::Term of(const std::vector<Item>& items) const
     {
-        Yaml list = node(Yaml::Kind::list);
+        detail::Term list(of(std::string()), {});
         for (const Item& item : items)
-            list.items.push_back(of(item));
+            list.items.emplace_back(of(item));
         return list;
     }
 
     template <class Content>
-    void add(Yaml& map, const std::string& key, const Content& content) const
+    [[nodiscard]] auto if_given(const Content& content) const
     {
-        if (map.find(key) != nullptr)
-            fail_at({.file = part_}, fmt::format("'{}' was given before", key));
-        map.entries.push_back({of(key), of(content)});
-    }
-
-    template <class Content>
-    void add_if_given(Yaml& map, const std::string& key, const Content& content) const
-    {
-        if (!content.empty())
-            add(map, key, content);
+        return content.empty() ? std::nullopt : std::optional(of(content));
     }
 
     template <class Number>
-    void add_if_given(Yaml& map, const std::string& key, const std::optional<Number>& number) const
+    [[nodiscard]] std::optional<detail::Term> if_given(const std::optional<Number>& number) const
     {
-        if (number)
-            add(map, key, Value(*number));
+        return number ? std::optional<detail::Term>(of(Value(*number))) : std::nullopt;
     }
 
-    /// The node under `key`, which is made if there is none.
-    Yaml& section(Yaml& map, const std::string& key, Yaml::Kind kind = Yaml::Kind::map) const
+    template <class Content>
+    void add(spec::Entries& entries, const std::string& name, const Content& content) const
     {
-        for (YamlEntry& entry : map.entries)
-            if (entry.key.scalar == key)
-                return entry.value;
-        add(map, key, node(kind));
-        return map.entries.back().value;
+        spec::add(entries, {of(name), of(content)});
     }
 
-    void append(Yaml& map, const std::string& key, Yaml item) const
-    {
-        section(map, key, Yaml::Kind::list).items.push_back(std::move(item));
-    }
-
-private:
-    std::string part_;
+    /// For a part that a campaign has once.
+    void claim(spec::Entries& given, const std::string& key) const { add(given, key, key); }
 };
 
-void add_kernel_node(Yaml& parent, const KernelSpec& spec, std::string_view kind)
+spec::Kernel kernel_part(const KernelSpec& given, std::string_view kind)
 {
-    const NodeMaker make(kind, spec.name);
-    Yaml kernel = make.map();
-    make.add_if_given(kernel, "name", spec.name);
-    make.add_if_given(kernel, "source", spec.source.string());
-    make.add_if_given(kernel, "code", spec.code);
-    make.add_if_given(kernel, "args", spec.args);
-    make.add_if_given(kernel, "global", spec.global);
-    make.add_if_given(kernel, "groups", spec.groups);
-    make.add_if_given(kernel, "local", spec.local);
-    make.add_if_given(kernel, "options", spec.options);
-    make.add_if_given(kernel, "when", spec.when);
-    for (const auto& [macro, value] : spec.defines)
-        make.add(make.section(kernel, "defines"), macro, value);
-    if (spec.is_virtual)
-        make.add(kernel, "virtual", Value(true));
-    const auto& [groups, sides, items] = spec.limits;
-    Yaml limits = make.map();
-    make.add_if_given(limits, "max_groups", std::vector<Expr>(groups.begin(), groups.end()));
-    make.add_if_given(limits, "max_work_item_sizes", std::vector<Expr>(sides.begin(), sides.end()));
-    make.add_if_given(limits, "max_work_group_size", items);
-    if (!limits.entries.empty())
-        make.add(kernel, "limits", limits);
-    make.append(parent, "kernels", std::move(kernel));
+    const BuilderPart part(kind, given.name);
+    spec::Kernel kernel{{.location = part.where,
+                         .name = part.if_given(given.name),
+                         .source = part.if_given(given.source.string()),
+                         .code = part.if_given(given.code),
+                         .args = part.if_given(given.args),
+                         .options = part.if_given(given.options)}};
+    kernel.global = part.if_given(given.global);
+    if (!given.groups.empty())
+        kernel.groups = {part.of(given.groups), part.where};
+    kernel.local = part.if_given(given.local);
+    kernel.when = part.if_given(given.when);
+    kernel.is_virtual = {given.is_virtual, part.where};
+    for (const auto& [macro, value] : given.defines)
+        part.add(kernel.defines, macro, value);
+
+    const auto& [groups, sides, items] = given.limits;
+    spec::Entries limits;
+    if (!groups.empty())
+        part.add(limits, "max_groups", std::vector<Expr>(groups.begin(), groups.end()));
+    if (!sides.empty())
+        part.add(limits, "max_work_item_sizes", std::vector<Expr>(sides.begin(), sides.end()));
+    if (items)
+        part.add(limits, "max_work_group_size", Value(*items));
+    if (!limits.empty())
+        kernel.limits = {limits, part.where};
+    return kernel;
 }
 
-Yaml field_node(const NodeMaker& make, const FieldSpec& spec)
+spec::Argument field_part(const BuilderPart& part, const FieldSpec& given)
 {
-    Yaml node = make.map();
-    make.add(node, "type", spec.type);
-    make.add_if_given(node, "shape", spec.shape);
-    if (spec.type != "struct") {
-        if (!spec.fields.empty())
-            node.fail(fmt::format("the field '{}' has fields, so its type must be struct", spec.name));
-        make.add(node, "value", spec.value);
-        return node;
+    spec::Argument field{.name = part.of(given.name),
+                         .location = part.where,
+                         .type = part.of(given.type),
+                         .shape = part.if_given(given.shape)};
+    if (given.type != "struct") {
+        if (!given.fields.empty())
+            fail_at(part.where,
+                    fmt::format("the field '{}' has fields, so its type must be struct", given.name));
+        field.value = part.of(given.value);
+        return field;
     }
-    make.add(node, "packed", Value(spec.packed));
-    Yaml& fields = make.section(node, "fields");
-    for (const FieldSpec& field : spec.fields)
-        make.add(fields, field.name.empty() ? std::to_string(fields.entries.size()) : field.name,
-                 field_node(make, field));
-    return node;
+    if (field.shape)
+        fail_at(part.where, fmt::format("the field '{}' is a struct, so it has no shape", given.name));
+    field.is_packed = given.packed;
+    for (FieldSpec inner : given.fields) {
+        if (inner.name.empty())
+            inner.name = std::to_string(field.fields.size());
+        spec::add(field.fields, field_part(part, inner));
+    }
+    return field;
 }
 
-void add_objective_node(Yaml& root, const std::string& direction, const std::string& name)
+spec::Verify& verify_part(detail::CampaignSpec& campaign)
 {
-    const NodeMaker make("objective", name);
-    Yaml objective = make.map();
-    make.add(objective, direction, name);
-    make.append(root, "objective", std::move(objective));
+    const detail::Location where{.file = "the reference"};
+    if (!campaign.verify)
+        campaign.verify = {.location = where, .reference = {.location = where}};
+    return *campaign.verify;
 }
 
-Yaml& verify_section(Yaml& root)
+template <class Kind>
+Kind& reference_part(detail::CampaignSpec& campaign)
 {
-    return NodeMaker("the reference").section(root, "verify");
+    auto& [reference, where] = verify_part(campaign).reference;
+    const spec::Verify::Reference wanted = Kind{};
+    if (reference.index() == 0)
+        reference = wanted;
+    if (reference.index() != wanted.index())
+        fail_at(where, fmt::format("give '{}' or '{}', not both", spec::reference_words.at(reference.index()),
+                                   spec::reference_words.at(wanted.index())));
+    return std::get<Kind>(reference);
 }
 
 }  // namespace
-}  // namespace hone::detail
-
-namespace hone {
-
-using detail::NodeMaker, detail::Yaml;
 
 struct CampaignBuilder::State {
-    Yaml root;
-    std::vector<std::string> outputs;
+    detail::CampaignSpec campaign;
+    spec::Entries claimed;
     std::vector<ToleranceSpec> tolerances;
 };
 
 CampaignBuilder::CampaignBuilder(const std::string& name) : state_(std::make_shared<State>())
 {
-    const NodeMaker make("campaign", name);
-    state_->root = make.map();
-    make.add(state_->root, "name", name);
+    const BuilderPart part("campaign", name);
+    state_->campaign = {.file = part.where.file, .name = part.of(name)};
 }
 
 CampaignBuilder::State& CampaignBuilder::edit()
@@ -172,126 +155,121 @@ CampaignBuilder::State& CampaignBuilder::edit()
 
 CampaignBuilder& CampaignBuilder::variable(const std::string& name, const Value& value)
 {
-    const NodeMaker make("variable", name);
-    make.add(make.section(edit().root, "variables"), name, value);
+    BuilderPart("variable", name).add(edit().campaign.variables, name, value);
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::sweep(const std::string& name, const std::vector<Value>& values)
 {
-    const NodeMaker make("sweep", name);
-    make.add(make.section(edit().root, "sweep"), name, values);
+    const BuilderPart part("sweep", name);
+    part.add(edit().campaign.sweep.value, name, values);
+    edit().campaign.sweep.location = part.where;
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::parameter(const std::string& name, const std::vector<Value>& values,
                                             const std::optional<Value>& default_value)
 {
-    const NodeMaker make("parameter", name);
-    Yaml parameter = make.map();
-    make.add(parameter, "values", values);
-    if (default_value)
-        make.add(parameter, "default", *default_value);
-    make.add(make.section(edit().root, "parameters"), name, parameter);
+    const BuilderPart part("parameter", name);
+    spec::add(edit().campaign.parameters,
+              {part.of(name), part.of(values),
+               default_value ? std::optional(part.of(*default_value)) : std::nullopt});
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::derived(const std::string& name, const Expr& value)
 {
-    const NodeMaker make("derived value", name);
-    make.add(make.section(edit().root, "derived"), name, value);
+    BuilderPart("derived value", name).add(edit().campaign.derived, name, value);
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::constraint(const std::string& condition)
 {
-    const NodeMaker make("constraint");
-    make.append(edit().root, "constraints", make.of(condition));
+    edit().campaign.constraints.emplace_back(detail::snippet("constraint", condition));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::buffer(const std::string& name, const BufferSpec& spec)
 {
-    const std::array<std::string, 4> roles{"input", "output", "inout", "scratch"};
-    const std::array<std::string, 4> spaces{"global", "constant", "local", "image"};
-    const NodeMaker make("buffer", name);
-    Yaml buffer = make.map();
-    make.add(buffer, "type", spec.type);
-    make.add(buffer, "shape", spec.shape);
-    make.add(buffer, "space", spaces.at(static_cast<std::size_t>(spec.space)));
+    const BuilderPart part("buffer", name);
+    spec::Argument buffer{.name = part.of(name),
+                          .location = part.where,
+                          .kind = spec::memory_kinds.at(static_cast<std::size_t>(spec.space)),
+                          .type = part.of(spec.type),
+                          .shape = part.of(spec.shape)};
     if (spec.space != MemorySpace::local)
-        make.add(buffer, "role", roles.at(static_cast<std::size_t>(spec.role)));
-    if (const auto& [kind, operands] = spec.fill; operands.empty())
-        make.add_if_given(buffer, "fill", kind);
-    else
-        make.add(make.section(buffer, "fill"), kind,
-                 operands.size() == 1 ? make.of(operands[0]) : make.of(operands));
+        buffer.role = {static_cast<detail::Role>(spec.role), part.where};
+    if (const auto& [kind, operands] = spec.fill; !operands.empty())
+        buffer.fill = {part.of(kind),
+                       operands.size() == 1 ? detail::Term(part.of(operands[0])) : part.of(operands),
+                       part.where};
+    else if (!kind.empty())
+        buffer.fill = {.operands = part.of(kind), .location = part.where};
     if (spec.normalized)
-        make.add(buffer, "normalized", Value(true));
-    make.add(make.section(edit().root, "arguments"), name, buffer);
-    if (spec.role == ArgumentRole::output || spec.role == ArgumentRole::inout)
-        edit().outputs.push_back(name);
+        buffer.normalized = {true, part.where};
+    if (spec::image_dimensions(spec.type) > 0) {
+        buffer.kind = detail::ArgumentKind::image;
+        buffer.type = part.of(std::string("float"));
+    }
+    spec::add(edit().campaign.arguments, std::move(buffer));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::scalar(const std::string& name, const std::string& type, const Expr& value)
 {
-    const NodeMaker make("scalar", name);
-    Yaml scalar = make.map();
-    make.add(scalar, "type", type);
-    make.add(scalar, "value", value);
-    make.add(make.section(edit().root, "arguments"), name, scalar);
+    spec::add(edit().campaign.arguments, field_part({"scalar", name}, {name, type, value}));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::structure(const std::string& name, const StructSpec& spec)
 {
-    const NodeMaker make("struct", name);
-    const Yaml node =
-        detail::field_node(make, {.type = "struct", .fields = spec.fields, .packed = spec.packed});
-    make.add(make.section(edit().root, "arguments"), name, node);
+    spec::add(edit().campaign.arguments,
+              field_part({"struct", name},
+                         {.name = name, .type = "struct", .fields = spec.fields, .packed = spec.packed}));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::sampler(const std::string& name, const SamplerSpec& spec)
 {
-    const std::array<std::string, 5> modes{"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"};
-    const NodeMaker make("sampler", name);
-    Yaml node = make.map();
-    make.add(node, "type", std::string("sampler"));
-    make.add(node, "filter", std::string(spec.filter == SamplerFilter::linear ? "linear" : "nearest"));
-    make.add(node, "addressing", modes.at(static_cast<std::size_t>(spec.addressing)));
-    make.add(node, "normalized", Value(spec.normalized));
-    make.add(make.section(edit().root, "arguments"), name, node);
+    const BuilderPart part("sampler", name);
+    spec::add(edit().campaign.arguments,
+              {.name = part.of(name),
+               .kind = detail::ArgumentKind::sampler,
+               .type = part.of(std::string("sampler")),
+               .normalized = spec::Placed<bool>{spec.normalized, part.where},
+               .linear_filter = spec.filter == SamplerFilter::linear,
+               .addressing = {static_cast<detail::Addressing>(spec.addressing), part.where}});
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::kernel(const KernelSpec& spec)
 {
-    detail::add_kernel_node(edit().root, spec, "kernel");
+    edit().campaign.kernels.push_back(kernel_part(spec, "kernel"));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::expected(const std::string& output, const Expr& element)
 {
-    const NodeMaker make("the expected value of", output);
-    make.add(make.section(detail::verify_section(edit().root), "expected"), output, element);
+    const BuilderPart part("the expected value of", output);
+    spec::add(reference_part<std::vector<spec::Expected>>(edit().campaign),
+              {part.of(output), {.operands = part.of(element), .location = part.where}});
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::reference_kernel(const KernelSpec& spec)
 {
-    detail::add_kernel_node(detail::verify_section(edit().root), spec, "reference kernel");
+    reference_part<std::vector<spec::Kernel>>(edit().campaign)
+        .push_back(kernel_part(spec, "reference kernel"));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::reference_configuration(const Configuration& config)
 {
-    const NodeMaker make("the reference configuration");
-    Yaml values = make.map();
+    const BuilderPart part("the reference configuration");
+    part.claim(edit().claimed, "configuration");
+    spec::Entries& values = reference_part<spec::Entries>(edit().campaign);
     for (const auto& [name, value] : config)
-        make.add(values, name, value);
-    make.add(detail::verify_section(edit().root), "configuration", values);
+        part.add(values, name, value);
     return *this;
 }
 
@@ -303,63 +281,65 @@ CampaignBuilder& CampaignBuilder::tolerance(const ToleranceSpec& spec)
 
 CampaignBuilder& CampaignBuilder::metric(const std::string& name, const Expr& value)
 {
-    const NodeMaker make("metric", name);
-    make.add(make.section(edit().root, "metrics"), name, value);
+    const BuilderPart part("metric", name);
+    spec::add(edit().campaign.metrics, {part.of(name), part.of(value)});
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::minimize(const std::string& name)
 {
-    detail::add_objective_node(edit().root, "minimize", name);
+    const BuilderPart part("objective", name);
+    edit().campaign.objectives.push_back({part.of(name), false, part.where});
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::maximize(const std::string& name)
 {
-    detail::add_objective_node(edit().root, "maximize", name);
+    const BuilderPart part("objective", name);
+    edit().campaign.objectives.push_back({part.of(name), true, part.where});
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::measure(const MeasureSpec& spec)
 {
-    const NodeMaker make("measure");
-    Yaml node = make.map();
-    make.add_if_given(node, "iterations", spec.iterations);
-    make.add_if_given(node, "warmup", spec.warmup);
-    make.add(node, "cold_cache", Value(spec.cold_cache));
-    make.add(node, "cooldown_seconds", Value(spec.cooldown_seconds));
-    make.add_if_given(node, "observers", spec.observers);
-    make.add(edit().root, "measure", node);
+    const BuilderPart part("measure");
+    part.claim(edit().claimed, "measure");
+    spec::Measure& measure = edit().campaign.measure;
+    measure.iterations = part.if_given(spec.iterations);
+    measure.warmup = part.if_given(spec.warmup);
+    measure.cold_cache = spec.cold_cache;
+    measure.cooldown_seconds = part.of(Value(spec.cooldown_seconds));
+    measure.observers = part.of(spec.observers).items;
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::timeouts(const TimeoutSpec& spec)
 {
-    const NodeMaker make("timeouts");
-    Yaml node = make.map();
-    make.add_if_given(node, "compile_seconds", spec.compile_seconds);
-    make.add_if_given(node, "run_seconds", spec.run_seconds);
-    make.add(edit().root, "timeouts", node);
+    const BuilderPart part("timeouts");
+    part.claim(edit().claimed, "timeouts");
+    edit().campaign.measure.compile_seconds = part.if_given(spec.compile_seconds);
+    edit().campaign.measure.run_seconds = part.if_given(spec.run_seconds);
     return *this;
 }
 
 Campaign CampaignBuilder::build(CampaignOptions options) const
 {
-    Yaml root = state_->root;
-    // Only now are all the outputs known.
+    detail::CampaignSpec campaign = state_->campaign;
+    const BuilderPart part("tolerance");
     for (const auto& [output, rtol, atol, max_ulp, norm_rtol, pairs] : state_->tolerances) {
-        const NodeMaker make("tolerance");
-        Yaml& verify = detail::verify_section(root);
+        spec::Verify& verify = verify_part(campaign);
         for (const auto& [key, limit] : Named<std::optional<double>>{
                  {"rtol", rtol}, {"atol", atol}, {"max_ulp", max_ulp}, {"norm_rtol", norm_rtol}})
-            for (const std::string& name : output.empty() ? state_->outputs : std::vector{output})
-                if (limit)
-                    make.add(make.section(verify, key), name, Value(*limit));
-        for (const std::string& name : output.empty() ? state_->outputs : std::vector{output})
-            if (pairs)
-                make.append(verify, "pairs", make.of(name));
+            if (limit)
+                verify.limits.push_back({key, part.if_given(output), part.of(Value(*limit))});
+        if (pairs && !output.empty())
+            verify.pairs.emplace_back(part.of(output));
+        // Only now are all the outputs known.
+        for (const spec::Argument& argument : campaign.arguments)
+            if (pairs && output.empty() && argument.is_output())
+                verify.pairs.emplace_back(part.of(argument.name.text));
     }
-    return detail::CampaignState::make(root, std::move(options));
+    return detail::CampaignState::make(std::move(campaign), std::move(options));
 }
 
 }  // namespace hone

@@ -5,6 +5,8 @@
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
 #include "campaign/t1/t1.hpp"
+#include "campaign/yaml/campaign_yaml.hpp"
+#include "routines/registry.hpp"
 
 namespace hone {
 namespace {
@@ -16,7 +18,8 @@ detail::Overrides take_overrides(CampaignOptions& options)
     Overrides overrides{.variables = options.variables,
                         .inputs = arrays_of(std::exchange(options.inputs, {})),
                         .expected = arrays_of(std::exchange(options.expected, {})),
-                        .is_launch_only = options.launch_only};
+                        .is_launch_only = options.launch_only,
+                        .routines = routine_kinds()};
     if (options.reference) {
         overrides.reference = [reference = options.reference](const Named<Array>& inputs,
                                                               Named<Array> blanks) {
@@ -36,28 +39,21 @@ detail::Overrides take_overrides(CampaignOptions& options)
 
 }  // namespace
 
-Campaign detail::CampaignState::make(CampaignText source, std::filesystem::path path, CampaignOptions options)
+Campaign detail::CampaignState::make(CampaignSpec campaign, CampaignOptions options)
 {
-    CampaignFile file = CampaignFile::parse(source.text, path, take_overrides(options));
-    return Campaign(std::make_shared<CampaignState>(
-        CampaignState{std::move(source), std::move(path), std::move(options), std::move(file)}));
-}
-
-Campaign detail::CampaignState::make(const Yaml& root, CampaignOptions options)
-{
-    CampaignFile file = CampaignFile::from_nodes(root, "campaign", take_overrides(options));
+    CampaignFile file(std::move(campaign), take_overrides(options));
     return Campaign(std::make_shared<CampaignState>(
         CampaignState{.options = std::move(options), .file = std::move(file)}));
 }
 
 Campaign Campaign::load(const std::filesystem::path& path, CampaignOptions options)
 {
-    return detail::CampaignState::make(detail::read_campaign(path), path, std::move(options));
+    return detail::CampaignState::make(detail::read_campaign(path), std::move(options));
 }
 
 Campaign Campaign::from_yaml(const std::string& yaml, CampaignOptions options)
 {
-    return detail::CampaignState::make({.text = yaml}, "campaign", std::move(options));
+    return detail::CampaignState::make(detail::read_yaml(yaml, "campaign"), std::move(options));
 }
 
 const std::string& Campaign::name() const

@@ -97,7 +97,7 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
 
 Tuning run(const Campaign& campaign, const RunOptions& options)
 {
-    return CampaignState::of(campaign).explaining([&] { return run_one(campaign, options); });
+    return run_one(campaign, options);
 }
 
 }  // namespace hone

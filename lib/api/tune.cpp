@@ -65,7 +65,7 @@ std::vector<Result> evaluate(const Campaign& campaign, const std::vector<Configu
 
 std::vector<Checked> check(const Campaign& campaign, const std::string& device)
 {
-    return detail::CampaignState::of(campaign).explaining([&] { return check_problems(campaign, device); });
+    return check_problems(campaign, device);
 }
 
 }  // namespace hone

@@ -228,17 +228,12 @@ private:
 std::vector<Tuning> run_tuning(const Campaign& campaign, const TuneOptions& options, DeviceSet& device_set,
                                const Assignment& assignment, const Stopwatch& started)
 {
-    const CampaignState& state = CampaignState::of(campaign);
-    if (options.on_notice)
-        for (const std::string& notice : state.source.notices)
-            options.on_notice(notice);
-    return state.explaining(
-        [&] { return TuningRun(campaign, options, assignment, started).run(device_set); });
+    return TuningRun(campaign, options, assignment, started).run(device_set);
 }
 
 void require_runnable(const Campaign& campaign)
 {
-    if (const auto& reason = CampaignState::of(campaign).source.cannot_run)
+    if (const auto& reason = CampaignState::of(campaign).file.spec().cannot_run)
         throw InputError(*reason);
 }
 

@@ -1,83 +1,59 @@
 #include "campaign/arguments.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "campaign/yaml/spelling.hpp"
 
 namespace hone::detail {
 namespace {
 
-void read_sampler(const Yaml& node, ArgumentDefinition& argument)
+Sampler read_sampler(const spec::Argument& given)
 {
-    node.allow_keys("a sampler", {"type", "filter", "addressing", "normalized"});
-    argument.base.kind = ArgumentKind::sampler;
-    Sampler& sampler = argument.base.sampler;
-    if (const Yaml* filter = node.find("filter"))
-        sampler.linear_filter = filter->choice("filter", {"nearest", "linear"}) == 1;
-    if (const Yaml* normalized = node.find("normalized"))
-        sampler.normalized_coordinates = normalized->flag("normalized");
-    if (const Yaml* mode = node.find("addressing")) {
-        sampler.addressing = static_cast<Addressing>(
-            mode->choice("addressing", {"none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"}));
-        if (sampler.addressing >= Addressing::repeat && !sampler.normalized_coordinates)
-            mode->fail("OpenCL repeats an image only with 'normalized: true'");
-    }
+    const Sampler sampler{given.normalized && given.normalized->value, given.linear_filter,
+                          given.addressing.value};
+    if (sampler.addressing >= Addressing::repeat && !sampler.normalized_coordinates)
+        fail_at(given.addressing.location, "OpenCL repeats an image only with 'normalized: true'");
+    return sampler;
 }
 
-void read_space_and_role(const Yaml& node, Argument& base)
-{
-    constexpr std::array kinds{ArgumentKind::buffer, ArgumentKind::constant, ArgumentKind::local,
-                               ArgumentKind::image};
-    if (const Yaml* space = node.find("space"))
-        base.kind = kinds.at(space->choice("space", {"global", "constant", "local", "image"}));
-    if (base.kind == ArgumentKind::local) {
-        node.allow_keys("local memory", {"type", "shape", "space"});
-        base.role = Role::scratch;
-    }
-    if (const Yaml* role = node.find("role")) {
-        base.role = static_cast<Role>(role->choice("role", {"input", "output", "inout", "scratch"}));
-        if (base.kind == ArgumentKind::constant && base.role != Role::input)
-            role->fail("kernels cannot write to constant memory, so its role is input");
-    }
-    if (const Yaml* normalized = node.find("normalized")) {
-        if (base.kind != ArgumentKind::image)
-            normalized->fail("only an image or a sampler can be normalized");
-        base.is_normalized = normalized->flag("normalized");
-    }
-}
-
-void read_argument_fill(const Yaml& node, Context& context, const Scope& element_scope,
+void read_argument_fill(const spec::Fill& given, Context& context, const Scope& element_scope,
                         ArgumentDefinition& argument)
 {
-    Fill fill = read_fill(node, context, element_scope);
+    Fill fill = read_fill(given, context, element_scope);
     // An output is poisoned instead, so that an element that no kernel writes is found.
     if (argument.base.role == Role::output) {
-        context.note_unused(node, "this fill",
-                            fmt::format("the output '{}' is overwritten with poison before it is checked; if "
-                                        "the kernel needs the fill, as to add to it, give it 'role: inout'",
-                                        argument.name()));
+        context.notices.push_back(describe_ignored(
+            given.location, "this fill",
+            fmt::format("the output '{}' is overwritten with poison before it is checked; if "
+                        "the kernel needs the fill, as to add to it, give it 'role: inout'",
+                        argument.name())));
         return;
     }
     argument.fill = std::move(fill);
     if (argument.is_input())
         context.require_fixed(argument.fill->operands, "an input's fill");
     else if (argument.fill->kind != Fill::Kind::constant)
-        node.fail("scratch takes only a constant fill");
+        fail_at(given.location, "scratch takes only a constant fill");
 }
 
-void read_memory(const Yaml& node, Context& context, ArgumentTable& table, ArgumentDefinition& argument)
+void read_memory(const spec::Argument& given, Context& context, ArgumentTable& table,
+                 ArgumentDefinition& argument)
 {
-    node.allow_keys("a buffer", {"type", "shape", "role", "fill", "space", "normalized"});
-    read_space_and_role(node, argument.base);
-    argument.type = read_type(node.require("a buffer", "type"), context);
+    argument.base.role = given.kind == ArgumentKind::local ? Role::scratch : given.role.value;
+    if (given.kind == ArgumentKind::local && given.fill)
+        fail_at(given.fill->location, "local memory takes no fill");
+    if (given.kind == ArgumentKind::constant && given.role.value != Role::input)
+        fail_at(given.role.location, "kernels cannot write to constant memory, so its role is input");
+    if (given.normalized && given.kind != ArgumentKind::image)
+        fail_at(given.normalized->location, "only an image or a sampler can be normalized");
+    argument.base.is_normalized = given.normalized && given.normalized->value;
+    argument.type = read_type(given.type, context);
 
     const std::size_t first = context.mark();
-    argument.shape = context.expressions(node.require("a buffer", "shape"), "a shape");
+    argument.shape = context.expressions(given.shape.value(), "a shape");
     if (argument.base.role != Role::scratch)
         context.require_fixed(argument.shape, "the shape of an input or output, unlike that of scratch,");
     for (const std::string& name : context.reads_since(first))
@@ -126,6 +102,12 @@ Scalar wider_scalar(Scalar left, Scalar right)
 }
 
 }  // namespace
+
+std::size_t spec::image_dimensions(std::string_view word)
+{
+    word.remove_suffix(word.ends_with("_t") ? 2 : 0);
+    return word == "image1d" ? 1 : word == "image2d" ? 2 : word == "image3d" ? 3 : 0;
+}
 
 Argument ArgumentDefinition::resolve(const Configuration& values, std::optional<DataType> as) const
 {
@@ -182,66 +164,51 @@ std::vector<std::string> ArgumentTable::names() const
     return found;
 }
 
-std::size_t ArgumentTable::index_of(const Yaml& name) const
+std::size_t ArgumentTable::index_of(const Text& name) const
 {
-    const auto found = std::ranges::find(all, name.text("an argument's name"), &ArgumentDefinition::name);
+    const auto found = std::ranges::find(all, name.text, &ArgumentDefinition::name);
     if (found != all.end())
         return found - all.begin();
-    const std::string suggestion = did_you_mean(name.scalar, names());
-    name.fail(fmt::format("there is no argument '{}'{}", name.scalar,
+    const std::string suggestion = did_you_mean(name.text, names());
+    name.fail(fmt::format("there is no argument '{}'{}", name.text,
                           suggestion.empty() ? "; declare it under 'arguments'" : suggestion));
 }
 
-std::vector<std::size_t> ArgumentTable::read_args(const Yaml& map) const
+std::vector<std::size_t> ArgumentTable::read_args(const spec::Function& function) const
 {
-    const Yaml* args = map.find("args");
-    std::vector<std::size_t> indices(args == nullptr ? all.size() : 0);
+    std::vector<std::size_t> indices(function.args ? 0 : all.size());
     std::iota(indices.begin(), indices.end(), 0);
-    if (args != nullptr)
-        for (const Yaml& name : args->list("args"))
+    if (function.args)
+        for (const Term& name : function.args->list())
             indices.push_back(index_of(name));
     return indices;
 }
 
-ArgumentTable read_arguments(const Yaml& root, Context& context, const Named<Array>& replaced)
+ArgumentTable read_arguments(const CampaignSpec& campaign, Context& context, const Named<Array>& replaced)
 {
     ArgumentTable table{.element_scope = context.scope};
     table.element_scope.set_slot("i");
-    const Yaml* section = root.find("arguments");
-    if (section == nullptr)
-        return table;
-
-    for (const auto& [key, written] : section->map("arguments")) {
-        const Yaml node = respelt_argument(written);
-        if (!is_identifier(key.scalar))
-            key.fail(fmt::format("'{}' cannot name an argument: use letters, digits and _", key.scalar));
-        const std::string what = fmt::format("the argument '{}'", key.scalar);
-        node.allow_keys(what, {"type", "value", "shape", "role", "fill", "space", "normalized", "fields",
-                               "packed", "filter", "addressing"});
-        if (const Yaml* space = written.find("space"); space != nullptr &&
-                                                       space->scalar != node.find("space")->scalar &&
-                                                       !space->scalar.starts_with("image"))
-            context.note_unused(*space, "this space", "the type makes the argument an image");
-        const std::string& type = node.require(what, "type").text("a type");
-        ArgumentDefinition argument{.base = {.name = key.scalar}, .location = key.location()};
+    for (const spec::Argument& given : campaign.arguments) {
+        const Text& key = given.name;
+        if (!is_identifier(key.text))
+            key.fail(fmt::format("'{}' cannot name an argument: use letters, digits and _", key.text));
+        ArgumentDefinition argument{.base = {.name = key.text, .kind = given.kind},
+                                    .location = key.location()};
         const std::size_t first = context.mark();
-        if (type == "sampler" || type == "sampler_t") {
-            read_sampler(node, argument);
-        } else if (const YamlEntry* form = node.one_of({"value", "shape", "fields"}); form == nullptr) {
-            node.fail(type == "struct" ? "a struct needs 'fields'" : what + " needs a 'shape' or a 'value'");
-        } else if (form->key.scalar == "shape") {
-            read_memory(node, context, table, argument);
-        } else {
-            argument.value = read_by_value(node, context);
+        if (given.kind == ArgumentKind::sampler) {
+            argument.base.sampler = read_sampler(given);
+        } else if (given.kind == ArgumentKind::value) {
+            argument.value = read_by_value(given, context);
             argument.type = argument.value.type;
-            argument.base.kind = ArgumentKind::value;
             argument.base.is_struct = argument.value.is_struct();
+        } else {
+            read_memory(given, context, table, argument);
         }
         argument.variables = context.reads_since(first);
-        if (const Yaml* fill = node.find("fill"); fill != nullptr && !replaced.contains(key.scalar))
-            read_argument_fill(*fill, context, table.element_scope, argument);
+        if (given.fill && !replaced.contains(key.text))
+            read_argument_fill(*given.fill, context, table.element_scope, argument);
         if (argument.is_input())
-            table.element_scope.set_array(key.scalar);
+            table.element_scope.set_array(key.text);
         table.all.push_back(std::move(argument));
     }
     add_values_to_scope(table);

@@ -50,12 +50,13 @@ struct ArgumentTable {
 
     [[nodiscard]] std::vector<std::string> names() const;
     /// Fails, suggesting the nearest, if `name` is no argument's.
-    [[nodiscard]] std::size_t index_of(const Yaml& name) const;
-    /// Reads `args` from a map. Without it, every argument is passed, in order.
-    [[nodiscard]] std::vector<std::size_t> read_args(const Yaml& map) const;
+    [[nodiscard]] std::size_t index_of(const Text& name) const;
+    /// Without `args`, every argument is passed, in order.
+    [[nodiscard]] std::vector<std::size_t> read_args(const spec::Function& function) const;
 };
 
 /// The fill of an input that `replaced` names is not read.
-[[nodiscard]] ArgumentTable read_arguments(const Yaml& root, Context& context, const Named<Array>& replaced);
+[[nodiscard]] ArgumentTable read_arguments(const CampaignSpec& campaign, Context& context,
+                                           const Named<Array>& replaced);
 
 }  // namespace hone::detail

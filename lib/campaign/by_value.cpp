@@ -42,11 +42,11 @@ std::optional<std::uint64_t> large_ulong(std::string_view text)
     return is_large ? std::optional(number) : std::nullopt;
 }
 
-ExpressionList read_value_numbers(Yaml node, const TypeExpression& type, Context& context)
+ExpressionList read_value_numbers(Term node, const TypeExpression& type, Context& context)
 {
-    const auto quote_if_large = [](Yaml& item) {
-        if (const auto number = large_ulong(item.scalar))
-            item.scalar = fmt::format("'{}'", *number);
+    const auto quote_if_large = [](Term& item) {
+        if (const auto number = large_ulong(item.text))
+            item.text = fmt::format("'{}'", *number);
     };
     if (type.fixed && type.fixed->scalar == Scalar::u64) {
         quote_if_large(node);
@@ -130,9 +130,9 @@ std::vector<DataType> TypeExpression::choices(const std::vector<Parameter>& para
     return types;
 }
 
-TypeExpression read_type(const Yaml& node, Context& context)
+TypeExpression read_type(const Text& node, Context& context)
 {
-    const std::string name(trim(node.text("a type")));
+    const std::string name(trim(node.text));
     if (const std::optional<DataType> type = parse_type(name))
         return {Expression(name, node.location()), type};
     if ((is_identifier(name) && context.scope.find(name) == nullptr) || name.ends_with('*')) {
@@ -219,30 +219,22 @@ std::string ByValue::canonical() const
     return text + "}";
 }
 
-ByValue read_by_value(const Yaml& node, Context& context, bool is_field)
+ByValue read_by_value(const spec::Argument& given, Context& context)
 {
-    const std::string_view what = is_field ? "a field" : "an argument passed by value";
-    (void)node.map(what);
-    const Yaml& type = node.require(what, "type");
-    ByValue value;
-    if (type.text("a type") == "struct") {
-        node.allow_keys("a struct", {"type", "fields", "packed"});
-        for (const auto& [name, field] : node.require("a struct", "fields").map("fields"))
-            value.fields.push_back(read_by_value(field, context, true));
+    ByValue value{.is_packed = given.is_packed};
+    if (given.type.text == "struct") {
+        for (const spec::Argument& field : given.fields)
+            value.fields.push_back(read_by_value(field, context));
         if (value.fields.empty())
-            node.fail("a struct needs at least one field");
-        const Yaml* packed = node.find("packed");
-        value.is_packed = packed != nullptr && packed->flag("packed");
+            fail_at(given.location, "a struct needs at least one field");
         return value;
     }
-    node.allow_keys(what, is_field ? std::vector<std::string>{"type", "value", "shape"}
-                                   : std::vector<std::string>{"type", "value"});
-    value.type = read_type(type, context);
+    value.type = read_type(given.type, context);
     const std::size_t first = context.mark();
-    value.numbers = read_value_numbers(node.require(what, "value"), value.type, context);
+    value.numbers = read_value_numbers(given.value.value(), value.type, context);
     value.variables = context.reads_since(first);
-    if (const Yaml* shape = node.find("shape"))
-        value.shape = context.expressions(*shape, "a field's shape");
+    if (given.shape)
+        value.shape = context.expressions(*given.shape, "a field's shape");
     return value;
 }
 

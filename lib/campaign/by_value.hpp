@@ -20,7 +20,7 @@ struct TypeExpression {
     [[nodiscard]] std::string canonical() const { return fixed ? fixed->name() : name.canonical(); }
 };
 
-[[nodiscard]] TypeExpression read_type(const Yaml& node, Context& context);
+[[nodiscard]] TypeExpression read_type(const Text& node, Context& context);
 
 /// Whether `scalar` holds the number: exactly if it is an integer type, and without overflow otherwise.
 [[nodiscard]] bool holds_number(Scalar scalar, const Value& number);
@@ -55,6 +55,6 @@ struct ByValue {
     [[nodiscard]] std::string canonical() const;
 };
 
-[[nodiscard]] ByValue read_by_value(const Yaml& node, Context& context, bool is_field = false);
+[[nodiscard]] ByValue read_by_value(const spec::Argument& given, Context& context);
 
 }  // namespace hone::detail

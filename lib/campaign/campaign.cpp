@@ -11,6 +11,7 @@
 #include "campaign/routine_problem.hpp"
 #include "campaign/sections.hpp"
 #include "campaign/variables.hpp"
+#include "campaign/yaml/campaign_yaml.hpp"
 
 namespace hone::detail {
 namespace {
@@ -50,6 +51,13 @@ public:
         return scoring_.evaluate(space_.values(config), time_ms, observed);
     }
     [[nodiscard]] std::vector<std::string> notices() const override { return notices_; }
+    [[nodiscard]] bool has_opaque_reference() const override { return setup_.has_opaque_reference(); }
+    [[nodiscard]] Named<std::string> former_identity() const override
+    {
+        Named<std::string> parts = info_.identity;
+        parts.set("verification", digest(setup_.identity(KernelSetup::Identity::former).at("verification")));
+        return parts;
+    }
 
 private:
     ProblemInfo info_;
@@ -60,30 +68,16 @@ private:
     std::vector<std::string> notices_;
 };
 
-void check_top_level(const Yaml& root)
+std::string read_campaign_name(const CampaignSpec& campaign)
 {
-    if (root.entries.empty() && !root.is_scalar() && !root.is_list())
-        fail_at({.file = root.document->file}, "the campaign is empty");
-    // A newer format will have other keys, so its version is the better thing to report.
-    if (const Yaml* version = root.find("version");
-        version != nullptr && parse_value(version->text("version")) != 1)
-        version->fail(fmt::format("this release reads campaigns of version 1, not '{}'", version->scalar));
-    root.allow_keys("a campaign", {"version", "name", "variables", "sweep", "parameters", "derived",
-                                   "constraints", "arguments", "kernels", "routine", "verify", "metrics",
-                                   "objective", "search", "measure", "timeouts"});
-}
-
-std::string read_campaign_name(const Yaml& root, const std::filesystem::path& path)
-{
-    const Yaml* node = root.find("name");
     // An application finds a routine's winners by that name.
-    if (const Yaml* routine = root.find("routine"); node == nullptr && routine != nullptr)
-        return routine->scalar;
-    if (node == nullptr)
-        return path.stem().empty() ? "campaign" : path.stem().string();
-    const std::string_view name = trim(node->text("name"));
+    if (!campaign.name && campaign.routine)
+        return campaign.routine->text;
+    if (const std::string stem = std::filesystem::path(campaign.file).stem(); !campaign.name)
+        return stem.empty() ? "campaign" : stem;
+    const std::string_view name = trim(campaign.name->text);
     if (name.empty() || contains(name, "\n"))
-        node->fail("the name must be one line of text");
+        campaign.name->fail("the name must be one line of text");
     return std::string(name);
 }
 
@@ -100,8 +94,7 @@ struct Reading {
 }  // namespace
 
 struct CampaignFile::State {
-    Yaml root;
-    std::filesystem::path folder;
+    CampaignSpec spec;
     std::shared_ptr<const Overrides> overrides;
     std::string name;
     VariableTable variables;
@@ -116,13 +109,15 @@ struct CampaignFile::State {
     {
         Reading reading;
         Context& context = reading.context;
-        context.folder = folder;
+        context.folder = spec.folder;
+        context.notices = spec.notices;
         context.has_device = device != nullptr;
         context.device = device != nullptr ? *device : Device{};
         context.scope.set_device(context.device);
         reading.variables = variables.define(given, context);
-        reading.routine = read_routine(root, reading.variables, context, context.device);
-        reading.space = read_space(root, context);
+        if (spec.routine)
+            reading.routine = read_routine(*spec.routine, overrides->routines, reading.variables, context);
+        reading.space = read_space(spec, context);
         return reading;
     }
 
@@ -130,7 +125,7 @@ struct CampaignFile::State {
     {
         Reading reading = read_up_to_space(given, device);
         if (!reading.routine)
-            reading.setup = read_setup(root, reading.context, *overrides);
+            reading.setup = read_setup(spec, reading.context, *overrides);
 
         std::vector<std::string> observed = overrides->observed_names;
         for (const std::string& observer : measure.observers)
@@ -138,7 +133,7 @@ struct CampaignFile::State {
         if (reading.routine || reading.setup.verification.has_reference() || overrides->reference ||
             !overrides->expected.empty() || overrides->is_launch_only)
             std::ranges::copy(error_values(), std::back_inserter(observed));
-        reading.scoring = read_scoring(root, reading.context, observed);
+        reading.scoring = read_scoring(spec, reading.context, observed);
         return reading;
     }
 
@@ -200,38 +195,38 @@ struct CampaignFile::State {
 CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem::path& path,
                                  Overrides overrides)
 {
-    return from_nodes(parse_yaml(text, path.string()), path, std::move(overrides));
+    return CampaignFile(read_yaml(text, path), std::move(overrides));
 }
 
-CampaignFile CampaignFile::from_nodes(const Yaml& root, const std::filesystem::path& path,
-                                      Overrides overrides)
+CampaignFile::CampaignFile(CampaignSpec campaign, Overrides overrides)
 {
-    check_top_level(root);
-    VariableTable variables(root, overrides.variables);
-    State state{.root = root,
-                .folder = path.parent_path(),
-                .overrides = std::make_shared<const Overrides>(std::move(overrides)),
-                .name = read_campaign_name(root, path),
+    VariableTable variables(campaign, overrides.variables);
+    const spec::Search& given = campaign.search;
+    State state{.overrides = std::make_shared<const Overrides>(std::move(overrides)),
+                .name = read_campaign_name(campaign),
                 .variables = std::move(variables),
-                .search = read_search(root),
-                .measure = read_measure(root),
-                .search_location = {.file = path.string()}};
-    if (const Yaml* search = root.find("search"))
-        state.search_location = (search->find("strategy") ? *search->find("strategy") : *search).location();
+                .search = read_search(given),
+                .measure = read_measure(campaign.measure),
+                .search_location = given.strategy ? given.strategy->location() : given.location};
+    if (state.search_location.file.empty())
+        state.search_location.file = campaign.file;
+    state.spec = std::move(campaign);
 
     const Reading reading = state.read_any_size();
     state.variables.check_swept_names(reading.context.reads_since(0));
     state.needs_device = reading.context.read_device_since(0);
     state.size_variables = reading.setup.arguments.size_variables;
     if (reading.routine) {
-        reading.routine->check_variables(root, reading.context);
+        reading.routine->check_variables(state.spec, reading.context);
         state.needs_device = true;
         state.size_variables = reading.routine->kind->size_variables;
     }
+    state_ = std::make_shared<const State>(std::move(state));
+}
 
-    CampaignFile campaign;
-    campaign.state_ = std::make_shared<const State>(std::move(state));
-    return campaign;
+const CampaignSpec& CampaignFile::spec() const
+{
+    return state_->spec;
 }
 
 const std::string& CampaignFile::name() const
@@ -271,7 +266,7 @@ bool CampaignFile::needs_device() const
 
 bool CampaignFile::has_kernels() const
 {
-    return state_->root.find("kernels") != nullptr || state_->root.find("routine") != nullptr;
+    return !spec().kernels.empty() || spec().routine;
 }
 
 std::vector<std::string> CampaignFile::size_variables() const
@@ -303,10 +298,9 @@ std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, co
                                                   std::uint64_t seed) const
 {
     if (state_->overrides->is_launch_only)
-        fail_at({.file = state_->root.document->file},
-                "a campaign that is loaded with launch_only cannot be tuned");
+        fail_at({.file = spec().file}, "a campaign that is loaded with launch_only cannot be tuned");
     return state_->variables.naming_size(variables, [&]() -> std::shared_ptr<const Problem> {
-        if (state_->root.find("routine") == nullptr)
+        if (!spec().routine)
             return state_->bind(variables, device, seed);
         const Reading reading = state_->read(variables, &device);
         return bind_routine(
@@ -320,7 +314,7 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
                                                                    const Device& device) const
 {
     const std::vector<Variables> all = combinations();
-    const Location whole{.file = state_->root.document->file};
+    const Location whole{.file = spec().file};
     std::vector<std::string> names;
     for (const auto& [name, first] : all[0]) {
         names.push_back(name);
@@ -348,11 +342,11 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
 std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& given, const Device& device,
                                                                std::optional<std::uint64_t> seed) const
 {
-    if (const Yaml* routine = root.find("routine"))
-        routine->fail(
-            fmt::format("a routine is not launched from its campaign; call hone::{}", routine->scalar));
-    if (root.find("kernels") == nullptr)
-        fail_at({.file = root.document->file}, "the campaign has no 'kernels', so nothing can run");
+    if (spec.routine)
+        spec.routine->fail(
+            fmt::format("a routine is not launched from its campaign; call hone::{}", spec.routine->text));
+    if (spec.kernels.empty())
+        fail_at({.file = spec.file}, "the campaign has no 'kernels', so nothing can run");
     Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
@@ -373,9 +367,11 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     }
     reading.scoring.check(space.values(start));
 
-    ProblemInfo info = info_of(reading, device, identity(setup.identity(), reading.variables));
+    ProblemInfo info =
+        info_of(reading, device, identity(setup.identity(KernelSetup::Identity::present), reading.variables));
     if (seed)
-        info.family = digest_of_parts(identity(setup.identity(false), reading.variables));
+        info.family =
+            digest_of_parts(identity(setup.identity(KernelSetup::Identity::family), reading.variables));
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
                                                    std::move(setup), std::move(reading.scoring),
                                                    std::move(reading.context.notices));

@@ -8,12 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "campaign/spec.hpp"
 #include "plan/problem.hpp"
 #include "plan/settings.hpp"
 
 namespace hone::detail {
-
-struct Yaml;
 
 /// What the command line or a program puts in place of parts of a campaign.
 struct Overrides {
@@ -25,6 +24,7 @@ struct Overrides {
     std::function<Named<Array>(const Named<Array>& inputs, Named<Array> outputs)> reference;
     std::vector<std::string> observed_names;  ///< values from the program's own observers
     bool is_launch_only = false;              ///< leaves input files and the reference unread
+    Named<RoutineKind> routines;              ///< what `routine` may name
 };
 
 /// An integer, inside a value that an application passes, that follows a variable which the launch was sized
@@ -45,18 +45,17 @@ public:
     [[nodiscard]] virtual std::vector<SizeField> size_fields(const ValueIndices& config) const = 0;
 };
 
-/// A campaign file, read and checked as far as is possible without a device. Immutable, and cheap to copy.
+/// A campaign, checked as far as is possible without a device. Immutable, and cheap to copy.
 /// Every function throws InputError, with file, line and column, on a mistake in it.
 class CampaignFile {
 public:
-    /// `path` names the text in messages, and files are found beside it.
+    explicit CampaignFile(CampaignSpec campaign, Overrides overrides = {});
+
+    /// From YAML. `path` names the text in messages, and files are found beside it.
     [[nodiscard]] static CampaignFile parse(const std::string& text, const std::filesystem::path& path,
                                             Overrides overrides = {});
 
-    /// From nodes that a program made.
-    [[nodiscard]] static CampaignFile from_nodes(const Yaml& root, const std::filesystem::path& path,
-                                                 Overrides overrides);
-
+    [[nodiscard]] const CampaignSpec& spec() const;
     [[nodiscard]] const std::string& name() const;
 
     /// The variables of each problem: one set, or one for each combination of a sweep.

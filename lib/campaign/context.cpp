@@ -10,15 +10,15 @@
 namespace hone::detail {
 namespace {
 
-/// A YAML list as the language would spell it.
-std::string list_as_formula(const Yaml& node, std::string_view what)
+/// A list as the language would spell it.
+std::string list_as_formula(const Term& node)
 {
-    if (!node.is_list())
-        return node.text(what);
+    if (!node.is_list)
+        return node.text;
     std::vector<std::string> items;
     items.reserve(node.items.size());
-    for (const Yaml& item : node.items)
-        items.push_back(list_as_formula(item, what));
+    for (const Term& item : node.items)
+        items.push_back(list_as_formula(item));
     return "[" + join(items, ", ") + "]";
 }
 
@@ -70,9 +70,9 @@ std::string ExpressionList::canonical() const
     return "[" + join(parts, ";") + "]";
 }
 
-void Context::check_new_name(const Yaml& key, std::string_view what) const
+void Context::check_new_name(const Text& key, std::string_view what) const
 {
-    const std::string& name = key.scalar;
+    const std::string& name = key.text;
     if (!is_identifier(name))
         key.fail(fmt::format("'{}' cannot name {}: use letters, digits and _, and start with a letter", name,
                              what));
@@ -82,11 +82,10 @@ void Context::check_new_name(const Yaml& key, std::string_view what) const
         key.fail(fmt::format("'{}' cannot name {}: a variable or a parameter has that name", name, what));
 }
 
-Expression Context::expression(const Yaml& node, std::string_view what, const Scope* in)
+Expression Context::expression(const Term& node, std::string_view what, const Scope* in)
 {
-    if (node.is_list())
-        return bind(Formula::parse(list_as_formula(node, what), node.location()), what, in);
-    (void)node.text(what);
+    if (node.is_list)
+        return bind(Formula::parse(list_as_formula(node), node.location()), what, in);
     return bind(parse_formula(node), what, in);
 }
 
@@ -110,21 +109,14 @@ Expression Context::bind(const Formula& formula, std::string_view what, const Sc
     return expression;
 }
 
-ExpressionList Context::expressions(const Yaml& node, std::string_view what)
+ExpressionList Context::expressions(const Term& node, std::string_view what)
 {
     ExpressionList list{.location = node.location()};
-    for (const Yaml& item : node.list(what))
+    for (const Term& item : node.list())
         list.items.push_back(expression(item, what));
     if (list.items.empty())
         node.fail(fmt::format("{} is empty", what));
     return list;
-}
-
-void Context::note_unused(const Yaml& node, std::string_view what, std::string_view reason)
-{
-    Location where = node.location();
-    where.line_text.clear();
-    notices.push_back(describe(where, fmt::format("{} is ignored: {}", what, reason)));
 }
 
 void Context::require_fixed(const Expression& expression, std::string_view what) const
@@ -159,9 +151,9 @@ void Context::set_sources(const std::string& name, std::set<std::string> sources
     sources_[name] = std::move(sources);
 }
 
-Formula parse_formula(const Yaml& node, std::size_t offset, std::size_t length)
+Formula parse_formula(const Text& node, std::size_t offset, std::size_t length)
 {
-    const std::string_view part = std::string_view(node.scalar).substr(offset, length);
+    const std::string_view part = std::string_view(node.text).substr(offset, length);
     const std::string_view text = trim(part);
     if (text.empty())
         node.fail("an expression is missing here");
@@ -172,7 +164,7 @@ Formula parse_formula(const Yaml& node, std::size_t offset, std::size_t length)
                                  : word == "-.inf" ? -HUGE_VAL
                                                    : HUGE_VAL,
                                  node.location());
-    return Formula::parse(text, node.locate(text.data() - node.scalar.data(), text.size()));
+    return Formula::parse(text, node.locate(text.data() - node.text.data(), text.size()));
 }
 
 double number_from(const Value& value, const Expression& origin, std::string_view what)

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "campaign/yaml/yaml.hpp"
+#include "campaign/spec.hpp"
 #include "space/expr/expression.hpp"
 
 namespace hone::detail {
@@ -29,8 +29,8 @@ struct ExpressionList {
 /// What the sections of a campaign are read against: the names defined so far, and what has been read of
 /// them.
 ///
-/// A campaign is read once to check it, with a blank device, and again for each problem. So readers only bind
-/// expressions, and leave evaluation to their callers.
+/// A CampaignSpec is read once to check it, with a blank device, and again for each problem. So readers only
+/// bind expressions, and leave evaluation to their callers.
 class Context {
 public:
     Scope scope;
@@ -43,15 +43,12 @@ public:
     std::vector<std::string> notices;  ///< about keys that have no effect
 
     /// Fails unless `key` is a name that expressions can use and that is still free.
-    void check_new_name(const Yaml& key, std::string_view what) const;
+    void check_new_name(const Text& key, std::string_view what) const;
 
     /// `what` completes "unknown name 'x' in ...". `in` stands in for `scope`.
-    [[nodiscard]] Expression expression(const Yaml& node, std::string_view what, const Scope* in = nullptr);
+    [[nodiscard]] Expression expression(const Term& node, std::string_view what, const Scope* in = nullptr);
     [[nodiscard]] Expression bind(const Formula& formula, std::string_view what, const Scope* in = nullptr);
-    [[nodiscard]] ExpressionList expressions(const Yaml& node, std::string_view what);
-
-    /// Adds the notice that `what`, which stands at `node`, is ignored.
-    void note_unused(const Yaml& node, std::string_view what, std::string_view reason);
+    [[nodiscard]] ExpressionList expressions(const Term& node, std::string_view what);
 
     /// Fails, saying that `what` cannot, if it depends on a parameter.
     void require_fixed(const Expression& expression, std::string_view what) const;
@@ -69,8 +66,8 @@ private:
     std::map<std::string, std::set<std::string>> sources_;
 };
 
-/// Parses a part of a scalar, so that errors point into the file.
-[[nodiscard]] Formula parse_formula(const Yaml& node, std::size_t offset = 0,
+/// Parses a part of a text, so that errors point into the file.
+[[nodiscard]] Formula parse_formula(const Text& node, std::size_t offset = 0,
                                     std::size_t length = std::string::npos);
 
 /// `value` as a number, or an error at the expression that gave it.

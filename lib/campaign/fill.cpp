@@ -9,7 +9,6 @@
 #include "base/text.hpp"
 #include "campaign/by_value.hpp"
 #include "campaign/source/source.hpp"
-#include "campaign/yaml/spelling.hpp"
 #include "space/expr/ieee_arithmetic.hpp"
 
 namespace hone::detail {
@@ -36,17 +35,15 @@ Fill fill_with_defaults(Fill::Kind kind, const Location& where)
     return fill;
 }
 
-Fill fill_from_file(const Yaml& node, const Context& context)
+Fill fill_from_file(const Term& node, const Context& context)
 {
-    Fill fill{
-        .kind = Fill::Kind::file, .path = context.folder / node.text("file"), .location = node.location()};
+    Fill fill{.kind = Fill::Kind::file, .path = context.folder / node.text, .location = node.location()};
     require_file(fill.path, fill.location);
     return fill;
 }
 
-Fill fill_from_expression(const Yaml& node, Context& context, const Scope& scope, std::string_view what)
+Fill fill_from_expression(const Term& node, Context& context, const Scope& scope, std::string_view what)
 {
-    (void)node.text(what);
     Fill fill{.kind = Fill::Kind::expression,
               .operands = {{context.expression(node, what, &scope)}},
               .location = node.location()};
@@ -54,18 +51,18 @@ Fill fill_from_expression(const Yaml& node, Context& context, const Scope& scope
     return fill;
 }
 
-void refuse_bare_file(const Yaml& node)
+void refuse_bare_file(const Term& node)
 {
     for (const char* extension : {".npy", ".bin", ".raw", ".dat"})
-        if (node.scalar.ends_with(extension))
-            node.fail(fmt::format("a file is written as {{file: {}}}", node.scalar));
+        if (node.text.ends_with(extension))
+            node.fail(fmt::format("a file is written as {{file: {}}}", node.text));
 }
 
 /// A word, a constant, or an expression of elements.
-Fill fill_from_scalar(const Yaml& node, Context& context, const Scope& element_scope)
+Fill fill_from_scalar(const Term& node, Context& context, const Scope& element_scope)
 {
     using Kind = Fill::Kind;
-    const std::string& word = node.scalar;
+    const std::string& word = node.text;
     refuse_bare_file(node);
     if (is_identifier(word) && context.scope.find(word) == nullptr && word != "i" && word != "nan" &&
         word != "inf") {
@@ -84,14 +81,13 @@ Fill fill_from_scalar(const Yaml& node, Context& context, const Scope& element_s
     return {.operands = context.expressions(node, "a constant fill"), .location = node.location()};
 }
 
-ExpressionList read_fill_pair(const YamlEntry& entry, Context& context)
+ExpressionList read_fill_pair(const Term& operands, Fill::Kind kind, Context& context)
 {
     const std::size_t first = context.mark();
-    ExpressionList pair = context.expressions(respelt_pair(entry), "a fill");
+    ExpressionList pair = context.expressions(operands, "a fill");
     // One expression may give both ends, and one that reads the device has no value yet.
-    if (entry.key.scalar == "integers" && entry.value.is_scalar() && pair.items.size() == 1 &&
-        pair.items[0].is_constant() && !context.read_device_since(first) &&
-        pair.items[0].evaluate().is_number())
+    if (kind == Fill::Kind::integers && !operands.is_list && pair.items[0].is_constant() &&
+        !context.read_device_since(first) && pair.items[0].evaluate().is_number())
         pair.items.insert(pair.items.begin(), Expression(Value(0), pair.location));
     return pair;
 }
@@ -248,45 +244,34 @@ std::string Fill::canonical() const
     return kind == Kind::file ? digest_of(*data) : word_of(kind) + operands.canonical();
 }
 
-Fill read_fill(const Yaml& node, Context& context, const Scope& element_scope)
+Fill read_fill(const spec::Fill& given, Context& context, const Scope& element_scope)
 {
     using Kind = Fill::Kind;
-    if (node.is_scalar())
-        return fill_from_scalar(node, context, element_scope);
-    if (node.map("fill").size() != 1)
-        node.fail("a fill has one key, as in {uniform: [-1, 1]}");
-    const auto& [key, value] = node.entries[0];
-    const auto kind = static_cast<Kind>(key.choice("fill", fill_words()));
+    if (!given.kind)
+        return fill_from_scalar(given.operands, context, element_scope);
+    const auto kind = static_cast<Kind>(given.kind->choice("fill", fill_words()));
     if (kind == Kind::file)
-        return fill_from_file(value, context);
+        return fill_from_file(given.operands, context);
     if (kind == Kind::expression)
-        return fill_from_expression(value, context, element_scope, "a fill");
-    if (kind == Kind::identity && (value.is_list() || value.is_scalar()) && !value.flag("identity"))
-        value.fail("leave identity out, or make it true");
+        return fill_from_expression(given.operands, context, element_scope, "a fill");
     if (kind == Kind::identity)
-        return fill_with_defaults(kind, key.location());
+        return fill_with_defaults(kind, given.kind->location());
     return {.kind = kind,
-            .operands = kind == Kind::constant ? context.expressions(value, "a fill")
-                                               : read_fill_pair(node.entries[0], context),
-            .location = key.location()};
+            .operands = kind == Kind::constant ? context.expressions(given.operands, "a fill")
+                                               : read_fill_pair(given.operands, kind, context),
+            .location = given.kind->location()};
 }
 
-Fill read_expected(const Yaml& node, Context& context, const Scope& element_scope)
+Fill read_expected(const spec::Fill& given, Context& context, const Scope& element_scope)
 {
-    refuse_bare_file(node);
-    if (!node.is_map())
-        return fill_from_expression(node, context, element_scope, "an expected value");
-    node.allow_keys("an expected value",
-                    {"expression", "constant", "file", "rtol", "atol", "max_ulp", "norm_rtol"});
-    const YamlEntry* form = node.one_of({"expression", "constant", "file"});
-    if (form == nullptr)
-        node.fail("an expected value needs 'expression', 'constant' or 'file'");
-    if (form->key.scalar == "file")
-        return fill_from_file(form->value, context);
-    if (form->key.scalar == "expression" || !form->value.is_list())
-        return fill_from_expression(form->value, context, element_scope, "an expected value");
-    Fill lanes{.operands = context.expressions(form->value, "an expected value"),
-               .location = node.location()};
+    if (!given.kind)
+        refuse_bare_file(given.operands);
+    else if (given.kind->text == "file")
+        return fill_from_file(given.operands, context);
+    if (!given.operands.is_list)
+        return fill_from_expression(given.operands, context, element_scope, "an expected value");
+    Fill lanes{.operands = context.expressions(given.operands, "an expected value"),
+               .location = given.location};
     context.require_fixed(lanes.operands, "an expected value");
     return lanes;
 }

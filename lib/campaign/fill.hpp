@@ -47,10 +47,10 @@ struct Fill {
 };
 
 /// `element_scope` is that of an expression: it has `i`, and the arrays that may be read.
-[[nodiscard]] Fill read_fill(const Yaml& node, Context& context, const Scope& element_scope);
+[[nodiscard]] Fill read_fill(const spec::Fill& given, Context& context, const Scope& element_scope);
 
 /// An expression in `i`, or `{file: ...}`.
-[[nodiscard]] Fill read_expected(const Yaml& node, Context& context, const Scope& element_scope);
+[[nodiscard]] Fill read_expected(const spec::Fill& given, Context& context, const Scope& element_scope);
 
 /// For an input that names none: random values that are safe in most arithmetic.
 [[nodiscard]] Fill default_fill(Scalar scalar);

@@ -82,7 +82,7 @@ std::string describe_tolerance(const Tolerance& tolerance)
 
 }  // namespace
 
-std::string KernelSetup::verification_identity(bool with_seed) const
+std::string KernelSetup::verification_identity(Identity kind) const
 {
     const ArgumentTable& arguments = definition_.arguments;
     const Verification& verification = definition_.verification;
@@ -111,14 +111,16 @@ std::string KernelSetup::verification_identity(bool with_seed) const
         for (const std::size_t index : verification.host_arguments)
             lines.push_back("host " + arguments.all[index].canonical());
     }
-    // A program's function has no text, so its answer stands for it.
-    if (setting_.overrides->reference && with_seed)
+    // A program's function has no text, and its answer may differ in the last bits from call to call.
+    if (has_opaque_reference() && kind == Identity::present)
+        lines.emplace_back("function");
+    if (has_opaque_reference() && kind == Identity::former)
         for (const auto& [name, array] : call_program_reference(make_inputs(setting_.seed, nullptr)))
             lines.push_back(fmt::format("expected {} {}", name, digest_of(array)));
     return sorted_lines(lines);
 }
 
-Named<std::string> KernelSetup::identity(bool with_seed) const
+Named<std::string> KernelSetup::identity(Identity kind) const
 {
     const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
     if (!setting_.has_data)
@@ -132,17 +134,17 @@ Named<std::string> KernelSetup::identity(bool with_seed) const
         if (!argument.is_input())
             continue;
         const Layout& layout = layouts_.at(argument.name());
-        inputs.push_back(
-            fmt::format("{} {} {} {} {}", argument.name(), layout.type.name(), argument.shape.canonical(),
-                        argument.fill->canonical(),
-                        with_seed && argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
+        inputs.push_back(fmt::format(
+            "{} {} {} {} {}", argument.name(), layout.type.name(), argument.shape.canonical(),
+            argument.fill->canonical(),
+            kind != Identity::family && argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
     }
     return with_source_pieces({{"source", texts.source},
                                {"options", texts.options},
                                {"arguments", texts.arguments},
                                {"inputs", sorted_lines(inputs)},
                                {"geometry", texts.geometry},
-                               {"verification", verification_identity(with_seed)}},
+                               {"verification", verification_identity(kind)}},
                               definition_.kernels);
 }
 

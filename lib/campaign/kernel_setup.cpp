@@ -51,13 +51,12 @@ void check_outputs(const SetupDefinition& setup, const Overrides& overrides)
 }
 
 /// An empty array for each argument that is filled from a file.
-Named<Array> blanks_for_files(const Yaml& root)
+Named<Array> blanks_for_files(const CampaignSpec& campaign)
 {
     Named<Array> blanks;
-    if (const Yaml* section = root.find("arguments"))
-        for (const auto& [key, node] : section->entries)
-            if (const Yaml* fill = node.find("fill"); fill != nullptr && fill->find("file") != nullptr)
-                blanks.set(key.scalar, {});
+    for (const spec::Argument& argument : campaign.arguments)
+        if (argument.fill && argument.fill->kind && argument.fill->kind->text == "file")
+            blanks.set(argument.name.text, {});
     return blanks;
 }
 
@@ -98,26 +97,26 @@ Array computed_expected(const Fill& fill, Array array, Scalar output)
 
 }  // namespace
 
-SetupDefinition read_setup(const Yaml& root, Context& context, const Overrides& overrides)
+SetupDefinition read_setup(const CampaignSpec& campaign, Context& context, const Overrides& overrides)
 {
-    const Named<Array> blanks = blanks_for_files(root);
+    const Named<Array> blanks = blanks_for_files(campaign);
     SetupDefinition setup{
-        .arguments = read_arguments(root, context, overrides.is_launch_only ? blanks : overrides.inputs)};
-    check_replaced(overrides.inputs, setup.arguments, true, root.document->file);
-    check_replaced(overrides.expected, setup.arguments, false, root.document->file);
-    const Yaml* kernels = root.find("kernels");
-    if (kernels == nullptr) {
-        if (const YamlEntry* verify = root.one_of({"verify"}))
-            verify->key.fail("there is nothing to verify: the campaign has no 'kernels'");
+        .arguments = read_arguments(campaign, context, overrides.is_launch_only ? blanks : overrides.inputs)};
+    check_replaced(overrides.inputs, setup.arguments, true, campaign.file);
+    check_replaced(overrides.expected, setup.arguments, false, campaign.file);
+    if (campaign.kernels.empty()) {
+        if (campaign.verify)
+            fail_at(campaign.verify->location, "there is nothing to verify: the campaign has no 'kernels'");
         return setup;
     }
     SourceCache sources;
     const std::size_t first = context.mark();
-    setup.kernels = read_kernels(*kernels, setup.arguments, context, sources, false);
+    setup.kernels = read_kernels(campaign.kernels, setup.arguments, context, sources, false);
     setup.kernel_variables = context.reads_since(first);
-    setup.verification =
-        read_verification(root, setup.arguments, context, sources,
-                          overrides.reference || !overrides.expected.empty() || overrides.is_launch_only);
+    if (campaign.verify)
+        setup.verification =
+            read_verification(*campaign.verify, setup.arguments, context, sources,
+                              overrides.reference || !overrides.expected.empty() || overrides.is_launch_only);
     check_outputs(setup, overrides);
     if (context.has_device && !overrides.is_launch_only)
         std::ranges::move(describe_unused_parameters(setup.kernels, setup.arguments, context),

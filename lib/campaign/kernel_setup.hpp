@@ -19,7 +19,8 @@ struct SetupDefinition {
     std::set<std::string> kernel_variables;  ///< those that `kernels` reads, for geometry and builds
 };
 
-[[nodiscard]] SetupDefinition read_setup(const Yaml& root, Context& context, const Overrides& overrides);
+[[nodiscard]] SetupDefinition read_setup(const CampaignSpec& campaign, Context& context,
+                                         const Overrides& overrides);
 
 /// The plans, data and identity of one problem. Making it reads the input files, and finds every mistake that
 /// it can without running anything.
@@ -34,6 +35,12 @@ public:
         bool has_data = true;  ///< without data, it gives plans but no workload
     };
 
+    enum class Identity : std::uint8_t {
+        present,
+        family,  ///< the same for every seed
+        former,  ///< as in the first release, where a reference function's answer stood for it
+    };
+
     KernelSetup(SetupDefinition definition, Setting setting);
 
     [[nodiscard]] Plan plan(const Configuration& values) const;
@@ -41,8 +48,8 @@ public:
     [[nodiscard]] Workload workload(std::uint64_t seed) const;
 
     /// The text behind each part of ProblemInfo::identity but "measurement".
-    /// Without `with_seed`, it is the same for every seed.
-    [[nodiscard]] Named<std::string> identity(bool with_seed = true) const;
+    [[nodiscard]] Named<std::string> identity(Identity kind) const;
+    [[nodiscard]] bool has_opaque_reference() const { return setting_.overrides->reference != nullptr; }
 
     [[nodiscard]] const std::optional<Configuration>& reference_config() const { return setting_.reference; }
     [[nodiscard]] std::vector<SizeField> size_fields(const Configuration& values) const;
@@ -60,7 +67,7 @@ private:
     [[nodiscard]] Array fitted_expected(const std::string& name, Array array) const;
     [[nodiscard]] std::vector<HostArgument> host_arguments(const Named<Array>& inputs) const;
     [[nodiscard]] Named<Array> call_program_reference(const Named<Array>& inputs) const;
-    [[nodiscard]] std::string verification_identity(bool with_seed) const;
+    [[nodiscard]] std::string verification_identity(Identity kind) const;
 
     SetupDefinition definition_;
     Setting setting_;

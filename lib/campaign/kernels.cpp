@@ -28,11 +28,11 @@ void add_compiler_paths(const KernelDefinition& kernel, SourceRequest& request)
         std::ranges::copy(option_operands(options, option), std::back_inserter(request.forced_files));
 }
 
-std::shared_ptr<const Source> read_source(const Yaml& node, const KernelDefinition& kernel,
+std::shared_ptr<const Source> read_source(const spec::Kernel& given, const KernelDefinition& kernel,
                                           const std::vector<Parameter>& parameters, const Context& context,
                                           SourceCache& sources)
 {
-    SourceRequest request = read_source_request(node, "a kernel", context.folder);
+    SourceRequest request = read_source_request(given, "a kernel", context.folder);
     request.include_folders = kernel.options.include_folders;
     request.given_macros = [&](const std::string& macro) {
         return GivenMacros{kernel.defines, kernel.options, kernel.driver}.texts(macro, parameters);
@@ -41,8 +41,8 @@ std::shared_ptr<const Source> read_source(const Yaml& node, const KernelDefiniti
     Value::List key{request.is_inline};
     for (const auto& paths : {request.include_folders, request.compiler_folders, request.forced_files})
         key.emplace_back(Value::List(paths.begin(), paths.end()));
-    for (const Yaml& part : request.parts)
-        key.emplace_back(part.scalar);
+    for (const Term& part : request.parts)
+        key.emplace_back(part.text);
 
     std::shared_ptr<const Source>& source = sources[literal_of(key)];
     if (!source || source->has_macro_includes)
@@ -50,39 +50,39 @@ std::shared_ptr<const Source> read_source(const Yaml& node, const KernelDefiniti
     return source;
 }
 
-void read_defines(const Yaml& map, Context& context, KernelDefinition& kernel, bool is_reference)
+void read_defines(const spec::Entries& defines, Context& context, KernelDefinition& kernel, bool is_reference)
 {
-    for (const auto& [key, node] : map.map("defines")) {
-        if (!is_identifier(key.scalar))
-            key.fail(fmt::format("'{}' cannot name a macro", key.scalar));
+    for (const auto& [key, node] : defines) {
+        if (!is_identifier(key.text))
+            key.fail(fmt::format("'{}' cannot name a macro", key.text));
         // Types are the usual text here, and no expression could mean anything else by them.
         const bool is_type =
-            node.is_scalar() && context.scope.find(node.scalar) == nullptr && parse_opencl_type(node.scalar);
-        const Expression value = node.kind == Yaml::Kind::nothing ? Expression(Value(1))
-                                 : is_type
-                                     ? Expression(node.scalar, node.location())
+            !node.is_list && context.scope.find(node.text) == nullptr && parse_opencl_type(node.text);
+        const Expression value = is_type
+                                     ? Expression(node.text, node.location())
                                      : context.expression(node, "a define (text needs quotes of its own)");
         if (is_reference)
             context.require_fixed(value, "a reference");
-        kernel.defines.set(key.scalar, value);
+        kernel.defines.set(key.text, value);
     }
 }
 
-void read_geometry(const Yaml& node, Context& context, KernelDefinition& kernel)
+void read_geometry(const spec::Kernel& given, Context& context, KernelDefinition& kernel)
 {
-    const YamlEntry* size = node.one_of({"global", "groups"});
-    if (size == nullptr)
-        node.fail("a kernel needs 'global' or 'groups'");
-    kernel.size = context.expressions(size->value, size->key.scalar);
-    kernel.size_counts_groups = size->key.scalar == "groups";
-    if (const Yaml* local = node.find("local"); local != nullptr && local->kind != Yaml::Kind::nothing)
-        kernel.local = context.expressions(*local, "local");
-    else if (kernel.size_counts_groups)
-        size->key.fail("'groups' needs 'local', the size of each");
+    if (given.global.has_value() == given.groups.has_value())
+        fail_at(given.location,
+                given.global ? "give 'global' or 'groups', not both" : "a kernel needs 'global' or 'groups'");
+    kernel.size_counts_groups = given.groups.has_value();
+    kernel.size = given.groups ? context.expressions(given.groups->value, "groups")
+                               : context.expressions(*given.global, "global");
+    if (given.local)
+        kernel.local = context.expressions(*given.local, "local");
+    else if (given.groups)
+        fail_at(given.groups->location, "'groups' needs 'local', the size of each");
 }
 
 /// Macros can build a kernel's name, so this refuses only one that nothing could give.
-void check_kernel_name(const Yaml& node, const KernelDefinition& kernel, const Context& context)
+void check_kernel_name(const Text& node, const KernelDefinition& kernel, const Context& context)
 {
     if (!is_identifier(kernel.name))
         node.fail(fmt::format("'{}' cannot name a kernel", kernel.name));
@@ -102,36 +102,32 @@ void check_kernel_name(const Yaml& node, const KernelDefinition& kernel, const C
                           names.empty() ? "" : "; it has " + join(names, ", ")));
 }
 
-KernelDefinition read_kernel(const Yaml& node, const ArgumentTable& arguments, Context& context,
+KernelDefinition read_kernel(const spec::Kernel& given, const ArgumentTable& arguments, Context& context,
                              SourceCache& sources, bool is_reference)
 {
-    node.allow_keys("a kernel", {"source", "code", "name", "args", "global", "groups", "local", "options",
-                                 "defines", "when", "virtual", "limits"});
-    KernelDefinition kernel{.options = read_options(node, context), .driver = context.device.driver};
+    KernelDefinition kernel{.options = read_options(given, context), .driver = context.device.driver};
     if (!is_reference)
         for (const Parameter& parameter : context.parameters)
             kernel.defines.set(parameter.name, Formula::parse(parameter.name).bind(context.scope));
-    if (const Yaml* defines = node.find("defines"))
-        read_defines(*defines, context, kernel, is_reference);
-    kernel.source = read_source(node, kernel, is_reference ? std::vector<Parameter>{} : context.parameters,
+    read_defines(given.defines, context, kernel, is_reference);
+    kernel.source = read_source(given, kernel, is_reference ? std::vector<Parameter>{} : context.parameters,
                                 context, sources);
-    const Yaml& name = node.require("a kernel", "name");
-    kernel.name = name.text("a kernel's name");
-    kernel.arguments = arguments.read_args(node);
-    const Yaml* args = node.find("args");
-    kernel.origin = (args != nullptr ? *args : name).location();
-    if (args != nullptr && args->is_list())
+    if (!given.name)
+        fail_at(given.location, "a kernel needs 'name'");
+    const Text& name = *given.name;
+    kernel.name = name.text;
+    kernel.arguments = arguments.read_args(given);
+    kernel.origin = given.args ? given.args->location() : name.location();
+    if (given.args && given.args->is_list)
         kernel.origin.length = static_cast<int>(kernel.origin.line_text.find(']', kernel.origin.column) + 2) -
                                kernel.origin.column;
     kernel.origin.length = std::max(kernel.origin.length, 1);
-    read_geometry(node, context, kernel);
+    read_geometry(given, context, kernel);
 
-    if (const Yaml* when = node.find("when")) {
-        (void)when->text("when");
-        kernel.when = context.expression(*when, "when");
-    }
+    if (given.when)
+        kernel.when = context.expression(*given.when, "when");
     check_kernel_name(name, kernel, context);
-    kernel.virtual_size = read_virtual(node, kernel, context);
+    kernel.virtual_size = read_virtual(given, kernel, context);
     kernel.code = kernel.virtual_size ? kernel.source->text : ordinary_source(kernel, name.location());
 
     if (is_reference) {
@@ -224,14 +220,14 @@ Launch KernelDefinition::launch(const Configuration& values, Program& built) con
     return {.kernel = name, .global = std::move(items), .local = std::move(group), .origin = origin};
 }
 
-std::vector<KernelDefinition> read_kernels(const Yaml& list, const ArgumentTable& arguments, Context& context,
+std::vector<KernelDefinition> read_kernels(const std::vector<spec::Kernel>& list,
+                                           const ArgumentTable& arguments, Context& context,
                                            SourceCache& sources, bool is_reference)
 {
     std::vector<KernelDefinition> kernels;
-    for (const Yaml& node : list.is_map() ? std::vector{list} : list.list("kernels"))
-        kernels.push_back(read_kernel(node, arguments, context, sources, is_reference));
-    if (kernels.empty())
-        list.fail("kernels is empty");
+    kernels.reserve(list.size());
+    for (const spec::Kernel& given : list)
+        kernels.push_back(read_kernel(given, arguments, context, sources, is_reference));
     return kernels;
 }
 

@@ -43,9 +43,9 @@ struct KernelDefinition {
 using SourceCache = std::map<std::string, std::shared_ptr<const Source>>;
 
 /// A reference's kernels get no parameters, neither as defines nor in expressions.
-[[nodiscard]] std::vector<KernelDefinition> read_kernels(const Yaml& list, const ArgumentTable& arguments,
-                                                         Context& context, SourceCache& sources,
-                                                         bool is_reference);
+[[nodiscard]] std::vector<KernelDefinition> read_kernels(const std::vector<spec::Kernel>& list,
+                                                         const ArgumentTable& arguments, Context& context,
+                                                         SourceCache& sources, bool is_reference);
 
 /// The launches whose `when` holds, with the arguments that they take and every output.
 /// `types`, by name, stand in for the arguments' own.

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
+#include "campaign/yaml/yaml.hpp"
 
 namespace hone::detail {
 namespace {
@@ -31,14 +32,14 @@ std::optional<Value> plain_number(std::string_view text, const LiteralRules& rul
 }
 
 /// Whether nobody would write this as text.
-bool looks_computed(const Yaml& node)
+bool looks_computed(const Term& node)
 {
-    const auto has = [&](std::string_view part) { return contains(node.scalar, part); };
+    const auto has = [&](std::string_view part) { return contains(node.text, part); };
     return node.is_plain && (has("**") || has("//") || has(" * ") || has(" / ") || has(" + ") || has(" - "));
 }
 
 /// Nothing if it is text.
-std::optional<Formula> as_formula(const Yaml& node, const Context& context, std::string_view what)
+std::optional<Formula> as_formula(const Term& node, const Context& context, std::string_view what)
 {
     try {
         Formula formula = parse_formula(node);
@@ -51,25 +52,25 @@ std::optional<Formula> as_formula(const Yaml& node, const Context& context, std:
     }
 }
 
-void refuse_list_slips(const Yaml& item)
+void refuse_list_slips(const Term& item)
 {
-    if (!item.is_scalar() || !item.is_plain)
+    if (item.is_list || !item.is_plain)
         return;
-    if (contains(item.scalar, " for ") && contains(item.scalar, " in "))
+    if (contains(item.text, " for ") && contains(item.text, " in "))
         item.fail(fmt::format("YAML reads this as a list of one text; put the whole expression in quotes: "
                               "\"[{}]\"",
-                              item.scalar));
-    const std::vector<std::string> words = split(item.scalar, ' ');
+                              item.text));
+    const std::vector<std::string> words = split(item.text, ' ');
     const auto is_number = [](const std::string& word) { return word.empty() || plain_number(word, {}); };
     if (words.size() > 1 && std::ranges::all_of(words, is_number))
         item.fail("a comma is missing between these numbers");
 }
 
 /// In `[1, n]` the name is a variable, and in `[y, n]` it is text.
-bool names_are_variables(const Yaml& list, Context& context, std::string_view what)
+bool names_are_variables(const Term& list, Context& context, std::string_view what)
 {
     bool has_number = false;
-    for (const Yaml& item : list.items) {
+    for (const Term& item : list.items) {
         const Value value = read_literal(item, context, what, {.name_is_variable = false});
         if (value.is_text() && context.scope.find(value.as_text()) == nullptr)
             return false;
@@ -78,7 +79,7 @@ bool names_are_variables(const Yaml& list, Context& context, std::string_view wh
     return has_number;
 }
 
-void refuse_repeats(const Value::List& values, const Yaml& node, std::string_view what)
+void refuse_repeats(const Value::List& values, const Term& node, std::string_view what)
 {
     // A long list is nearly always a range, and then needs no set.
     const auto is_out_of_order = [&](const Value& left, const Value& right) {
@@ -94,24 +95,24 @@ void refuse_repeats(const Value::List& values, const Yaml& node, std::string_vie
         // 1, 1.0 and true are one value.
         const bool is_small = value.is_number() && std::abs(value.as_float()) < 0x1p53;
         if (!seen.insert(literal_of(is_small ? Value(value.as_float() + 0.0) : value)).second)
-            (node.is_list() ? node.items[i] : node)
+            (node.is_list ? node.items[i] : node)
                 .fail(fmt::format("the value {} appears twice in {}", value.to_string(), what));
     }
 }
 
 }  // namespace
 
-Value read_literal(const Yaml& node, Context& context, std::string_view what, const LiteralRules& rules)
+Value read_literal(const Term& node, Context& context, std::string_view what, const LiteralRules& rules)
 {
-    if (node.is_list()) {
+    if (node.is_list) {
         Value::List items;
-        for (const Yaml& item : node.items) {
+        for (const Term& item : node.items) {
             refuse_list_slips(item);
             items.push_back(read_literal(item, context, what, rules));
         }
         return items;
     }
-    const std::string word(trim(node.text(what)));
+    const std::string word(trim(node.text));
     if (const auto number = plain_number(word, rules))
         return *number;
     if (const std::string lower = to_lower(word); lower == "true" || lower == "false")
@@ -122,10 +123,10 @@ Value read_literal(const Yaml& node, Context& context, std::string_view what, co
     return formula ? context.bind(*formula, what).evaluate() : Value(word);
 }
 
-Value::List read_choices(const Yaml& node, Context& context, std::string_view what, LiteralRules rules)
+Value::List read_choices(const Term& node, Context& context, std::string_view what, LiteralRules rules)
 {
     Value values;
-    if (node.is_list()) {
+    if (node.is_list) {
         std::ranges::for_each(node.items, refuse_list_slips);
         rules.name_is_variable = names_are_variables(node, context, what);
         values = read_literal(node, context, what, rules);
@@ -141,19 +142,20 @@ Value::List read_choices(const Yaml& node, Context& context, std::string_view wh
 
 Value parse_value(const std::string& text)
 {
-    const auto document = std::make_shared<const YamlText>("", text);
-    Yaml node{.kind = Yaml::Kind::scalar, .scalar = text, .document = document};
+    const Text whole{.text = text, .document = std::make_shared<const WrittenText>("", text)};
     Context context;
     // The language reads `[2**i for i in range(4)]`, and YAML reads `[half, single]`.
     if (trim(text).starts_with('[')) {
         try {
-            node = parse_yaml(text, "");
-            return read_literal(node, context, "a value", {.exponent_is_integer = true});
+            return read_literal(parse_yaml(text, "").term("a value"), context, "a value",
+                                {.exponent_is_integer = true});
         } catch (const InputError&) {
-            return Formula::parse(text, document->locate(0, text.size())).bind({}, "a value").evaluate();
+            return Formula::parse(text, whole.document->locate(0, text.size()))
+                .bind({}, "a value")
+                .evaluate();
         }
     }
-    return read_literal(node, context, "a value", {.exponent_is_integer = true});
+    return read_literal(whole, context, "a value", {.exponent_is_integer = true});
 }
 
 }  // namespace hone::detail

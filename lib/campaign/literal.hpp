@@ -11,11 +11,11 @@ struct LiteralRules {
 
 /// Reads a value that may be text: a number, true or false, a list of such values, an expression over the
 /// names in scope, or else text.
-[[nodiscard]] Value read_literal(const Yaml& node, Context& context, std::string_view what,
+[[nodiscard]] Value read_literal(const Term& node, Context& context, std::string_view what,
                                  const LiteralRules& rules = {});
 
 /// The values of a parameter or a sweep: a list, or an expression that gives one. None may repeat.
-[[nodiscard]] Value::List read_choices(const Yaml& node, Context& context, std::string_view what,
+[[nodiscard]] Value::List read_choices(const Term& node, Context& context, std::string_view what,
                                        LiteralRules rules);
 
 }  // namespace hone::detail

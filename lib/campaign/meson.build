@@ -18,6 +18,7 @@ sources = files(
   'routine_problem.cpp',
   'sections.cpp',
   'size_fields.cpp',
+  'term.cpp',
   'unused_parameters.cpp',
   'variables.cpp',
   'virtual_kernel.cpp',
@@ -31,7 +32,9 @@ sources = files(
   't1/kernel.cpp',
   't1/t1.cpp',
   'yaml/encoding.cpp',
+  'yaml/reader.cpp',
   'yaml/spelling.cpp',
+  'yaml/writer.cpp',
   'yaml/yaml.cpp',
   'yaml/yaml_parser.cpp',
 )

@@ -12,7 +12,7 @@ namespace hone::detail {
 namespace {
 
 /// Says how to get a value that Hone knows but that this campaign does not measure.
-void refuse_unobserved(const std::string& name, const Yaml& node)
+void refuse_unobserved(const std::string& name, const Text& node)
 {
     for (const auto& [observer, values] : observer_values())
         if (std::ranges::count(values, name) > 0)
@@ -23,20 +23,19 @@ void refuse_unobserved(const std::string& name, const Yaml& node)
 }
 
 /// In an expression, `GB/s` is a division.
-void refuse_unspellable(const Yaml& node, const Named<Expression>& earlier)
+void refuse_unspellable(const Text& node, const Named<Scoring::Metric>& earlier)
 {
-    for (const auto& [name, expression] : earlier)
-        if (!is_identifier(name) && contains(node.scalar, name))
+    for (const auto& [name, metric] : earlier)
+        if (!is_identifier(name) && contains(node.text, name))
             node.fail(
                 fmt::format("an expression cannot name the metric '{0}'; give it a name of letters, digits "
                             "and _ first, and use that: {{rate: \"{1}\", {0}: rate}}",
-                            name, expression.text()));
+                            name, metric.expression.text()));
 }
 
-Expression read_metric(const Yaml& node, Context& context, const Scope& scope,
-                       const Named<Expression>& earlier)
+Expression read_metric(const Text& node, Context& context, const Scope& scope,
+                       const Named<Scoring::Metric>& earlier)
 {
-    (void)node.text("a metric");
     try {
         const Formula formula = parse_formula(node);
         for (const std::string& read : formula.names())
@@ -49,19 +48,6 @@ Expression read_metric(const Yaml& node, Context& context, const Scope& scope,
     }
 }
 
-Objective read_objective(const Yaml& node, const std::vector<std::string>& known)
-{
-    if (!node.is_map() || node.entries.empty())
-        node.fail("an objective is {minimize: NAME} or {maximize: NAME}");
-    node.allow_keys("an objective", {"minimize", "maximize"});
-    if (node.entries.size() > 1)
-        node.fail("several objectives make a list: [{minimize: time}, {maximize: ...}]");
-    const auto& [direction, name] = node.entries[0];
-    if (std::ranges::count(known, name.text("an objective")) == 0)
-        refuse_unobserved(name.scalar, name);
-    return {known[name.choice("metric", known)], direction.scalar == "maximize"};
-}
-
 }  // namespace
 
 Metrics Scoring::evaluate(Configuration values, double time_ms, const Metrics& observed) const
@@ -72,11 +58,12 @@ Metrics Scoring::evaluate(Configuration values, double time_ms, const Metrics& o
             values.set(name, value);
 
     Metrics results;
-    for (const auto& [name, expression] : metrics) {
+    for (const auto& [name, metric] : metrics) {
+        const auto& [expression, function] = metric;
         if (!std::ranges::all_of(expression.slots(), [&](const auto& slot) { return values.contains(slot); }))
             continue;
         try {
-            const Value value = expression.evaluate(values);
+            const Value value = function ? Value(function(values)) : expression.evaluate(values);
             if (!std::isfinite(value.as_float()))
                 continue;
             results.set(name, value.as_float());
@@ -91,7 +78,10 @@ Metrics Scoring::evaluate(Configuration values, double time_ms, const Metrics& o
 void Scoring::check(Configuration values) const
 {
     // Trial measurements, far apart, so that only an error that they share is the campaign's.
-    for (const auto& [name, expression] : metrics) {
+    for (const auto& [name, metric] : metrics) {
+        if (metric.function)
+            continue;
+        const Expression& expression = metric.expression;
         for (const double trial : {0.37, 1.9e-6, 5300.0}) {
             Configuration all = values;
             for (const std::string& slot : expression.slots())
@@ -113,7 +103,7 @@ void Scoring::check(Configuration values) const
     }
 }
 
-Scoring read_scoring(const Yaml& root, Context& context, const std::vector<std::string>& observed)
+Scoring read_scoring(const CampaignSpec& campaign, Context& context, const std::vector<std::string>& observed)
 {
     Scoring scoring;
     Scope scope = context.scope;
@@ -123,26 +113,26 @@ Scoring read_scoring(const Yaml& root, Context& context, const std::vector<std::
         if (scope.find(name) == nullptr)
             scope.set_slot(name);
 
-    if (const Yaml* section = root.find("metrics")) {
-        for (const auto& [key, node] : section->map("metrics")) {
-            const std::string& name = key.scalar;
-            if (trim(name).empty() || std::ranges::count(known, name) > 0 ||
-                std::ranges::count(context.parameters, name, &Parameter::name) > 0)
-                key.fail(fmt::format("'{}' cannot name a metric: results have a value of that name", name));
-            scoring.metrics.set(name, read_metric(node, context, scope, scoring.metrics));
-            if (is_identifier(name))
-                scope.set_slot(name);
-            known.push_back(name);
-        }
+    for (const auto& [key, expression, function] : campaign.metrics) {
+        const std::string& name = key.text;
+        if (trim(name).empty() || std::ranges::count(known, name) > 0 ||
+            std::ranges::count(context.parameters, name, &Parameter::name) > 0)
+            key.fail(fmt::format("'{}' cannot name a metric: results have a value of that name", name));
+        scoring.metrics.set(
+            name,
+            {function ? Expression() : read_metric(expression, context, scope, scoring.metrics), function});
+        if (is_identifier(name))
+            scope.set_slot(name);
+        known.push_back(name);
     }
-    if (const Yaml* section = root.find("objective")) {
+    if (!campaign.objectives.empty())
         scoring.objectives.clear();
-        for (const Yaml& node : section->items.empty() ? std::vector{*section} : section->items) {
-            const Objective objective = read_objective(node, known);
-            if (std::ranges::count(scoring.objectives, objective.name, &Objective::name) > 0)
-                node.fail(fmt::format("'{}' is an objective twice", objective.name));
-            scoring.objectives.push_back(objective);
-        }
+    for (const auto& [metric, maximize, location] : campaign.objectives) {
+        if (std::ranges::count(known, metric.text) == 0)
+            refuse_unobserved(metric.text, metric);
+        if (std::ranges::count(scoring.objectives, metric.text, &Objective::name) > 0)
+            fail_at(location, fmt::format("'{}' is an objective twice", metric.text));
+        scoring.objectives.push_back({known[metric.choice("metric", known)], maximize});
     }
     return scoring;
 }

@@ -10,7 +10,12 @@ namespace hone::detail {
 
 /// A campaign's `metrics` and `objective`.
 struct Scoring {
-    Named<Expression> metrics;
+    struct Metric {
+        Expression expression;
+        std::function<double(const Configuration&)> function;  ///< in place of the expression
+    };
+
+    Named<Metric> metrics;
     std::vector<Objective> objectives{Objective{}};
 
     /// Leaves out a metric that has no finite value.
@@ -21,7 +26,7 @@ struct Scoring {
 };
 
 /// `observed` names the values, besides `time`, that this campaign's results will have.
-[[nodiscard]] Scoring read_scoring(const Yaml& root, Context& context,
+[[nodiscard]] Scoring read_scoring(const CampaignSpec& campaign, Context& context,
                                    const std::vector<std::string>& observed);
 
 }  // namespace hone::detail

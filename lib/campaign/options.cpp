@@ -10,9 +10,9 @@ namespace {
 constexpr std::string_view option_blanks = " \t\n";
 
 /// Reads from `at` to the next blank that is outside quotes and braces.
-BuildOptions::Word take_option_word(const Yaml& node, std::size_t& at, Context& context)
+BuildOptions::Word take_option_word(const Text& node, std::size_t& at, Context& context)
 {
-    const std::string& text = node.scalar;
+    const std::string& text = node.text;
     BuildOptions::Word word{std::string()};
     for (bool is_quoted = false;
          at < text.size() && (is_quoted || !contains(option_blanks, {&text[at], 1}));) {
@@ -34,9 +34,9 @@ BuildOptions::Word take_option_word(const Yaml& node, std::size_t& at, Context& 
     return word;
 }
 
-void read_option_words(const Yaml& node, Context& context, BuildOptions& options, bool& is_folder_next)
+void read_option_words(const Text& node, Context& context, BuildOptions& options, bool& is_folder_next)
 {
-    const std::string& text = node.text("an option");
+    const std::string& text = node.text;
     for (std::size_t at = 0; (at = text.find_first_not_of(option_blanks, at)) != std::string::npos;) {
         const std::size_t start = at;
         BuildOptions::Word word = take_option_word(node, at, context);
@@ -118,16 +118,14 @@ std::string BuildOptions::canonical() const
     return text;
 }
 
-BuildOptions read_options(const Yaml& map, Context& context)
+BuildOptions read_options(const spec::Function& function, Context& context)
 {
     BuildOptions options;
-    const Yaml* node = map.find("options");
-    if (node == nullptr)
+    const std::optional<Term>& node = function.options;
+    if (!node)
         return options;
-    if (node->is_map())
-        node->fail("options that start with '{' need quotes");
     bool is_folder_next = false;
-    for (const Yaml& item : node->list("options"))
+    for (const Text& item : node->list())
         read_option_words(item, context, options, is_folder_next);
     if (is_folder_next)
         node->fail("-I needs a folder");

@@ -20,7 +20,6 @@ struct BuildOptions {
     [[nodiscard]] std::string canonical() const;
 };
 
-/// Reads `options` from a map: text, or a list of texts.
-[[nodiscard]] BuildOptions read_options(const Yaml& map, Context& context);
+[[nodiscard]] BuildOptions read_options(const spec::Function& function, Context& context);
 
 }  // namespace hone::detail

@@ -12,10 +12,10 @@
 namespace hone::detail {
 namespace {
 
-void check_parameter_value(const Value& value, const Yaml& node)
+void check_parameter_value(const Value& value, const Term& node)
 {
     if (value.is_list())
-        node.fail(node.is_scalar() && !node.scalar.starts_with('[')
+        node.fail(!node.is_list && !node.text.starts_with('[')
                       ? "a parameter's value cannot be a list; write an expression that gives the values "
                         "without [ ] around it"
                       : "a parameter's value cannot be a list; give each of its parts a parameter");
@@ -27,7 +27,7 @@ void check_parameter_value(const Value& value, const Yaml& node)
         node.fail("a parameter's value must fit on one line");
 }
 
-Value::List read_parameter_values(const Yaml& node, const std::string& name, Context& context)
+Value::List read_parameter_values(const Term& node, const std::string& name, Context& context)
 {
     const std::size_t first = context.mark();
     const auto lacks_device = [&] { return !context.has_device && context.read_device_since(first); };
@@ -41,49 +41,48 @@ Value::List read_parameter_values(const Yaml& node, const std::string& name, Con
     if (lacks_device())
         return {};
     for (std::size_t i = 0; i < values.size(); ++i)
-        check_parameter_value(values[i], node.is_list() ? node.items[i] : node);
+        check_parameter_value(values[i], node.is_list ? node.items[i] : node);
     return values;
 }
 
-void read_parameters(const Yaml& section, Context& context, SpaceDefinition& space)
+Constraint constraint_of(const Rule& rule, const std::vector<Parameter>& parameters, const Location& location)
 {
-    for (const auto& [key, node] : section.map("parameters")) {
-        context.check_new_name(key, "a parameter");
-        if (node.is_map())
-            node.allow_keys("a parameter", {"values", "default"});
-        const Yaml& values = node.is_map() ? node.require("a parameter", "values") : node;
-        context.parameters.push_back({key.scalar, read_parameter_values(values, key.scalar, context)});
-        if (const Yaml* chosen = node.find("default"))
-            space.defaults.push_back(read_pin(*chosen, context.parameters.size() - 1, context));
+    Constraint constraint{.text = rule.text, .location = location};
+    std::vector<Parameter> read;
+    for (const std::string& name : rule.parameters) {
+        const auto found = std::ranges::find(parameters, name, &Parameter::name);
+        if (found == parameters.end())
+            fail_at(location,
+                    fmt::format("the constraint '{}' reads '{}', which is no parameter", rule.text, name));
+        constraint.parameters.push_back(found - parameters.begin());
+        read.push_back(*found);
     }
-    // Only now, since one parameter's values cannot depend on another.
-    for (const Parameter& parameter : context.parameters)
-        context.scope.set_slot(parameter.name);
-}
-
-void read_derived(const Yaml& section, Context& context)
-{
-    for (const auto& [key, node] : section.map("derived")) {
-        context.check_new_name(key, "a derived value");
-        const std::size_t first = context.mark();
-        context.scope.set_expression(key.scalar, context.expression(node, "a derived value"));
-        context.set_sources(key.scalar, context.reads_since(first));
-    }
-}
-
-std::vector<Constraint> compile_constraints(const SpaceDefinition& space)
-{
-    std::vector<Constraint> constraints;
-    for (const Expression& expression : space.constraints)
-        std::ranges::move(constraints_of(expression, space.parameters), std::back_inserter(constraints));
-    return constraints;
+    constraint.holds = [read, places = constraint.parameters,
+                        holds = rule.holds](const ValueIndices& config) {
+        Configuration values;
+        for (std::size_t i = 0; i < read.size(); ++i)
+            values.set(read[i].name, read[i].values[config[places[i]]]);
+        return holds(values);
+    };
+    return constraint;
 }
 
 }  // namespace
 
+std::vector<Constraint> SpaceDefinition::compile(const std::vector<Parameter>& all) const
+{
+    std::vector<Constraint> compiled;
+    compiled.reserve(rules.size());
+    for (const auto& [rule, location] : rules)
+        compiled.push_back(constraint_of(rule, all, location));
+    for (const Expression& expression : constraints)
+        std::ranges::move(constraints_of(expression, all), std::back_inserter(compiled));
+    return compiled;
+}
+
 Space SpaceDefinition::build() const
 {
-    return {parameters, compile_constraints(*this)};
+    return {parameters, compile(parameters)};
 }
 
 ValueIndices SpaceDefinition::complete(const Space& space, ValueIndices start, const std::vector<Pin>& pins,
@@ -98,7 +97,7 @@ ValueIndices SpaceDefinition::complete(const Space& space, ValueIndices start, c
     if (pins.empty())
         return space.repair(start, random);
 
-    std::vector<Constraint> narrowed = compile_constraints(*this);
+    std::vector<Constraint> narrowed = compile(parameters);
     for (const Pin& pin : pins)
         narrowed.push_back({.parameters = {pin.parameter}, .holds = [pin](const ValueIndices& config) {
                                 return config[pin.parameter] == pin.value;
@@ -113,31 +112,41 @@ ValueIndices SpaceDefinition::complete(const Space& space, ValueIndices start, c
     }
 }
 
-SpaceDefinition read_space(const Yaml& root, Context& context)
+SpaceDefinition read_space(const CampaignSpec& campaign, Context& context)
 {
     SpaceDefinition space;
-    if (const Yaml* section = root.find("parameters"))
-        read_parameters(*section, context, space);
-    space.parameters = context.parameters;
-    if (const Yaml* section = root.find("derived"))
-        read_derived(*section, context);
-    if (const Yaml* section = root.find("constraints")) {
-        for (const Yaml& node : section->list("constraints")) {
-            (void)node.text("a constraint");
-            space.constraints.push_back(context.expression(node, "a constraint"));
-        }
+    for (const auto& [name, values, default_value] : campaign.parameters) {
+        context.check_new_name(name, "a parameter");
+        context.parameters.push_back({name.text, read_parameter_values(values, name.text, context)});
+        if (default_value)
+            space.defaults.push_back(read_pin(*default_value, context.parameters.size() - 1, context));
     }
+    // Only now, since one parameter's values cannot depend on another.
+    for (const Parameter& parameter : context.parameters)
+        context.scope.set_slot(parameter.name);
+    space.parameters = context.parameters;
+
+    for (const auto& [name, value] : campaign.derived) {
+        context.check_new_name(name, "a derived value");
+        const std::size_t first = context.mark();
+        context.scope.set_expression(name.text, context.expression(value, "a derived value"));
+        context.set_sources(name.text, context.reads_since(first));
+    }
+    for (const Term& constraint : campaign.constraints)
+        space.constraints.push_back(context.expression(constraint, "a constraint"));
+    for (const Rule& rule : campaign.rules)
+        space.rules.push_back({rule, {.file = campaign.file}});
     return space;
 }
 
-Pin read_pin(const Yaml& node, std::size_t parameter, Context& context)
+Pin read_pin(const Term& node, std::size_t parameter, Context& context)
 {
     const auto& [name, values] = context.parameters[parameter];
     const std::string what = fmt::format("the value of '{}'", name);
     // A lone name is text if the parameter has that text, and a variable otherwise.
-    const bool is_text = std::ranges::find(values, Value(node.text(what))) != values.end();
+    const bool is_text = std::ranges::find(values, Value(node.text)) != values.end();
     const std::size_t first = context.mark();
-    const Value value = is_text ? Value(node.scalar) : read_literal(node, context, what);
+    const Value value = is_text ? Value(node.text) : read_literal(node, context, what);
     const auto found = std::ranges::find(values, value);
     const bool is_known = context.has_device || (!values.empty() && !context.read_device_since(first));
     if (found == values.end() && is_known)

@@ -19,8 +19,11 @@ struct Pin {
 struct SpaceDefinition {
     std::vector<Parameter> parameters;
     std::vector<Expression> constraints;
+    std::vector<spec::Placed<Rule>> rules;
     std::vector<Pin> defaults;
 
+    /// The rules, then the expressions, over `all`: these parameters, or those of a routine that they narrow.
+    [[nodiscard]] std::vector<Constraint> compile(const std::vector<Parameter>& all) const;
     [[nodiscard]] Space build() const;
 
     /// The valid configuration nearest to `start` that has the pinned values, the same at every call.
@@ -30,9 +33,9 @@ struct SpaceDefinition {
 };
 
 /// Puts parameters and derived values in scope. Without a device, values that depend on one are left empty.
-[[nodiscard]] SpaceDefinition read_space(const Yaml& root, Context& context);
+[[nodiscard]] SpaceDefinition read_space(const CampaignSpec& campaign, Context& context);
 
 /// Finds `node` among the values of one of the context's parameters.
-[[nodiscard]] Pin read_pin(const Yaml& node, std::size_t parameter, Context& context);
+[[nodiscard]] Pin read_pin(const Term& node, std::size_t parameter, Context& context);
 
 }  // namespace hone::detail

@@ -33,7 +33,7 @@ struct Verification {
 };
 
 /// With `is_replaced`, a program supplies the reference, and only the tolerances are read.
-[[nodiscard]] Verification read_verification(const Yaml& root, const ArgumentTable& arguments,
+[[nodiscard]] Verification read_verification(const spec::Verify& verify, const ArgumentTable& arguments,
                                              Context& context, SourceCache& sources, bool is_replaced);
 
 }  // namespace hone::detail

@@ -7,8 +7,6 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "campaign/array_file.hpp"
-#include "routines/registry.hpp"
-#include "space/constraints.hpp"
 
 namespace hone::detail {
 namespace {
@@ -25,24 +23,6 @@ std::vector<std::string> names_in(const Named<T>& named)
 std::size_t place_of(const std::vector<Parameter>& parameters, const std::string& name)
 {
     return std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
-}
-
-Constraint constraint_of(Rule rule, const std::vector<Parameter>& parameters, const Location& location)
-{
-    Constraint constraint{.text = rule.text, .location = location};
-    std::vector<Parameter> read;
-    for (const std::string& name : rule.parameters) {
-        constraint.parameters.push_back(place_of(parameters, name));
-        read.push_back(parameters.at(constraint.parameters.back()));
-    }
-    constraint.holds = [read, places = constraint.parameters,
-                        holds = std::move(rule.holds)](const ValueIndices& config) {
-        Configuration values;
-        for (std::size_t i = 0; i < read.size(); ++i)
-            values.set(read[i].name, read[i].values[config[places[i]]]);
-        return holds(values);
-    };
-    return constraint;
 }
 
 std::vector<Parameter> narrowed_parameters(const RoutineUse& use, const SpaceDefinition& narrowing)
@@ -243,51 +223,39 @@ private:
 
 }  // namespace
 
-Space RoutineUse::space(const SpaceDefinition& narrowing) const
+Space RoutineUse::space(SpaceDefinition narrowing) const
 {
     const std::vector<Parameter> parameters = narrowed_parameters(*this, narrowing);
-    std::vector<Constraint> constraints;
     for (Rule& rule : routine->rules())
-        constraints.push_back(constraint_of(std::move(rule), parameters, location));
-    for (const Expression& expression : narrowing.constraints)
-        std::ranges::move(constraints_of(expression, parameters), std::back_inserter(constraints));
-    return {parameters, std::move(constraints)};
+        narrowing.rules.push_back({std::move(rule), location});
+    return {parameters, narrowing.compile(parameters)};
 }
 
-void RoutineUse::check_variables(const Yaml& root, const Context& context) const
+void RoutineUse::check_variables(const CampaignSpec& campaign, const Context& context) const
 {
     const std::set<std::string> read = context.reads_since(0);
     const std::vector<std::string> names = names_in(kind->defaults);
-    for (const Yaml* section : {root.find("variables"), root.find("sweep")}) {
-        if (section == nullptr)
-            continue;
-        for (const auto& [key, node] : section->entries)
-            if (!kind->defaults.contains(key.scalar) && !read.contains(key.scalar))
-                if (const std::string hint = did_you_mean(key.scalar, names); !hint.empty())
-                    key.fail(fmt::format("the routine has no variable '{}'{}", key.scalar, hint));
+    for (const spec::Entries* section : {&campaign.variables, &campaign.sweep.value}) {
+        for (const auto& [key, node] : *section)
+            if (!kind->defaults.contains(key.text) && !read.contains(key.text))
+                if (const std::string hint = did_you_mean(key.text, names); !hint.empty())
+                    key.fail(fmt::format("the routine has no variable '{}'{}", key.text, hint));
     }
 }
 
-std::optional<RoutineUse> read_routine(const Yaml& root, Variables& variables, Context& context,
-                                       const Device& device)
+RoutineUse read_routine(const Text& routine, const Named<RoutineKind>& kinds, Variables& variables,
+                        Context& context)
 {
-    const Yaml* node = root.find("routine");
-    if (node == nullptr)
-        return std::nullopt;
-    for (const char* key : {"arguments", "kernels", "verify"})
-        if (const YamlEntry* entry = root.one_of({key}))
-            entry->key.fail(
-                fmt::format("a campaign with a 'routine' has no '{}': the routine brings its own", key));
-    const std::vector<std::string> names = names_in(routine_kinds());
-    const RoutineKind& kind = routine_kinds().at(names[node->choice("the routine", names)]);
+    const std::vector<std::string> names = names_in(kinds);
+    const RoutineKind& kind = kinds.at(names[routine.choice("the routine", names)]);
     for (const auto& [name, value] : kind.defaults) {
         if (!variables.contains(name)) {
             variables.set(name, value);
             context.scope.set_constant(name, value);
         }
     }
-    return RoutineUse{located(node->location(), node->scalar, [&] { return kind.make(variables, device); }),
-                      &kind, node->scalar, node->location()};
+    return {located(routine.location(), routine.text, [&] { return kind.make(variables, context.device); }),
+            &kind, routine.text, routine.location()};
 }
 
 std::shared_ptr<const Problem> bind_routine(const RoutineUse& use, const SpaceDefinition& narrowing,

@@ -17,15 +17,15 @@ struct RoutineUse {
     Location location;
 
     /// The routine's space, narrowed by the campaign's own parameters and constraints.
-    [[nodiscard]] Space space(const SpaceDefinition& narrowing) const;
+    [[nodiscard]] Space space(SpaceDefinition narrowing) const;
 
     /// Fails on a variable that neither the routine nor an expression reads, which can only be a slip.
-    void check_variables(const Yaml& root, const Context& context) const;
+    void check_variables(const CampaignSpec& campaign, const Context& context) const;
 };
 
-/// Nothing if the campaign names no routine. Adds the routine's defaults to `variables` and to the scope.
-[[nodiscard]] std::optional<RoutineUse> read_routine(const Yaml& root, Variables& variables, Context& context,
-                                                     const Device& device);
+/// Adds the routine's defaults to `variables` and to the scope.
+[[nodiscard]] RoutineUse read_routine(const Text& routine, const Named<RoutineKind>& kinds,
+                                      Variables& variables, Context& context);
 
 /// Completes `info.identity`, which needs only its "measurement".
 [[nodiscard]] std::shared_ptr<const Problem> bind_routine(const RoutineUse& use,

@@ -3,19 +3,19 @@
 #include <optional>
 #include <string_view>
 
-#include "campaign/yaml/yaml.hpp"
+#include "campaign/spec.hpp"
 #include "plan/settings.hpp"
 
 // The sections that say how to tune. They hold plain numbers, the same for every problem.
 
 namespace hone::detail {
 
-[[nodiscard]] SearchSettings read_search(const Yaml& root);
+[[nodiscard]] SearchSettings read_search(const spec::Search& given);
 
 /// `measure` and `timeouts`.
-[[nodiscard]] MeasureSettings read_measure(const Yaml& root);
+[[nodiscard]] MeasureSettings read_measure(const spec::Measure& given);
 
-/// A time above zero, if the map has this key.
-[[nodiscard]] std::optional<double> read_seconds(const Yaml& map, std::string_view key);
+/// A time above zero, if one is given.
+[[nodiscard]] std::optional<double> read_seconds(const std::optional<Term>& node, std::string_view key);
 
 }  // namespace hone::detail

@@ -12,19 +12,21 @@
 namespace hone::detail {
 namespace {
 
-constexpr std::size_t max_combinations = 10000;
+constexpr std::size_t max_sweep_sizes = 10000;
 
-std::vector<std::string> keys_of(const Yaml& map)
+std::vector<std::string> keys_of(const spec::Entries& entries)
 {
     std::vector<std::string> keys;
-    keys.reserve(map.entries.size());
-    for (const auto& [key, value] : map.entries)
-        keys.push_back(key.scalar);
+    keys.reserve(entries.size());
+    for (const auto& [key, value] : entries)
+        keys.push_back(key.text);
     return keys;
 }
 
-Value read_variable(const Yaml& node, Context& context)
+Value read_variable(const Term& node, Context& context)
 {
+    if (!node.is_list && node.is_plain && node.text.empty())
+        node.fail("a variable has no value");
     const std::size_t first = context.mark();
     Value value = read_literal(node, context, "a variable", {.exponent_is_integer = true});
     if (context.read_device_since(first))
@@ -41,21 +43,17 @@ Context context_with_blank_device()
 
 }  // namespace
 
-VariableTable::VariableTable(const Yaml& root, Variables overrides)
-    : declared_{.document = root.document}, sweep_(declared_), overrides_(std::move(overrides))
+VariableTable::VariableTable(const CampaignSpec& campaign, Variables overrides)
+    : declared_(campaign.variables), sweep_(campaign.sweep.value), overrides_(std::move(overrides))
 {
-    if (const Yaml* node = root.find("variables"))
-        declared_ = *node;
-    if (const Yaml* node = root.find("sweep"))
-        sweep_ = *node;
-    (void)declared_.map("variables");
-    check_overrides();
+    check_overrides(campaign.file);
     read_sweep();
 
     combinations_ = {Variables{}};
     for (const auto& [name, values] : swept_) {
-        if (combinations_.size() * values.size() > max_combinations)
-            sweep_.fail(fmt::format("a sweep may have at most {} combinations", max_combinations));
+        if (combinations_.size() * values.size() > max_sweep_sizes)
+            fail_at(campaign.sweep.location,
+                    fmt::format("a sweep may have at most {} combinations", max_sweep_sizes));
         for (Variables& start : std::exchange(combinations_, {})) {
             for (const Value& value : values) {
                 start.set(name, value);
@@ -72,25 +70,26 @@ VariableTable::VariableTable(const Yaml& root, Variables overrides)
     }
 }
 
-void VariableTable::check_overrides() const
+void VariableTable::check_overrides(const std::string& file) const
 {
     std::vector<std::string> names = keys_of(declared_);
-    for (const auto& [key, value] : sweep_.map("sweep"))
-        if (declared_.find(key.scalar) == nullptr)
-            names.push_back(key.scalar);
+    for (const auto& [key, value] : sweep_)
+        if (spec::find(declared_, key.text) == nullptr)
+            names.push_back(key.text);
 
     for (const auto& [name, value] : overrides_) {
-        const Yaml* node = declared_.find(name);
-        if (node == nullptr && sweep_.find(name) == nullptr) {
+        const spec::Entry* entry = spec::find(declared_, name);
+        const Term* node = entry != nullptr ? &entry->value : nullptr;
+        if (node == nullptr && spec::find(sweep_, name) == nullptr) {
             const std::string suggestion = did_you_mean(name, names);
-            fail_at({.file = declared_.document->file},
+            fail_at({.file = file},
                     fmt::format("there is no variable '{}' to set{}", name,
                                 !suggestion.empty() ? suggestion
                                 : names.empty()     ? "; the campaign has none"
                                                     : "; the variables are " + join(names, ", ")));
         }
-        const bool is_number = node != nullptr && !node->scalar.empty() &&
-                               node->scalar.find_first_not_of("0123456789") == std::string::npos;
+        const bool is_number = node != nullptr && !node->text.empty() &&
+                               node->text.find_first_not_of("0123456789") == std::string::npos;
         if (is_number && value.is_text())
             node->fail(fmt::format("'{}' is a number, so it cannot be set to '{}'", name, value.as_text()));
     }
@@ -101,28 +100,28 @@ void VariableTable::read_sweep()
     // A sweep's lists may read the variables that stand before the first swept one.
     Context context = context_with_blank_device();
     const bool declares_all = std::ranges::all_of(
-        sweep_.entries, [&](const YamlEntry& entry) { return declared_.find(entry.key.scalar) != nullptr; });
-    for (const auto& [key, node] : declared_.entries) {
-        if (!declares_all || sweep_.find(key.scalar) != nullptr)
+        sweep_, [&](const spec::Entry& entry) { return spec::find(declared_, entry.name.text) != nullptr; });
+    for (const auto& [key, node] : declared_) {
+        if (!declares_all || spec::find(sweep_, key.text) != nullptr)
             break;
-        const Value* set = overrides_.find(key.scalar);
-        context.scope.set_constant(key.scalar, set != nullptr ? *set : read_variable(node, context));
+        const Value* set = overrides_.find(key.text);
+        context.scope.set_constant(key.text, set != nullptr ? *set : read_variable(node, context));
     }
-    for (const auto& [key, node] : sweep_.entries) {
-        const Value::List values = read_choices(node, context, fmt::format("the sweep of '{}'", key.scalar),
+    for (const auto& [key, node] : sweep_) {
+        const Value::List values = read_choices(node, context, fmt::format("the sweep of '{}'", key.text),
                                                 {.exponent_is_integer = true});
         if (context.read_device_since(0))
             node.fail("a sweep cannot depend on the device");
-        const Value* set = overrides_.find(key.scalar);
-        swept_.set(key.scalar, set != nullptr ? Value::List{*set} : values);
+        const Value* set = overrides_.find(key.text);
+        swept_.set(key.text, set != nullptr ? Value::List{*set} : values);
     }
 }
 
 Variables VariableTable::define(const Variables& given, Context& context) const
 {
     Variables variables;
-    const auto add = [&](const Yaml& key, const Yaml* node) {
-        const std::string& name = key.scalar;
+    const auto add = [&](const Text& key, const Term* node) {
+        const std::string& name = key.text;
         context.check_new_name(key, "a variable");
         const std::size_t first = context.mark();
         Value value;
@@ -138,10 +137,10 @@ Variables VariableTable::define(const Variables& given, Context& context) const
         context.scope.set_constant(name, value);
         variables.set(name, std::move(value));
     };
-    for (const auto& [key, node] : sweep_.entries)
-        if (declared_.find(key.scalar) == nullptr)
+    for (const auto& [key, node] : sweep_)
+        if (spec::find(declared_, key.text) == nullptr)
             add(key, nullptr);
-    for (const auto& [key, node] : declared_.entries)
+    for (const auto& [key, node] : declared_)
         add(key, &node);
     return variables;
 }
@@ -171,11 +170,11 @@ void VariableTable::rethrow_with_size(const InputError& error, const Variables& 
 
 void VariableTable::check_swept_names(const std::set<std::string>& read) const
 {
-    for (const auto& [key, node] : sweep_.entries) {
-        if (declared_.find(key.scalar) != nullptr || read.contains(key.scalar))
+    for (const auto& [key, node] : sweep_) {
+        if (spec::find(declared_, key.text) != nullptr || read.contains(key.text))
             continue;
-        if (const std::string suggestion = did_you_mean(key.scalar, keys_of(declared_)); !suggestion.empty())
-            key.fail(fmt::format("there is no variable '{}' to sweep{}", key.scalar, suggestion));
+        if (const std::string suggestion = did_you_mean(key.text, keys_of(declared_)); !suggestion.empty())
+            key.fail(fmt::format("there is no variable '{}' to sweep{}", key.text, suggestion));
     }
 }
 

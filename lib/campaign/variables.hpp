@@ -9,7 +9,7 @@ namespace hone::detail {
 /// A campaign's `variables` and `sweep`, with what the command line sets.
 class VariableTable {
 public:
-    VariableTable(const Yaml& root, Variables overrides);
+    VariableTable(const CampaignSpec& campaign, Variables overrides);
 
     /// With the last swept variable changing fastest.
     [[nodiscard]] const std::vector<Variables>& combinations() const { return combinations_; }
@@ -41,10 +41,10 @@ public:
 private:
     [[noreturn]] void rethrow_with_size(const InputError& error, const Variables& given) const;
     void read_sweep();
-    void check_overrides() const;
+    void check_overrides(const std::string& file) const;
 
-    Yaml declared_;
-    Yaml sweep_;
+    spec::Entries declared_;
+    spec::Entries sweep_;
     Variables overrides_;
     Named<Value::List> swept_;
     std::vector<Variables> combinations_;

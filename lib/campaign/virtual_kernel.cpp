@@ -50,11 +50,11 @@ LaunchLimits evaluate_limits(const Named<ExpressionList>& lists, const Configura
 }
 
 /// The sides in reqd_work_group_size, as expressions over the kernel's macros. Empty if it has none.
-ExpressionList required_local_of(const KernelDefinition& kernel, const Yaml& flag)
+ExpressionList required_local_of(const KernelDefinition& kernel, const Location& flag)
 {
     const Outline outline = outline_of(*kernel.source->text);
     const auto signature = std::ranges::find(outline.kernels, kernel.name, &KernelSignature::name);
-    ExpressionList sides{.location = flag.location()};
+    ExpressionList sides{.location = flag};
     if (signature == outline.kernels.end())
         return sides;
 
@@ -71,8 +71,9 @@ ExpressionList required_local_of(const KernelDefinition& kernel, const Yaml& fla
         try {
             sides.items.push_back(Formula::parse(join(split(side, '/'), "//"), sides.location).bind(macros));
         } catch (const InputError&) {
-            flag.fail(fmt::format("'{}' requires a work-group with a side of '{}'; give that size as 'local'",
-                                  kernel.name, side));
+            fail_at(flag,
+                    fmt::format("'{}' requires a work-group with a side of '{}'; give that size as 'local'",
+                                kernel.name, side));
         }
     }
     return sides;
@@ -144,23 +145,21 @@ std::string VirtualKernel::canonical() const
     return "virtual {" + join(parts, " ") + "}";
 }
 
-std::optional<VirtualKernel> read_virtual(const Yaml& node, const KernelDefinition& kernel, Context& context)
+std::optional<VirtualKernel> read_virtual(const spec::Kernel& given, const KernelDefinition& kernel,
+                                          Context& context)
 {
-    const Yaml* flag = node.find("virtual");
-    const YamlEntry* limits = node.one_of({"limits"});
-    if (flag == nullptr || !flag->flag("virtual")) {
-        if (limits != nullptr)
-            limits->key.fail("'limits' bound the folding of a virtual size, so they need 'virtual: true'");
+    if (!given.is_virtual.value) {
+        if (given.limits)
+            fail_at(given.limits->location,
+                    "'limits' bound the folding of a virtual size, so they need 'virtual: true'");
         return std::nullopt;
     }
     VirtualKernel result{.device = context.device};
-    if (limits != nullptr) {
-        limits->value.allow_keys("limits", {"max_groups", "max_work_item_sizes", "max_work_group_size"});
-        for (const auto& [key, value] : limits->value.entries)
-            result.limits.set(key.scalar, context.expressions(value, key.scalar));
-    }
+    if (given.limits)
+        for (const auto& [key, value] : given.limits->value)
+            result.limits.set(key.text, context.expressions(value, key.text));
     if (kernel.local.items.empty() && kernel.source->mentions.has("reqd_work_group_size"))
-        result.required_local = required_local_of(kernel, *flag);
+        result.required_local = required_local_of(kernel, given.is_virtual.location);
     return result;
 }
 

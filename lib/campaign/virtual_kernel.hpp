@@ -26,9 +26,9 @@ struct VirtualKernel {
     [[nodiscard]] std::string canonical() const;
 };
 
-/// Nothing for an ordinary kernel. `kernel` is the rest of `node`, already read.
-[[nodiscard]] std::optional<VirtualKernel> read_virtual(const Yaml& node, const KernelDefinition& kernel,
-                                                        Context& context);
+/// Nothing for an ordinary kernel. `kernel` is the rest of `given`, already read.
+[[nodiscard]] std::optional<VirtualKernel> read_virtual(const spec::Kernel& given,
+                                                        const KernelDefinition& kernel, Context& context);
 
 /// For an ordinary kernel, its source such that it builds even if other kernels in it are virtual.
 [[nodiscard]] std::shared_ptr<const std::string> ordinary_source(const KernelDefinition& kernel,

@@ -56,6 +56,12 @@ public:
     /// The configuration whose output is the reference, if one's is.
     [[nodiscard]] virtual std::optional<Configuration> reference_config() const { return std::nullopt; }
 
+    /// Whether the reference is a program's function, which can change without changing the identity.
+    [[nodiscard]] virtual bool has_opaque_reference() const { return false; }
+
+    /// The identity that the first release gave this problem. It can cost a call of that function.
+    [[nodiscard]] virtual Named<std::string> former_identity() const { return info().identity; }
+
     /// What is allowed, but may not be what the user meant.
     [[nodiscard]] virtual std::vector<std::string> notices() const { return {}; }
 };

@@ -1,4 +1,5 @@
 #include "api/campaign_state.hpp"
+#include "campaign/yaml/campaign_yaml.hpp"
 #include "hone/hone.hpp"
 #include "support/check.hpp"
 
@@ -82,6 +83,33 @@ TEST_CASE("a wrong struct, sampler or setting is refused with its part's name")
     CHECK_CONTAINS(builder_error([](Builder b) { b.measure({}).measure({}); }), "'measure' was given before");
     CHECK_CONTAINS(builder_error([](Builder b) { b.timeouts({.run_seconds = -1}); }),
                    "timeouts: run_seconds must be a number of seconds above 0");
+}
+
+TEST_CASE("a campaign built in code keeps its identity when written as YAML")
+{
+    using namespace detail;
+    const Campaign built =
+        CampaignBuilder("odd: name")
+            .variable("text", "it's \"n\"")
+            .sweep("n", {4, 8})
+            .parameter("mode", {"a b", "8", 8, true}, "8")
+            .buffer("y", {.type = "float2", .shape = {"n"}, .role = ArgumentRole::inout, .fill = {"zeros"}})
+            .buffer("image", {.type = "image2d", .shape = {2, 2}})
+            .buffer("shared", {.shape = {4}, .space = MemorySpace::local})
+            .sampler("sampler", {SamplerFilter::linear, SamplerAddressing::repeat, true})
+            .structure("view",
+                       {{{"", "short", "[1, 2]", {2}}, {.type = "struct", .fields = {{}}, .packed = true}}})
+            .kernel({.name = "k", .code = "\n kernel void k() {}\n", .global = {"min(n, 6)"}})
+            .expected("y", "i")
+            .tolerance({.atol = 0.5, .pairs = true})
+            .build();
+    const CampaignFile& file = CampaignState::of(built).file;
+    const CampaignFile reread = CampaignFile::parse(write_yaml(file.spec()), "written.yaml");
+    CHECK(reread.name() == "odd: name");
+    CHECK(reread.combinations() == file.combinations());
+    const auto problem = reread.bind({}, {}, 1);
+    CHECK(problem->info().identity == file.bind({}, {}, 1)->info().identity);
+    CHECK(problem->space().values(problem->default_config()).at("mode") == "8");
 }
 
 }  // namespace

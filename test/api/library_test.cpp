@@ -211,9 +211,11 @@ TEST_CASE("an exception from any of the program's functions reaches the caller")
         (void)tune(increment_builder().build({.observers = {std::make_shared<Faulty>()}}), unstored()), Own);
     for (const int good_calls : {0, 1}) {
         std::atomic<int> calls = 0;
-        const auto reference = [&](const Arrays&, Arrays&) {
+        const auto reference = [&](const Arrays& inputs, Arrays& outputs) {
             if (calls++ >= good_calls)
                 throw Own();
+            std::ranges::transform(inputs.at("x").as<float>(), outputs.at("y").as<float>().begin(),
+                                   [](float x) { return x + 1; });
         };
         CHECK_THROWS_AS((void)tune(increment_builder().build({.reference = reference}), unstored()), Own);
     }

@@ -2,6 +2,7 @@ sources = files(
   'compiler_input_test.cpp',
   'plan_test.cpp',
   'reading_test.cpp',
+  'spec_test.cpp',
   't1_test.cpp',
   'workload_test.cpp',
 )

@@ -54,7 +54,7 @@ std::string edited(std::string text, const std::string& from, const std::string&
 
 struct T1File {
     ScratchFolder folder;
-    CampaignText read;
+    CampaignSpec read;
 
     explicit T1File(const std::string& text)
     {
@@ -63,10 +63,7 @@ struct T1File {
         read = read_campaign(folder.write("problem.json", text));
     }
 
-    [[nodiscard]] CampaignFile campaign() const
-    {
-        return CampaignFile::parse(read.text, folder / "problem.json");
-    }
+    [[nodiscard]] CampaignFile campaign() const { return CampaignFile(read); }
     [[nodiscard]] double count() const { return campaign().space({}, {}).count(); }
     [[nodiscard]] std::shared_ptr<const Problem> problem() const
     {
@@ -160,25 +157,28 @@ TEST_CASE("a mistake in a T1 space names its field and no line of the translatio
     };
     CHECK(error_after("block * tile", "block * tiel")
               .ends_with("problem.json: ConfigurationSpace.Conditions[0].Expression: unknown name 'tiel' in "
-                         "a constraint; did you mean 'tile'?"));
+                         "a constraint; did you mean 'tile'?\nblock * tiel <= 192\n        ^~~~"));
     CHECK_CONTAINS(error_after("range(3)", "range(3"),
                    "problem.json: ConfigurationSpace.TuningParameters[1].Values: expected ')'");
     CHECK_CONTAINS(error_after("[8]", "[16]"), "TuningParameters[0].Values: the value 16 appears twice");
     CHECK_CONTAINS(error_after(R"("Name": "tile")", R"("Name": 4)"),
                    "TuningParameters[1].Name: expected text");
+    CHECK_CONTAINS(
+        error_after(R"("Name": "tile")", R"("Name": "block")"),
+        "problem.json: ConfigurationSpace.TuningParameters[1].Name: the parameter 'block' appears twice");
     CHECK_CONTAINS(error_of([] { T1File(ktt_t1.substr(0, 500)); }), "cut short");
 
     const T1File empty(edited(ktt_t1, "192", "1"));
-    CHECK_CONTAINS(empty.read.explain(error_of([&] { return empty.count(); })),
+    CHECK_CONTAINS(error_of([&] { return empty.count(); }),
                    "problem.json: ConfigurationSpace.Conditions[0].Expression: the space is empty");
 }
 
-TEST_CASE("a YAML campaign's text is unchanged, even if it is JSON")
+TEST_CASE("a YAML campaign is read as one, even if it is JSON")
 {
-    for (const std::string text : {"parameters:\r\n  a: [1]\r\n", R"({"parameters": {"a": [1]}})"}) {
+    for (const std::string text : {"parameters:\r\n  a: [1, 2]\r\n", R"({"parameters": {"a": [1, 2]}})"}) {
         const T1File file(text);
-        CHECK(file.read.text == text);
-        CHECK(file.read.explain(file.read.file + ":1:2: wrong") == file.read.file + ":1:2: wrong");
+        CHECK(file.count() == 2);
+        CHECK(file.read.parameters.at(0).name.location().line > 0);
     }
 }
 

@@ -233,7 +233,10 @@ TEST_CASE("a program's arrays and reference replace the campaign's")
     const auto copying = folder.bind(sample_campaign, {.reference = copy});
     const Workload copied = copying->workload(2);
     CHECK(copied.expected.at("y").bytes == copied.inputs.at("x").bytes);
-    CHECK(changed_parts(*copying, *folder.bind(sample_campaign, {.reference = zeros})) == "verification");
+    CHECK(changed_parts(*copying, *folder.bind(sample_campaign, {.reference = zeros})).empty());
+    CHECK(changed_parts(*copying, *folder.bind(sample_campaign)) == "verification");
+    const std::string unchecked = sample_campaign.substr(0, sample_campaign.find("verify:"));
+    CHECK(changed_parts(*copying, *folder.bind(unchecked)) == "verification");
 
     CHECK_CONTAINS(folder.bind_error(sample_campaign, {.inputs = {{"x", array_of(Scalar::f64, Numbers(3))}}}),
                    "float[100]");

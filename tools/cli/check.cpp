@@ -35,7 +35,7 @@ int check_campaign(const CheckFlags& flags)
     const Campaign campaign = flags.load();
     detail::Json documents = detail::Json::array();
     std::string text;
-    const std::optional<std::string>& cannot_run = detail::CampaignState::of(campaign).source.cannot_run;
+    const std::optional<std::string>& cannot_run = detail::CampaignState::of(campaign).file.spec().cannot_run;
     std::set<std::string> noted;
     Variables fitting;
     bool is_all_fitted = true;

@@ -16,6 +16,7 @@
 #include "hone/tune.hpp"
 #include "results/formats/recording_file.hpp"
 #include "results/store/encoding.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::cli {
 namespace {
@@ -66,8 +67,9 @@ fs::path take_results_path(SelectionFlags& flags)
 
 CampaignFile named_campaign(const SelectionFlags& flags)
 {
-    return CampaignFile::parse(read_campaign_text(*flags.campaign), *flags.campaign,
-                               {.variables = parse_assignments(flags.settings, "--set")});
+    return CampaignFile(
+        read_campaign(*flags.campaign),
+        {.variables = parse_assignments(flags.settings, "--set"), .routines = routine_kinds()});
 }
 
 bool has_variables(const ProblemInfo& info, const Variables& wanted)

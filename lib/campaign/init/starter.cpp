@@ -363,9 +363,7 @@ private:
 
 std::string starter_campaign(const StarterRequest& request)
 {
-    const Yaml file{.kind = Yaml::Kind::scalar,
-                    .scalar = request.source.string(),
-                    .document = std::make_shared<const YamlText>("", "")};
+    const Term file = Text{.text = request.source.string()};
     const Source source = expand_source({.parts = {file}, .has_system_headers = true}, {});
     Outline outline = outline_of(*source.text);
 

@@ -53,14 +53,14 @@ public:
             if (std::error_code ignored; fs::is_regular_file(name, ignored))
                 expand(load(name, name, request_.parts[0].location()));
         text_.clear();
-        for (const Yaml& part : request_.parts) {
+        for (const Term& part : request_.parts) {
             if (!request_.is_inline) {
-                expand(load(request_.folder / part.scalar, part.scalar, part.location()));
+                expand(load(request_.folder / part.text, part.text, part.location()));
                 continue;
             }
             IncludedFile code{{.path = request_.folder / "code",
                                .label = fs::path(part.document->file).filename().string(),
-                               .text = part.scalar,
+                               .text = part.text,
                                .inline_code = &part}};
             code.scan();
             expand(code);
@@ -360,19 +360,20 @@ private:
 
 }  // namespace
 
-SourceRequest read_source_request(const Yaml& map, std::string_view what, const fs::path& folder)
+SourceRequest read_source_request(const spec::Function& function, std::string_view what,
+                                  const fs::path& folder)
 {
-    const YamlEntry* entry = map.one_of({"source", "code"});
-    if (entry == nullptr)
-        map.fail(fmt::format("{} needs 'source' or 'code'", what));
-    SourceRequest request{.parts = entry->value.list(entry->key.scalar),
-                          .is_inline = entry->key.scalar == "code",
-                          .folder = folder};
+    if (function.source.has_value() == function.code.has_value())
+        fail_at(function.location, function.code ? "give 'source' or 'code', not both"
+                                                 : fmt::format("{} needs 'source' or 'code'", what));
+    const std::string_view key = function.code ? "code" : "source";
+    const Term& parts = function.code ? *function.code : *function.source;
+    SourceRequest request{.parts = parts.list(), .is_inline = function.code.has_value(), .folder = folder};
     if (request.parts.empty())
-        entry->key.fail(fmt::format("{} has no value", entry->key.scalar));
-    for (const Yaml& part : request.parts)
-        if (trim(part.text(entry->key.scalar)).empty())
-            part.fail(fmt::format("{} is empty", entry->key.scalar));
+        parts.fail(fmt::format("{} has no value", key));
+    for (const Term& part : request.parts)
+        if (trim(part.text).empty())
+            part.fail(fmt::format("{} is empty", key));
     return request;
 }
 

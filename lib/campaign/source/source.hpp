@@ -8,14 +8,14 @@
 #include "base/c_text.hpp"
 #include "campaign/source/include_macros.hpp"
 #include "campaign/source/source_file.hpp"
-#include "campaign/yaml/yaml.hpp"
+#include "campaign/spec.hpp"
 #include "hone/value.hpp"
 
 namespace hone::detail {
 
 /// The `source` files or the `code` of a kernel or a host function, and where its #include lines may look.
 struct SourceRequest {
-    std::vector<Yaml> parts;
+    std::vector<Term> parts;
     bool is_inline = false;
     std::filesystem::path folder;  ///< the campaign's
     std::vector<std::string> include_folders;
@@ -26,8 +26,7 @@ struct SourceRequest {
     IncludeMacros::Given given_macros;
 };
 
-/// Reads `source` or `code` from a map.
-[[nodiscard]] SourceRequest read_source_request(const Yaml& map, std::string_view what,
+[[nodiscard]] SourceRequest read_source_request(const spec::Function& function, std::string_view what,
                                                 const std::filesystem::path& folder);
 
 /// Code that needs no file.

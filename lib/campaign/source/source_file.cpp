@@ -77,13 +77,13 @@ Location SourceFile::locate(const CLine& line) const
     const std::string_view shown = trim(line.written);
     const std::size_t offset = shown.data() - text.data();
     return inline_code != nullptr ? inline_code->locate(offset, shown.size())
-                                  : YamlText(path.string(), text).locate(offset, shown.size());
+                                  : WrittenText(path.string(), text).locate(offset, shown.size());
 }
 
 std::string SourceFile::line_mark(int number) const
 {
     if (inline_code != nullptr) {
-        const std::string_view code = inline_code->scalar;
+        const std::string_view code = inline_code->text;
         const auto blank_lines = std::ranges::count(code.substr(0, code.find_first_not_of(" \t\n")), '\n');
         number += inline_code->location().line - 1 - static_cast<int>(blank_lines);
     }

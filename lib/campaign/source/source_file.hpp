@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/c_text.hpp"
-#include "campaign/yaml/yaml.hpp"
+#include "campaign/term.hpp"
 
 namespace hone::detail {
 
@@ -15,7 +15,7 @@ struct SourceFile {
     std::filesystem::path path;
     std::string label;  ///< relative to the campaign, so that nothing depends on where that is
     std::string text;
-    const Yaml* inline_code = nullptr;
+    const Text* inline_code = nullptr;
     std::vector<CLine> lines;
     std::string guard;  ///< the macro of an #ifndef, #define and #endif around the whole file
     bool is_once = false;

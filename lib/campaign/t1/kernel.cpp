@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::array<std::string_view, 3> axis_names{"X", "Y", "Z"};
 
-std::string quoted_expression(const JsonField& field)
-{
-    return in_quotes(t1_expression(field));
-}
-
 /// In T1, int8 is a scalar and float16 a vector.
 DataType t1_type(const JsonField& field)
 {
@@ -50,18 +45,20 @@ public:
         const std::string source = find_source();
         translate_problem_size();
 
-        out_.add(kernel_, "arguments:");
-        for (const JsonField& argument : kernel_.items_of("Arguments"))
-            translate_argument(argument);
+        Term names(out_.at(kernel_.find("Arguments").value_or(kernel_)), {});
+        for (const JsonField& argument : kernel_.items_of("Arguments")) {
+            out_.result.arguments.push_back(translate_argument(argument));
+            names.items.emplace_back(out_.result.arguments.back().name);
+        }
 
-        out_.add(kernel_, "kernels:");
-        out_.add(kernel_.at("KernelFile"), "  - source: " + in_quotes(source));
-        out_.add(kernel_.at("KernelName"), "    name: " + in_quotes(kernel_.at("KernelName").text()));
-        out_.add(kernel_.find("Arguments").value_or(kernel_),
-                 fmt::format("    args: [{}]", join(names_, ", ")));
+        launch_.location = out_.at(kernel_).location();
+        launch_.source = out_.at(kernel_.at("KernelFile"), source);
+        launch_.name = out_.at(kernel_.at("KernelName"), kernel_.at("KernelName").text());
+        launch_.args = std::move(names);
         translate_options();
         translate_geometry();
         translate_references();
+        out_.result.kernels.push_back(launch_);
     }
 
 private:
@@ -73,9 +70,9 @@ private:
         for (const std::filesystem::path& candidate :
              {std::filesystem::path(file.text()), std::filesystem::path("..") / file.text(),
               std::filesystem::absolute(file.text(), ignored)})
-            if (std::filesystem::is_regular_file(out_.folder / candidate, ignored))
+            if (std::filesystem::is_regular_file(out_.result.folder / candidate, ignored))
                 return candidate.string();
-        file.fail(fmt::format("there is no file {}", (out_.folder / file.text()).string()));
+        file.fail(fmt::format("there is no file {}", (out_.result.folder / file.text()).string()));
     }
 
     [[nodiscard]] std::vector<JsonField> problem_sides() const
@@ -98,8 +95,8 @@ private:
         const bool is_fixed = formula.names().empty();
         if (is_fixed)
             whole_lists_.set_constant("ProblemSize", formula.bind({}).evaluate());
-        out_.add(*problem_size_,
-                 fmt::format("{}: {{ProblemSize: {}}}", is_fixed ? "variables" : "derived", in_quotes(text)));
+        (is_fixed ? out_.result.variables : out_.result.derived)
+            .push_back({out_.at(*problem_size_, "ProblemSize"), out_.at(*problem_size_, text)});
         for (const Parameter& parameter : out_.parameters)
             whole_lists_.set_constant(parameter.name, parameter.values);
     }
@@ -126,51 +123,51 @@ private:
         return found != references_.end() ? &*found : nullptr;
     }
 
-    std::string name_argument(const JsonField& argument)
+    Text name_argument(const JsonField& argument)
     {
         std::string name = argument.text_or("Name", "");
         if (!is_identifier(name) || name == "i")
-            name = fmt::format("argument_{}", names_.size());
-        while (std::find(names_.begin(), names_.end(), in_quotes(name)) != names_.end())
+            name = fmt::format("argument_{}", out_.result.arguments.size());
+        while (spec::find(out_.result.arguments, name) != nullptr)
             name += "_";
-        names_.push_back(in_quotes(name));
         if (const JsonField* reference = reference_for(argument))
-            checked_.emplace_back(names_.back(), reference);
-        return names_.back();
+            checked_.emplace_back(name, reference);
+        return out_.at(argument, name);
     }
 
-    void translate_argument(const JsonField& argument)
+    spec::Argument translate_argument(const JsonField& argument)
     {
         const DataType type = t1_type(argument.at("Type"));
         const JsonField memory = argument.at("MemoryType");
         const bool is_custom = argument.at("Type").text() == "custom";
-        out_.add(argument, fmt::format("  {}:", name_argument(argument)));
-        out_.add(argument.at("Type"), "    type: " + campaign_type_name(type));
+        spec::Argument ours{.name = name_argument(argument),
+                            .type = out_.at(argument.at("Type"), campaign_type_name(type))};
         if (memory.text() == "Scalar") {
             if (is_custom)
                 argument.at("Type").fail("a custom type cannot be passed by value");
-            out_.add(argument.at("FillValue"), "    value: " + quoted_expression(argument.at("FillValue")));
-            return;
+            ours.value = out_.expression(argument.at("FillValue"));
+            return ours;
         }
         if (memory.text() != "Vector" && memory.text() != "Local")
             memory.fail(fmt::format("expected Scalar, Vector or Local, not '{}'", memory.text()));
         const JsonField size = argument.at("Size");
-        out_.add(size, fmt::format("    shape: [{}{}]", in_quotes(size_of(size)),
-                                   is_custom ? ", " + quoted_expression(argument.at("TypeSize")) : ""));
+        ours.shape = Term(out_.at(size), {out_.at(size, size_of(size))});
+        if (is_custom)
+            ours.shape->items.emplace_back(out_.expression(argument.at("TypeSize")));
         if (memory.text() == "Local") {
-            out_.add(memory, "    space: local");
-            return;
+            ours.kind = ArgumentKind::local;
+            return ours;
         }
-        const std::string_view role = role_of(argument);
-        out_.add(argument.find("AccessType").value_or(argument), fmt::format("    role: {}", role));
-        if (role == "input" && argument.text_or("MemType", "") == "Constant")
-            out_.add(argument.at("MemType"), "    space: constant");
-        if (role != "output")
-            translate_fill(argument, type);
+        const Role role = ours.role.value = role_of(argument);
+        const bool is_constant = role == Role::input && argument.text_or("MemType", "") == "Constant";
+        ours.kind = is_constant ? ArgumentKind::constant : ArgumentKind::buffer;
+        if (role != Role::output && (role != Role::scratch || fill_type(argument) == "Constant"))
+            ours.fill = translate_fill(argument, type);
+        return ours;
     }
 
     /// A T1 kernel may rely on the fill of a buffer that it only writes, so such a buffer is an inout.
-    [[nodiscard]] std::string_view role_of(const JsonField& argument) const
+    [[nodiscard]] Role role_of(const JsonField& argument) const
     {
         const std::string access = argument.text_or("AccessType", "ReadWrite");
         if (access != "ReadOnly" && access != "WriteOnly" && access != "ReadWrite")
@@ -178,13 +175,15 @@ private:
                 .fail(fmt::format("expected ReadOnly, WriteOnly or ReadWrite, not '{}'", access));
         if (reference_for(argument) == nullptr) {
             if (access == "ReadOnly")
-                return "input";
+                return Role::input;
             // A reference covers every output, and only an input can hold varied data without being one.
             if (!references_.empty())
-                return access == "WriteOnly" || fill_type(argument) == "Constant" ? "scratch" : "input";
+                return access == "WriteOnly" || fill_type(argument) == "Constant" ? Role::scratch
+                                                                                  : Role::input;
         }
-        return access == "WriteOnly" && !argument.find("FillType") && !argument.find("FillValue") ? "output"
-                                                                                                  : "inout";
+        return access == "WriteOnly" && !argument.find("FillType") && !argument.find("FillValue")
+                   ? Role::output
+                   : Role::inout;
     }
 
     [[nodiscard]] static std::string fill_type(const JsonField& field)
@@ -192,51 +191,49 @@ private:
         return field.text_or("FillType", "Constant");
     }
 
-    void translate_fill(const JsonField& argument, DataType type)
+    [[nodiscard]] spec::Fill translate_fill(const JsonField& argument, DataType type) const
     {
         const std::string kind = fill_type(argument);
-        const auto add = [&](std::string_view origin, const std::string& fill) {
-            out_.add(argument.find(origin).value_or(argument), "    fill: {" + fill + "}");
-        };
-        const auto value = argument.find("FillValue");
-        if (kind == "Constant")
-            add("FillValue", "constant: " + (value ? quoted_expression(*value) : "0"));
-        else if (role_of(argument) == "scratch")
-            return;
-        else if (kind == "Random" && !is_float(type.scalar))
-            add("FillValue",
-                fmt::format("integers: [0, {}]", std::floor(argument.number_or("FillValue", 1)) + 1));
-        else if (kind == "Random")
-            add("FillValue", problem_size_
-                                 ? "normal: [0, 1]"
-                                 : fmt::format("uniform: [0, {}]", argument.number_or("FillValue", 1)));
-        else if (kind == "Generator")
-            add("DataSource", "expression: " + quoted_expression(argument.at("DataSource")));
-        else if (kind == "BinaryRaw")
-            add("DataSource", "file: " + in_quotes(argument.at("DataSource").text()));
-        else
+        if (kind == "Generator" || kind == "BinaryRaw")
+            return fill_from(argument.at("DataSource"), kind);
+        if (kind != "Constant" && kind != "Random")
             argument.at("FillType")
                 .fail(fmt::format("expected Constant, Random, Generator or BinaryRaw, not '{}'", kind));
+        const auto value = argument.find("FillValue");
+        const auto text = [&](const std::string& word) { return out_.at(value.value_or(argument), word); };
+        const auto from_0_to = [&](const char* word, double end) {
+            return spec::Fill{text(word), Term(text(""), {text("0"), text(fmt::format("{}", end))})};
+        };
+        if (kind == "Constant")
+            return {text("constant"), text(value ? t1_expression(*value) : "0")};
+        if (!is_float(type.scalar))
+            return from_0_to("integers", std::floor(argument.number_or("FillValue", 1)) + 1);
+        return problem_size_ ? from_0_to("normal", 1)
+                             : from_0_to("uniform", argument.number_or("FillValue", 1));
+    }
+
+    [[nodiscard]] spec::Fill fill_from(const JsonField& source, const std::string& kind) const
+    {
+        if (kind == "BinaryRaw")
+            return {out_.at(source, "file"), out_.at(source, source.text())};
+        return {out_.at(source, "expression"), out_.expression(source)};
     }
 
     void translate_options()
     {
-        const std::vector<JsonField> options = kernel_.items_of("CompilerOptions");
-        if (!options.empty())
-            out_.add(kernel_.at("CompilerOptions"), "    options:");
-        for (const JsonField& option : options) {
+        Term options(out_.at(kernel_.find("CompilerOptions").value_or(kernel_)), {});
+        for (const JsonField& option : kernel_.items_of("CompilerOptions")) {
             std::string text;
             for (const char letter : option.text())
                 text.append(letter == '{' || letter == '}' ? 2 : 1, letter);
-            out_.add(option, "      - " + in_quotes(text));
+            options.items.emplace_back(out_.at(option, text));
         }
+        launch_.options = std::move(options);
     }
 
     struct Axis {
-        std::string size = "1";
-        std::string local = "1";
-        JsonField size_origin;
-        JsonField local_origin;
+        Text size;
+        Text local;
     };
 
     [[nodiscard]] Axis read_axis(std::size_t index) const
@@ -245,16 +242,13 @@ private:
             const JsonField sides = kernel_.at(name);
             return index == 0 ? sides.at("X") : sides.find(axis_names.at(index));
         };
-        Axis axis{.size_origin = kernel_, .local_origin = kernel_};
-        if (const auto local = side_of("LocalSize")) {
-            axis.local = t1_formula(*local).text();
-            axis.local_origin = *local;
-        }
+        const auto text_of = [&](const std::optional<JsonField>& side) {
+            return out_.at(side.value_or(kernel_), side ? t1_formula(*side).text() : "1");
+        };
+        const auto local = side_of("LocalSize");
+        Axis axis{text_of({}), text_of(local)};
         if (!problem_size_) {
-            if (const auto global = side_of("GlobalSize")) {
-                axis.size = t1_formula(*global).text();
-                axis.size_origin = *global;
-            }
+            axis.size = text_of(side_of("GlobalSize"));
         } else if (index < problem_sides().size()) {
             const std::string name = fmt::format("GridDiv{}", axis_names.at(index));
             std::vector<std::string> divisors;
@@ -262,9 +256,9 @@ private:
                 divisors.push_back("(" + t1_formula(divisor).text() + ")");
             const std::string side =
                 problem_size_->is<JsonItem::List>() ? fmt::format("ProblemSize[{}]", index) : "ProblemSize";
-            axis.size =
-                fmt::format("ceil_div({}, {})", side, divisors.empty() ? axis.local : join(divisors, " * "));
-            axis.size_origin = kernel_.find(name).value_or(axis.local_origin);
+            axis.size = out_.at(kernel_.find(name).value_or(local.value_or(kernel_)),
+                                fmt::format("ceil_div({}, {})", side,
+                                            divisors.empty() ? axis.local.text : join(divisors, " * ")));
         }
         return axis;
     }
@@ -276,32 +270,34 @@ private:
         if (counted != "OpenCL" && counted != "CUDA" && counted != "Vulkan")
             kernel_.at("GlobalSizeType")
                 .fail(fmt::format("expected OpenCL, CUDA or Vulkan, not '{}'", counted));
-        const std::vector<Axis> all_axes = axes;
-        while (axes.size() > 1 && axes.back().size == "1" && axes.back().local == "1")
-            axes.pop_back();
-        out_.add(kernel_.at("LocalSize"), "    local:");
-        for (const Axis& axis : axes)
-            out_.add(axis.local_origin, "      - " + in_quotes(axis.local));
-        out_.add(axes[0].size_origin, problem_size_ || counted != "OpenCL" ? "    groups:" : "    global:");
-        for (const Axis& axis : axes)
-            out_.add(axis.size_origin, "      - " + in_quotes(axis.size));
         if (problem_size_)
-            add_kernel_tuner_defines(all_axes);
+            add_kernel_tuner_defines(axes);
+        while (axes.size() > 1 && axes.back().size.text == "1" && axes.back().local.text == "1")
+            axes.pop_back();
+        Term size(Text{.document = axes[0].size.document}, {});
+        launch_.local = Term(out_.at(kernel_.at("LocalSize")), {});
+        for (const Axis& axis : axes) {
+            size.items.emplace_back(axis.size);
+            launch_.local->items.emplace_back(axis.local);
+        }
+        if (problem_size_ || counted != "OpenCL")
+            launch_.groups = {size, launch_.location};
+        else
+            launch_.global = size;
     }
 
     /// Kernels written for Kernel Tuner expect these even where they are not parameters.
     void add_kernel_tuner_defines(const std::vector<Axis>& axes)
     {
-        const auto define = [&](const JsonField& origin, const std::string& name, const std::string& value) {
-            if (std::ranges::find(out_.parameters, name, &Parameter::name) == out_.parameters.end())
-                out_.add(origin, fmt::format("      {}: {}", name, in_quotes(value)));
+        const auto define = [&](const std::string& name, const Text& value) {
+            if (spec::find(out_.result.parameters, name) == nullptr)
+                launch_.defines.push_back({out_.at(kernel_, name), value});
         };
-        out_.add(kernel_, "    defines:");
-        define(kernel_, "kernel_tuner", "1");
+        define("kernel_tuner", out_.at(kernel_, "1"));
         for (std::size_t index = 0; index < axes.size(); ++index) {
             const std::string letter = to_lower(axis_names.at(index));
-            define(axes[index].local_origin, "block_size_" + letter, axes[index].local);
-            define(axes[index].size_origin, "grid_size_" + letter, axes[index].size);
+            define("block_size_" + letter, axes[index].local);
+            define("grid_size_" + letter, axes[index].size);
         }
     }
 
@@ -312,37 +308,24 @@ private:
         for (const JsonField& reference : references_)
             if (std::ranges::none_of(checked_, [&](const auto& entry) { return entry.second == &reference; }))
                 reference.at("TargetName").fail("no argument has this name, or it has a reference already");
-        const JsonField section = kernel_.at("ReferenceArguments");
-        out_.add(section, "verify:");
-        out_.add(section, "  expected:");
-        for (const auto& [name, reference] : checked_)
-            translate_expected(name, *reference);
-        for (const std::string_view key : {"atol", "rtol"}) {
-            bool is_first = true;
-            for (const auto& [name, reference] : checked_) {
-                const auto threshold = reference->find("ValidationThreshold");
-                if (!threshold || tolerance_key(*reference) != key)
-                    continue;
-                if (std::exchange(is_first, false))
-                    out_.add(*threshold, fmt::format("  {}:", key));
-                out_.add(*threshold, fmt::format("    {}: {}", name, threshold->number()));
-            }
+        spec::Verify verify{.location = out_.at(kernel_.at("ReferenceArguments")).location()};
+        std::vector<spec::Expected> expected;
+        for (const auto& [name, reference] : checked_) {
+            const std::string kind = fill_type(*reference);
+            if (kind != "Constant" && kind != "Generator" && kind != "BinaryRaw")
+                reference->at("FillType")
+                    .fail(fmt::format("expected Constant, Generator or BinaryRaw, not '{}'", kind));
+            const JsonField source = reference->at(kind == "Constant" ? "FillValue" : "DataSource");
+            expected.push_back({out_.at(source, name), fill_from(source, kind)});
+            if (const auto threshold = reference->find("ValidationThreshold"))
+                verify.limits.push_back({tolerance_key(*reference), out_.at(*threshold, name),
+                                         out_.at(*threshold, fmt::format("{}", threshold->number()))});
         }
+        verify.reference = {std::move(expected), verify.location};
+        out_.result.verify = std::move(verify);
     }
 
-    void translate_expected(const std::string& name, const JsonField& reference)
-    {
-        const std::string kind = fill_type(reference);
-        if (kind != "Constant" && kind != "Generator" && kind != "BinaryRaw")
-            reference.at("FillType")
-                .fail(fmt::format("expected Constant, Generator or BinaryRaw, not '{}'", kind));
-        const JsonField source = reference.at(kind == "Constant" ? "FillValue" : "DataSource");
-        const std::string value =
-            kind == "BinaryRaw" ? "{file: " + in_quotes(source.text()) + "}" : quoted_expression(source);
-        out_.add(source, fmt::format("    {}: {}", name, value));
-    }
-
-    [[nodiscard]] static std::string_view tolerance_key(const JsonField& reference)
+    [[nodiscard]] static std::string tolerance_key(const JsonField& reference)
     {
         const std::string method = reference.text_or("ValidationMethod", "SideBySideComparison");
         if (method == "SideBySideRelativeComparison")
@@ -357,7 +340,7 @@ private:
     std::optional<JsonField> problem_size_;  ///< its presence marks Kernel Tuner's dialect
     std::vector<JsonField> references_;
     Scope whole_lists_;
-    std::vector<std::string> names_;  ///< quoted
+    spec::Kernel launch_;
     std::vector<std::pair<std::string, const JsonField*>> checked_;
 };
 

@@ -1,14 +1,15 @@
 #include "campaign/t1/t1.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include "base/gzip.hpp"
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
+#include "campaign/context.hpp"
 #include "campaign/t1/translation.hpp"
+#include "campaign/yaml/campaign_yaml.hpp"
 #include "search/strategies/strategy.hpp"
 #include "space/constraints.hpp"
 
@@ -52,32 +53,35 @@ Configuration usable_defaults(const JsonField& space_field, const std::vector<Pa
     return space.values(space.repair(config, random));
 }
 
-void translate_space(const JsonField& space, const Configuration& defaults, T1Translation& out)
+void translate_space(const JsonField& space, T1Translation& out)
 {
-    const JsonField list = space.at("TuningParameters");
-    const std::vector<JsonField> fields = list.items();
-    out.add(list, "parameters:");
-    for (std::size_t index = 0; index < fields.size(); ++index) {
-        const Parameter& parameter = out.parameters[index];
-        out.add(fields[index].at("Name"), fmt::format("  {}:", in_quotes(parameter.name)));
-        out.add(fields[index].at("Values"),
-                "    values: " + in_quotes(t1_expression(fields[index].at("Values"))));
-        if (const Value* value = defaults.find(parameter.name))
-            out.add(fields[index], "    default: " + in_quotes(value->to_string()));
+    for (const JsonField& field : space.at("TuningParameters").items()) {
+        const JsonField name = field.at("Name");
+        if (spec::find(out.result.parameters, name.text()) != nullptr)
+            name.fail(fmt::format("the parameter '{}' appears twice", name.text()));
+        out.parameters.push_back(read_t1_parameter(field));
+        out.result.parameters.push_back({out.at(name, name.text()), out.expression(field.at("Values"))});
     }
-    out.add(space, "constraints:");
     for (const JsonField& condition : space.items_of("Conditions"))
-        out.add(condition.at("Expression"), "  - " + in_quotes(t1_expression(condition.at("Expression"))));
+        out.result.constraints.emplace_back(out.expression(condition.at("Expression")));
 }
 
-/// Our key for a budget, by its name as a Budget's type or as one of Kernel Tuner's search attributes.
-const Named<std::string>& budget_keys()
+void translate_defaults(const JsonField& space, T1Translation& out)
 {
-    static const Named<std::string> keys{
-        {"TuningDuration", "time_limit_seconds"}, {"time_limit", "time_limit_seconds"},
-        {"ConfigurationCount", "max_evals"},      {"max_fevals", "max_evals"},
-        {"ConfigurationFraction", "fraction"},    {"fraction", "fraction"}};
-    return keys;
+    const Configuration defaults = usable_defaults(space, out.parameters);
+    auto parameter = out.result.parameters.begin();
+    for (const JsonField& field : space.at("TuningParameters").items())
+        parameter++->default_value = out.at(field, defaults.at(field.at("Name").text()).to_string());
+}
+
+/// Our budget by its name as a Budget's type or as one of Kernel Tuner's search attributes. Null if it is
+/// none.
+std::optional<Term>* budget_named(const std::string& name, spec::Search& search)
+{
+    return name == "TuningDuration" || name == "time_limit"        ? &search.time_limit_seconds
+           : name == "ConfigurationCount" || name == "max_fevals"  ? &search.max_evals
+           : name == "ConfigurationFraction" || name == "fraction" ? &search.fraction
+                                                                   : nullptr;
 }
 
 /// False if we have no such strategy, and its options mean nothing.
@@ -89,7 +93,7 @@ bool translate_strategy(const JsonField& name, T1Translation& out)
                                                         : lower;
     const bool is_known = std::ranges::count(strategy_names(), ours) > 0;
     if (is_known)
-        out.add(name, "  strategy: " + ours);
+        out.result.search.strategy = out.at(name, ours);
     else
         out.result.notices.push_back(
             fmt::format("{}: there is no strategy '{}', so 'auto' is used", name.path(), name.text()));
@@ -98,89 +102,67 @@ bool translate_strategy(const JsonField& name, T1Translation& out)
 
 void translate_search(const JsonField& root, T1Translation& out)
 {
-    out.add(root, "search:");
-    Named<JsonField> budgets;
+    spec::Search& ours = out.result.search;
     if (const auto search = root.find("Search")) {
         const bool takes_options = translate_strategy(search->at("Name"), out);
-        out.add(*search, "  options:");
         for (const JsonField& attribute : search->items_of("Attributes")) {
             const std::string name = attribute.at("Name").text();
-            if (const std::string* key = budget_keys().find(name))
-                budgets.set(*key, attribute.at("Value"));
+            if (std::optional<Term>* budget = budget_named(name, ours))
+                *budget = out.expression(attribute.at("Value"));
             else if (takes_options)
-                out.add(attribute, fmt::format("    {}: {}", in_quotes(name),
-                                               in_quotes(t1_expression(attribute.at("Value")))));
+                ours.options.push_back({out.at(attribute, name), out.expression(attribute.at("Value"))});
         }
     }
-    for (const JsonField& budget : root.items_of("Budget")) {
-        const std::string* key = budget_keys().find(budget.at("Type").text());
-        if (key == nullptr)
-            budget.at("Type").fail("expected TuningDuration, ConfigurationCount or ConfigurationFraction");
-        budgets.set(*key, budget.at("BudgetValue"));
-    }
-    for (const auto& [key, value] : budgets)
-        out.add(value, fmt::format("  {}: {}", key, in_quotes(t1_expression(value))));
-}
-
-/// Gives the same result as `action`, with the file's name before any error.
-template <class Action>
-auto in_t1_file(const std::filesystem::path& path, const Action& action)
-{
-    try {
-        return action();
-    } catch (const InputError& error) {
-        fail_at({.file = path.string()}, error.what());
+    for (const JsonField& field : root.items_of("Budget")) {
+        std::optional<Term>* budget = budget_named(field.at("Type").text(), ours);
+        if (budget == nullptr)
+            field.at("Type").fail("expected TuningDuration, ConfigurationCount or ConfigurationFraction");
+        *budget = out.expression(field.at("BudgetValue"));
     }
 }
 
-/// Finds now whatever the campaign's reader would find later.
-void check_translation(const CampaignText& translation, const std::filesystem::path& path)
+/// Runs a step of the translation, and then finds whatever binding the campaign would find later.
+template <class Step>
+void translate_and_check(T1Translation& out, const Step& step)
 {
-    try {
-        const CampaignFile campaign = CampaignFile::parse(translation.text, path);
-        if (campaign.has_kernels() && !campaign.needs_device())
-            static_cast<void>(
-                campaign.bind(campaign.combinations().front(), {.max_alloc_size = UINT64_MAX}, 1));
-    } catch (const InputError& error) {
-        throw InputError(translation.explain(error.what()));
-    }
+    located({}, out.result.file, step);
+    const CampaignFile campaign(out.result);
+    if (campaign.has_kernels() && !campaign.needs_device())
+        static_cast<void>(campaign.bind(campaign.combinations().front(), {.max_alloc_size = UINT64_MAX}, 1));
 }
 
-CampaignText translate_t1(const JsonField& root, const std::filesystem::path& path)
+CampaignSpec translate_t1(const JsonField& root, const std::filesystem::path& path)
 {
-    T1Translation start{.result = {.file = path.string()}, .folder = path.parent_path()};
+    T1Translation out{.result = {.file = path.string(), .folder = path.parent_path()}};
     if (path.extension() == ".gz")
-        start.add(root, "name: " + in_quotes(path.stem().stem().string()));
-    T1Translation countable = in_t1_file(path, [&] {
-        for (const JsonField& parameter : root.at("ConfigurationSpace").at("TuningParameters").items())
-            start.parameters.push_back(read_t1_parameter(parameter));
-        T1Translation translation = start;
-        translate_space(root.at("ConfigurationSpace"), {}, translation);
-        return translation;
-    });
-    check_translation(countable.result, path);
-
+        out.result.name = snippet(path.string(), path.stem().stem().string());
+    translate_and_check(out, [&] { translate_space(root.at("ConfigurationSpace"), out); });
+    CampaignSpec countable = out.result;
     try {
-        in_t1_file(path, [&] {
-            translate_t1_kernel(root.at("KernelSpecification"), start);
-            const JsonField space = root.at("ConfigurationSpace");
-            translate_space(space, usable_defaults(space, start.parameters), start);
-            translate_search(root, start);
+        translate_and_check(out, [&] {
+            translate_t1_kernel(root.at("KernelSpecification"), out);
+            translate_defaults(root.at("ConfigurationSpace"), out);
+            translate_search(root, out);
         });
-        check_translation(start.result, path);
-        return start.result;
+        return out.result;
     } catch (const InputError& error) {
-        countable.result.cannot_run = error.what();
-        return countable.result;
+        countable.cannot_run = error.what();
+        return countable;
     }
 }
 
 }  // namespace
 
-void T1Translation::add(const JsonField& origin, std::string_view line)
+Text T1Translation::at(const JsonField& origin, const std::string& text) const
 {
-    result.text.append(line).push_back('\n');
-    result.fields.push_back(origin.path());
+    Text made = snippet(result.file + ": " + origin.path(), text);
+    made.is_plain = false;
+    return made;
+}
+
+Text T1Translation::expression(const JsonField& field) const
+{
+    return at(field, t1_expression(field));
 }
 
 std::string t1_expression(const JsonField& field)
@@ -193,38 +175,16 @@ Formula t1_formula(const JsonField& field)
     return Formula::parse(t1_expression(field), {.file = field.path()});
 }
 
-std::string CampaignText::explain(std::string message) const
+CampaignSpec read_campaign(const std::filesystem::path& path)
 {
-    const std::string prefix = file + ":";
-    const std::size_t start = fields.empty() ? std::string::npos : message.find(prefix);
-    if (start == std::string::npos)
-        return message;
-    std::size_t line = 0;
-    const std::size_t place = start + prefix.size();
-    std::from_chars(message.data() + place, message.data() + message.size(), line);
-    const std::size_t cause = message.find(": ", place);
-    if (line < 1 || line > fields.size() || cause == std::string::npos)
-        return message;
-
-    // `describe` ends with the line and its underline.
-    std::vector<std::string> lines = split(std::string_view(message).substr(cause), '\n');
-    const auto underline =
-        std::ranges::find_if(lines, [](const std::string& part) { return trim(part).starts_with('^'); });
-    if (underline != lines.end() && underline - lines.begin() >= 2)
-        lines.erase(underline - 1, underline + 1);
-    return fmt::format("{} {}{}", message.substr(0, place), fields[line - 1], join(lines, "\n"));
-}
-
-CampaignText read_campaign(const std::filesystem::path& path)
-{
-    Unzipped file = read_unzipped(path, max_campaign_text_bytes);
+    const Unzipped file = read_unzipped(path, max_campaign_text_bytes);
     if (file.is_cut)
         fail_at({.file = path.string()}, "the file is cut short");
     // JSON is also YAML, so a campaign may be written in it.
     const bool is_t1 = looks_like_json(file.content) && (contains(file.content, "\"ConfigurationSpace\"") ||
                                                          contains(file.content, "\"KernelSpecification\""));
     if (!is_t1)
-        return {.text = std::move(file.content), .file = path.string()};
+        return read_yaml(file.content, path);
     const Document document = parse_document(file.content, path.string());
     if (document.is_cut)
         fail_at({.file = path.string()}, "the file is cut short");

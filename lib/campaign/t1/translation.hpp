@@ -1,21 +1,21 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "base/json_document.hpp"
-#include "campaign/t1/t1.hpp"
+#include "campaign/spec.hpp"
 #include "space/expr/expression.hpp"
 
 namespace hone::detail {
 
-/// A campaign on its way from T1 to YAML.
+/// A campaign on its way from T1.
 struct T1Translation {
-    CampaignText result;
-    std::filesystem::path folder;
+    CampaignSpec result;
     std::vector<Parameter> parameters;
 
-    void add(const JsonField& origin, std::string_view line);
+    /// Text whose errors name the file and the field `origin`.
+    [[nodiscard]] Text at(const JsonField& origin, const std::string& text = {}) const;
+    [[nodiscard]] Text expression(const JsonField& field) const;
 };
 
 /// Text as it is, and anything else as a literal: T1 files give both where an expression is expected.

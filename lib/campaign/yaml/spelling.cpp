@@ -1,28 +1,44 @@
 #include "campaign/yaml/spelling.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
+
+#include "campaign/spec.hpp"
 
 namespace hone::detail {
 namespace {
 
+/// Keys that a release took, and that the manual no longer teaches.
+struct Spelling {
+    std::string_view section, released, key;
+};
+constexpr std::array<Spelling, 9> released_spellings{{
+    {"argument", "normalized_coords", "normalized"},
+    {"normal", "std", "deviation"},
+    {"normal", "stddev", "deviation"},
+    {"uniform", "min", "low"},
+    {"uniform", "max", "high"},
+    {"integers", "min", "low"},
+    {"integers", "max", "high"},
+    {"host", "function", "name"},
+    {"host", "file", "source"},
+}};
+
 Yaml word_at(const Yaml& place, std::string text)
 {
-    return {.kind = Yaml::Kind::scalar,
-            .scalar = std::move(text),
-            .document = place.document,
-            .position = place.position};
+    return {{std::move(text), true, place.document, place.position}, Yaml::Kind::scalar};
 }
 
 Yaml empty_at(const Yaml& place, Yaml::Kind kind)
 {
-    return {.kind = kind, .document = place.document, .position = place.position};
+    return {{.document = place.document, .position = place.position}, kind};
 }
 
 void drop_key(Yaml& map, std::string_view key)
 {
-    std::erase_if(map.entries, [&](const YamlEntry& entry) { return entry.key.scalar == key; });
+    std::erase_if(map.entries, [&](const YamlEntry& entry) { return entry.key.text == key; });
 }
 
 void set_key(Yaml& map, const std::string& key, Yaml value)
@@ -38,28 +54,24 @@ Yaml map_of_one(const std::string& key, const Yaml& value)
     return map;
 }
 
-void rename_key(Yaml& map, std::string_view other, const std::string& key)
+void respell_keys(Yaml& map, std::string_view section)
 {
-    if (const YamlEntry* entry = map.one_of({other, key})) {
-        set_key(map, key, entry->value);
-        drop_key(map, other);
+    for (const auto& [place, released, key] : released_spellings) {
+        if (const YamlEntry* entry = place == section ? map.one_of({released, key}) : nullptr) {
+            set_key(map, std::string(key), entry->value);
+            drop_key(map, released);
+        }
     }
 }
 
-/// 0 unless it is one of image1d, image2d_t and the like.
-std::size_t image_dimensions(const Yaml* word)
+void respell_image(Yaml& node, std::vector<std::string>& notices)
 {
-    for (std::size_t count = 1; word != nullptr && count <= 3; ++count)
-        if (const std::string name = fmt::format("image{}d", count);
-            word->scalar == name || word->scalar == name + "_t")
-            return count;
-    return 0;
-}
-
-void respell_image(Yaml& node)
-{
-    const bool is_in_type = image_dimensions(node.find("type")) > 0;
-    const std::size_t count = image_dimensions(node.find(is_in_type ? "type" : "space"));
+    const auto dimensions_in = [&](std::string_view key) {
+        const Yaml* word = node.find(key);
+        return word != nullptr ? spec::image_dimensions(word->text) : 0;
+    };
+    const bool is_in_type = dimensions_in("type") > 0;
+    const std::size_t count = dimensions_in(is_in_type ? "type" : "space");
     if (count == 0)
         return;
     if (const Yaml& shape = node.require("an image", "shape"); shape.is_list() && shape.items.size() != count)
@@ -70,6 +82,9 @@ void respell_image(Yaml& node)
         set_key(node, "type", element != nullptr ? *element : word_at(node, "float"));
         drop_key(node, "element");
     }
+    if (const Yaml* space = node.find("space"); space != nullptr && !space->text.starts_with("image"))
+        notices.push_back(
+            describe_ignored(space->location(), "this space", "the type makes the argument an image"));
     set_key(node, "space", word_at(node, "image"));
 }
 
@@ -98,7 +113,7 @@ void share_out_values(const Yaml& values, Yaml& fields)
     std::vector<std::string> names;
     names.reserve(fields.entries.size());
     for (const YamlEntry& field : fields.entries)
-        names.push_back(field.key.scalar);
+        names.push_back(field.key.text);
     if (!values.is_list())
         values.allow_keys("a struct's value", names);
     else if (values.items.size() != names.size())
@@ -137,14 +152,14 @@ void respell_struct(Yaml& node)
 
 }  // namespace
 
-Yaml respelt_argument(Yaml node)
+Yaml respelt_argument(Yaml node, std::vector<std::string>& notices)
 {
-    respell_image(node);
+    respell_image(node, notices);
     respell_struct(node);
-    rename_key(node, "normalized_coords", "normalized");
+    respell_keys(node, "argument");
     const auto says = [&](std::string_view key, std::string_view word) {
         const Yaml* value = node.find(key);
-        return value != nullptr && value->scalar == word;
+        return value != nullptr && value->text == word;
     };
     if (says("space", "local") && says("role", "scratch"))
         drop_key(node, "role");
@@ -153,21 +168,16 @@ Yaml respelt_argument(Yaml node)
 
 Yaml respelt_pair(const YamlEntry& fill)
 {
-    const std::string& kind = fill.key.scalar;
+    const std::string& kind = fill.key.text;
     Yaml fields = fill.value;
-    if (fields.is_scalar() ? fields.scalar != "true" : !fields.items.empty())
+    if (fields.is_scalar() ? fields.text != "true" : !fields.items.empty())
         return fields;
 
-    std::vector<std::string> keys{"start", "step"};
-    if (kind == "normal") {
-        keys = {"mean", "deviation"};
-        rename_key(fields, "std", "deviation");
-        rename_key(fields, "stddev", "deviation");
-    } else if (kind != "linear") {
-        keys = {"low", "high"};
-        rename_key(fields, "min", "low");
-        rename_key(fields, "max", "high");
-    }
+    using Keys = std::vector<std::string>;
+    const Keys keys = kind == "linear"   ? Keys{"start", "step"}
+                      : kind == "normal" ? Keys{"mean", "deviation"}
+                                         : Keys{"low", "high"};
+    respell_keys(fields, kind);
     if (fields.is_map())
         fields.allow_keys(fmt::format("{{{}: {{{}, {}}}}}", kind, keys[0], keys[1]), keys);
     const Yaml* first = fields.find(keys[0]);
@@ -184,8 +194,7 @@ Yaml respelt_host(Yaml node)
         node = Yaml(node.items[0]);
     if (node.is_scalar())
         return map_of_one("source", node);
-    rename_key(node, "function", "name");
-    rename_key(node, "file", "source");
+    respell_keys(node, "host");
     return node;
 }
 

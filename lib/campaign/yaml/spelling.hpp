@@ -7,7 +7,7 @@
 
 namespace hone::detail {
 
-[[nodiscard]] Yaml respelt_argument(Yaml node);
+[[nodiscard]] Yaml respelt_argument(Yaml node, std::vector<std::string>& notices);
 
 /// The value of `uniform`, `normal`, `integers` or `linear`, with named fields as a list.
 [[nodiscard]] Yaml respelt_pair(const YamlEntry& fill);

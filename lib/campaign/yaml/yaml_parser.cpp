@@ -26,7 +26,7 @@ std::size_t weight_of(const Yaml& node, std::size_t depth)
 {
     if (depth > max_yaml_depth)
         node.fail(fmt::format("aliases nest more than {} levels deep", max_yaml_depth));
-    std::size_t weight = sizeof node + node.scalar.size();
+    std::size_t weight = sizeof node + node.text.size();
     for (const Yaml& item : node.items)
         weight += weight_of(item, depth + 1);
     for (const auto& [key, value] : node.entries)
@@ -37,7 +37,7 @@ std::size_t weight_of(const Yaml& node, std::size_t depth)
 /// Builds nodes from yaml-cpp's events. Its own nodes would hide duplicate keys and share aliases.
 class YamlBuilder : public YAML::EventHandler {
 public:
-    explicit YamlBuilder(std::shared_ptr<const YamlText> document) : document_(std::move(document))
+    explicit YamlBuilder(std::shared_ptr<const WrittenText> document) : document_(std::move(document))
     {
         root.document = document_;
     }
@@ -64,7 +64,7 @@ public:
                   const std::string& value) override
     {
         Yaml node = start(Yaml::Kind::scalar, mark, tag);
-        node.scalar = value;
+        node.text = value;
         const std::string_view written = std::string_view(document_->text).substr(node.position);
         node.is_plain = written.substr(0, 1).find_first_of("'\"|>") != 0;
         if (written.starts_with('"') || written.starts_with('\''))
@@ -101,7 +101,7 @@ private:
     [[nodiscard]] Yaml start(Yaml::Kind kind, const YAML::Mark& mark, const std::string& tag) const
     {
         const std::string& text = document_->text;
-        Yaml node{.kind = kind, .document = document_};
+        Yaml node{{.document = document_}, kind};
         node.position = std::min<std::size_t>(std::max(mark.pos, 0), text.size());
         if (kind == Yaml::Kind::nothing)
             return node;
@@ -153,12 +153,12 @@ private:
             Yaml& value = map.items[i + 1];
             if (!key.is_scalar())
                 key.fail("a key must be a name");
-            if (!keys.insert(key.scalar).second)
-                key.fail(fmt::format("the key '{}' appears twice", key.scalar));
+            if (!keys.insert(key.text).second)
+                key.fail(fmt::format("the key '{}' appears twice", key.text));
             // yaml-cpp places a missing value at whatever follows it.
             if (value.kind == Yaml::Kind::nothing)
                 value.position = key.position;
-            if (key.scalar == "<<" && key.is_plain)
+            if (key.text == "<<" && key.is_plain)
                 merged = value.is_list() ? value.items : std::vector{value};
             else
                 map.entries.push_back({std::move(key), std::move(value)});
@@ -166,7 +166,7 @@ private:
         map.items.clear();
         for (const Yaml& other : merged)
             for (const YamlEntry& entry : other.map("what '<<' merges"))
-                if (keys.insert(entry.key.scalar).second)
+                if (keys.insert(entry.key.text).second)
                     map.entries.push_back(entry);
     }
 
@@ -194,14 +194,14 @@ private:
         parent.items.push_back(std::move(node));
     }
 
-    std::shared_ptr<const YamlText> document_;
+    std::shared_ptr<const WrittenText> document_;
     std::vector<Open> open_;
     std::map<YAML::anchor_t, Yaml> anchors_;
     std::size_t copied_bytes_ = 0;
 };
 
 /// yaml-cpp's messages name its own states, so say what people have usually done to get there.
-[[noreturn]] void fail_for_syntax(const YamlText& document, const YAML::Exception& error)
+[[noreturn]] void fail_for_syntax(const WrittenText& document, const YAML::Exception& error)
 {
     const std::size_t position = std::min<std::size_t>(std::max(error.mark.pos, 0), document.text.size());
     const Location where = document.locate(position, 1);
@@ -229,7 +229,7 @@ private:
     fail_at(where, fmt::format("this is not valid YAML ({}); {}", error.msg, advice));
 }
 
-void refuse_odd_characters(const YamlText& document)
+void refuse_odd_characters(const WrittenText& document)
 {
     const std::string_view text = document.text;
     const auto is_control = [](unsigned char letter) {
@@ -256,7 +256,7 @@ Yaml parse_yaml(std::string_view bytes, const std::string& file)
 {
     if (bytes.size() > max_yaml_bytes)
         fail_at({.file = file}, fmt::format("a campaign may hold at most {}", format_bytes(max_yaml_bytes)));
-    const auto document = std::make_shared<const YamlText>(file, decode_text(bytes));
+    const auto document = std::make_shared<const WrittenText>(file, decode_text(bytes));
     refuse_odd_characters(*document);
 
     std::istringstream stream(document->text);

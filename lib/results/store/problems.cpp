@@ -131,6 +131,17 @@ std::optional<std::string> Store::explain_miss(const ProblemInfo& info) const
                        join(*closest, " and "));
 }
 
+void Store::adopt(const ProblemInfo& info, const Named<std::string>& former)
+{
+    const auto id = find({.name = info.name, .device = info.device, .identity = former});
+    for (const StoredProblem& stored : problems())
+        if (stored.id == id)
+            Statement(*database_, "UPDATE OR IGNORE problems SET key = ?, identity = ? WHERE id = ?")
+                .bind(problem_key(info), column_of(with_pieces_of(stored.info.identity, info.identity)),
+                      stored.id)
+                .run();
+}
+
 StoredRun Store::begin_run(const ProblemInfo& info, const std::vector<Parameter>& parameters,
                            const std::string& strategy, std::uint64_t seed)
 {

@@ -67,6 +67,10 @@ public:
     /// closest.
     [[nodiscard]] std::optional<std::string> explain_miss(const ProblemInfo& info) const;
 
+    /// Files the problem that is stored with the identity `former`, if any, as `info`, unless that is stored
+    /// too.
+    void adopt(const ProblemInfo& info, const Named<std::string>& former);
+
     /// Adds the problem if it is new, and records its present parameters, metrics and objectives.
     StoredRun begin_run(const ProblemInfo& info, const std::vector<Parameter>& parameters,
                         const std::string& strategy, std::uint64_t seed);

@@ -11,6 +11,8 @@ TrialLog::TrialLog(const Problem& problem, const TunerOptions& options) : proble
     Store* store = options.store;
     if (store == nullptr)
         return;
+    if (problem.has_opaque_reference() && store->explain_miss(problem.info()))
+        store->adopt(problem.info(), problem.former_identity());
     if (const auto reason =
             options.fresh || !options.explains_miss ? std::nullopt : store->explain_miss(problem.info()))
         notice(*reason);
@@ -26,7 +28,14 @@ TrialLog::TrialLog(const Problem& problem, const TunerOptions& options) : proble
 void TrialLog::reuse_stored()
 {
     std::vector<std::pair<Configuration, Metrics>> changed;
-    for (StoredResult& stored : options_.store->results(run_->problem)) {
+    std::vector<StoredResult> results = options_.store->results(run_->problem);
+    // A function may have changed unseen. So a winner meets the final checks again, and if the function
+    // refused every configuration, it is asked again.
+    const bool is_opaque = problem_.has_opaque_reference();
+    if (is_opaque && std::ranges::none_of(results, &Outcome::is_ok, &StoredResult::outcome))
+        std::erase_if(results, [](const auto& stored) { return stored.outcome.status == Status::incorrect; });
+    for (StoredResult& stored : results) {
+        stored.outcome.is_confirmed &= !is_opaque;
         const auto config = problem_.space().find(stored.config);
         if (!config || !problem_.space().is_valid(*config) || find(*config) != nullptr ||
             (options_.retry_failed && !stored.outcome.is_ok()))

@@ -9,8 +9,8 @@ namespace {
 
 std::shared_ptr<const Problem> bind_expdist(const std::string& variables, const Device& device)
 {
-    const auto file =
-        CampaignFile::parse("name: expdist\nroutine: expdist\nvariables: {" + variables + "}", "mine.yaml");
+    const auto file = CampaignFile::parse("name: expdist\nroutine: expdist\nvariables: {" + variables + "}",
+                                          "mine.yaml", {.routines = routine_kinds()});
     return file.bind(file.combinations()[0], device, 1);
 }
 

@@ -4,6 +4,7 @@
 #include "campaign/campaign.hpp"
 #include "routines/expdist/expdist_trial.hpp"
 #include "routines/expdist/plan.hpp"
+#include "routines/registry.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -135,7 +136,7 @@ ExpDistOptions sampled_options(int number, bool covariances, Random& random)
     const auto file = CampaignFile::parse(
         fmt::format("name: expdist\nroutine: expdist\nvariables: {{dim: {}, precision: {}, covariances: {}}}",
                     options.dim, options.type == ElementType::float64 ? "double" : "single", covariances),
-        "sample.yaml");
+        "sample.yaml", {.routines = routine_kinds()});
     const auto problem = file.bind(file.combinations()[0], tested_device().info, 1);
     options.config = problem->space().values(problem->space().sample(random));
     return options;

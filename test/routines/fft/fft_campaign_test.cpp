@@ -15,7 +15,8 @@ namespace {
 
 std::shared_ptr<const Problem> bind_fft(const std::string& variables, const Device& device = made_up_hopper())
 {
-    const auto file = CampaignFile::parse("routine: fft\nvariables: {" + variables + "}", "mine.yaml");
+    const auto file = CampaignFile::parse("routine: fft\nvariables: {" + variables + "}", "mine.yaml",
+                                          {.routines = routine_kinds()});
     return file.bind(file.combinations()[0], device, 1);
 }
 

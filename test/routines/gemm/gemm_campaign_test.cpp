@@ -42,7 +42,8 @@ Device made_up_device(const char* type, int capability, std::uint64_t group_size
 std::shared_ptr<const Problem> bind_gemm(const std::string& text,
                                          const Device& device = made_up_device("gpu", 0))
 {
-    const auto file = CampaignFile::parse("routine: gemm\n" + text, "mine.yaml");
+    const auto file =
+        CampaignFile::parse("routine: gemm\n" + text, "mine.yaml", {.routines = routine_kinds()});
     return file.bind(file.combinations()[0], device, 1);
 }
 
@@ -158,7 +159,9 @@ TEST_CASE("mistakes in a routine's campaign are named")
         {"kernels: []", "has no 'kernels'"}};
     for (const auto& entry : cases)
         CHECK_CONTAINS(error_of([&] { bind_gemm(entry.first); }), entry.second);
-    CHECK_CONTAINS(error_of([] { (void)CampaignFile::parse("routine: gem", "x.yaml"); }), "x.yaml:1:10");
+    CHECK_CONTAINS(
+        error_of([] { (void)CampaignFile::parse("routine: gem", "x.yaml", {.routines = routine_kinds()}); }),
+        "x.yaml:1:10");
 }
 
 std::vector<Choice> gemm_choices(const GemmProblem& problem, const Device& device,

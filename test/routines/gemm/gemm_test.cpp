@@ -65,8 +65,8 @@ void check_random_case(std::uint64_t seed, std::uint64_t longest_side)
         methods[(seed + seed / input_types.size() * 2 + seed / 12) % methods.size()].as_text();
     const std::string text =
         read_file(source_path("configs/gemm.yaml")) + "parameters: {method: [" + method + "]}\n";
-    const Space space =
-        CampaignFile::parse(text, "gemm.yaml").space(problem.variables(), tested_device().info);
+    const Space space = CampaignFile::parse(text, "gemm.yaml", {.routines = routine_kinds()})
+                            .space(problem.variables(), tested_device().info);
     trial.options.config = space.values(space.sample(random));
     trial.check(seed);
 }

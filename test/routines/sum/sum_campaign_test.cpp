@@ -23,8 +23,8 @@ Device sum_test_gpu(std::uint64_t group_size = 1024)
 
 std::shared_ptr<const Problem> bind_sum(const std::string& variables, const Device& device = sum_test_gpu())
 {
-    const auto file =
-        CampaignFile::parse("name: sum\nroutine: sum\nvariables: {" + variables + "}", "mine.yaml");
+    const auto file = CampaignFile::parse("name: sum\nroutine: sum\nvariables: {" + variables + "}",
+                                          "mine.yaml", {.routines = routine_kinds()});
     return file.bind(file.combinations()[0], device, 1);
 }
 
