@@ -12,7 +12,7 @@ layers = [
   ['results/store', 'results/formats', 'results/report'],
   ['search/strategies', 'search/tuner', 'search/replay'],
   ['campaign'],
-  ['backend/opencl'],
+  ['backend'],
   ['evaluate/worker', 'evaluate/pool', 'evaluate/mpi'],
   ['runtime'],
   ['routines'],

@@ -32,7 +32,7 @@ endforeach
 foreach folder : [
   'base', 'base/os', 'space/expr', 'space', 'plan/timing', 'plan/verify', 'plan/virtual',
   'results/store', 'results/formats', 'results/report', 'search/strategies', 'search/tuner', 'search/replay',
-  'campaign', 'backend/opencl', 'evaluate/worker', 'evaluate/pool', 'evaluate/mpi', 'runtime',
+  'campaign', 'backend', 'evaluate/worker', 'evaluate/pool', 'evaluate/mpi', 'runtime',
   'api', 'cli',
 ] + routine_folders
   suite = folder.split('/')[-1]
@@ -57,4 +57,5 @@ endforeach
 subdir('fuzz')
 subdir('docs')
 subdir('install')
+subdir('layers')
 subdir('release')

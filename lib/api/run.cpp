@@ -29,7 +29,9 @@ void require_outputs(const Plan& plan, const std::vector<std::string>& wanted)
                 fmt::format("'{}' is not an output; the campaign has: {}", name, join(outputs, ", ")));
 }
 
-Tuning run_one(const Campaign& campaign, const RunOptions& options)
+}  // namespace
+
+Tuning detail::run_one(const Campaign& campaign, const RunOptions& options, PoolSource& pools)
 {
     const Stopwatch started;
     const CampaignFile& file = CampaignState::of(campaign).file;
@@ -37,7 +39,7 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     if (combinations.size() > 1)
         throw InputError(fmt::format("the campaign sweeps {} problems; set the swept variables to choose one",
                                      combinations.size()));
-    const PoolOptions pool_options = pool_options_for(campaign, {.device = options.device});
+    const PoolOptions pool_options = pool_options_for(campaign, {.device = options.device}, pools);
     if (pool_options.devices.size() > 1)
         throw InputError("one configuration runs on one device; choose one");
     const std::uint64_t seed = options.seed.value_or(file.search().seed);
@@ -61,10 +63,10 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
                                      options.on_notice(text);
                              }};
     std::ranges::for_each(std::exchange(tuning.notices, {}), tuner.on_notice);
-    // The pool ends last, since it waits for a workload that only the ledger's end can stop.
-    const auto pool = make_pool(pool_options);
+    // The pool ends last, since it waits for a workload that only the trial log's end can stop.
+    const auto pool = pools.open(pool_options);
     TrialLog trial_log(*problem, tuner);
-    const auto workload = trial_log.make_bench(seed);
+    const auto workload = trial_log.make_workload(seed);
     Job job{.candidates = {{config, problem->plan(config)}},
             .workload = workload,
             .keep_arrays = options.outputs.empty() ? arrays_to_keep(options.workspace) : KeepArrays::always};
@@ -91,13 +93,6 @@ Tuning run_one(const Campaign& campaign, const RunOptions& options)
     result.was_cancelled = !job_result;
     fill_in(tuning, *problem, result, started.elapsed_ms());
     return tuning;
-}
-
-}  // namespace
-
-Tuning run(const Campaign& campaign, const RunOptions& options)
-{
-    return run_one(campaign, options);
 }
 
 }  // namespace hone

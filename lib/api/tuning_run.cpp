@@ -237,10 +237,10 @@ void require_runnable(const Campaign& campaign)
         throw InputError(*reason);
 }
 
-PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options)
+PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options, PoolSource& pools)
 {
     require_runnable(campaign);
-    return {.devices = select_devices(list_devices(), options.device),
+    return {.devices = select_devices(pools.devices(), options.device),
             .compilers = options.jobs,
             .observers = CampaignState::of(campaign).options.observers};
 }

@@ -19,11 +19,15 @@ struct Assignment {
                                              DeviceSet& device_set, const Assignment& assignment,
                                              const Stopwatch& started);
 
+/// What `hone::run` does.
+[[nodiscard]] Tuning run_one(const Campaign& campaign, const RunOptions& options, PoolSource& pools);
+
 /// Throws InputError if the campaign can only be checked or replayed.
 void require_runnable(const Campaign& campaign);
 
 /// The chosen devices of this machine.
-[[nodiscard]] PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options);
+[[nodiscard]] PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options,
+                                           PoolSource& pools);
 
 /// Throws InputError, placed at `origin`, on an unknown strategy or option.
 void check_strategy(const SearchSettings& search, const Problem& problem, const Location& origin);

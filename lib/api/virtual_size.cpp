@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "backend/opencl/devices.hpp"
-#include "backend/opencl/executable.hpp"
 #include "plan/folding.hpp"
 
 namespace hone::detail {

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/event_chain.hpp"
+#include "backend/opencl/module.hpp"
 #include "plan/verify/poison.hpp"
 
 namespace hone::detail {
@@ -20,29 +22,32 @@ cl::Buffer buffer_of_value(const DeviceContext& device, const Argument& argument
     return buffer;
 }
 
-void check_enqueued(cl_int code, const Launch& launch)
+Modules modules_of(const DeviceContext& device, std::span<const cl::Program> programs)
 {
-    if (code != CL_SUCCESS)
-        throw ClError(code, fmt::format("launching '{}'", launch.kernel));
+    Modules modules;
+    for (const cl::Program& program : programs)
+        modules.push_back(module_of(device, program));
+    return modules;
 }
 
 }  // namespace
 
 Launcher::Launcher(const DeviceContext& device, Plan plan, std::span<const cl::Program> programs)
-    : executable_(device, std::move(plan), programs), bound_in_(executable_.plan().arguments.size())
+    : programs_(programs.begin(), programs.end()), executor_(std::move(plan), modules_of(device, programs)),
+      bound_in_(executor_.plan().arguments.size())
 {
     for (std::size_t index = 0; index < bound_in_.size(); ++index) {
-        const Argument& argument = executable_.plan().arguments[index];
+        const Argument& argument = executor_.plan().arguments[index];
         if (!argument.has_memory() || argument.role != Role::scratch)
             continue;
         if (is_table(argument)) {
-            executable_.bind(index, tables_.emplace_back(buffer_of_value(device, argument))());
+            executor_.bind_memory(index, tables_.emplace_back(buffer_of_value(device, argument))());
             continue;
         }
-        Scratch& scratch = scratch_.emplace_back(Scratch{{device, {}, argument, false}});
-        if (scratch.memory.is_image() && !argument.value.empty())
+        Scratch& scratch = scratch_.emplace_back(Scratch{{device, {}, argument, 0}});
+        if (argument.kind == ArgumentKind::image && !argument.value.empty())
             scratch.content = buffer_of_value(device, argument);
-        executable_.bind(index, scratch.memory.handle());
+        executor_.bind_memory(index, scratch.memory.handle());
     }
 }
 
@@ -52,10 +57,36 @@ void Launcher::launch(cl_command_queue queue, std::span<const Binding> bindings,
     // A kernel's arguments are shared state until it has been enqueued.
     const std::scoped_lock lock(mutex_);
     bind(bindings);
-    if (scratch_.empty() && plan().launches.size() == 1)
-        check_enqueued(executable_.enqueue(queue, 0, after, done), plan().launches[0]);
-    else
-        enqueue_chain(queue, after, done);
+    // An event that has failed would fail every later launch too.
+    if (last_use_() != nullptr && last_use_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
+        waits_.assign(after.begin(), after.end());
+        waits_.push_back(last_use_());
+        after = waits_;
+        // OpenCL lets one queue wait for another only once that one is flushed.
+        if (last_queue_() != queue)
+            check(last_queue_.flush(), "flushing a queue");
+    }
+
+    EventChain chain(queue, after, done != nullptr || !scratch_.empty());
+    const auto note_use = [&] {
+        if (scratch_.empty() || chain.latest()() == nullptr)
+            return;
+        last_use_ = chain.latest();
+        if (last_queue_() != queue)
+            last_queue_ = cl::CommandQueue(queue, true);
+    };
+    try {
+        for (const auto& [memory, content] : scratch_)
+            if (!memory.argument().value.empty() && memory.argument().size_bytes() > 0)
+                chain.fill(memory, content);
+        executor_.run(chain);
+    } catch (const DeviceError&) {
+        note_use();
+        throw;
+    }
+    note_use();
+    if (done != nullptr)
+        *done = std::exchange(chain.latest()(), nullptr);
 }
 
 void Launcher::bind(std::span<const Binding> bindings)
@@ -66,9 +97,9 @@ void Launcher::bind(std::span<const Binding> bindings)
         const std::size_t index = binding.argument;
         bound_in_.at(index) = calls_;
         if (arguments[index].has_memory())
-            executable_.bind(index, binding.memory);
+            executor_.bind_memory(index, binding.memory);
         else
-            executable_.bind(index, binding.value);
+            executor_.bind_value(index, binding.value);
     }
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         const Argument& argument = arguments[index];
@@ -77,61 +108,10 @@ void Launcher::bind(std::span<const Binding> bindings)
         if (argument.has_memory() && argument.role != Role::scratch)
             throw InputError(fmt::format("no memory was passed for '{}'", argument.name));
         if (argument.kind == ArgumentKind::value && bound_in_[index] != 0) {
-            executable_.bind(index, argument.value);
+            executor_.bind_value(index, argument.value);
             bound_in_[index] = 0;
         }
     }
-}
-
-// Each step waits for the event of the one before, since the queue may be out of order.
-void Launcher::enqueue_chain(cl_command_queue queue, std::span<const cl_event> after, cl_event* done)
-{
-    waits_.assign(after.begin(), after.end());
-    // An event that has failed would fail every later launch too.
-    if (last_use_() != nullptr && last_use_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
-        waits_.push_back(last_use_());
-        // OpenCL lets one queue wait for another only once that one is flushed.
-        if (last_queue_() != queue)
-            check(last_queue_.flush(), "flushing a queue");
-    }
-
-    cl::Event latest;
-    const auto follow = [&](cl::Event event) {
-        latest = std::move(event);
-        waits_.assign(1, latest());
-        if (scratch_.empty())
-            return;
-        last_use_ = latest;
-        if (last_queue_() != queue)
-            last_queue_ = cl::CommandQueue(queue, true);
-    };
-    for (const Scratch& scratch : scratch_)
-        if (const Argument& argument = scratch.memory.argument();
-            !argument.value.empty() && argument.size_bytes() > 0)
-            follow(fill(queue, scratch));
-    for (std::size_t launch = 0; launch < plan().launches.size(); ++launch) {
-        cl_event event = nullptr;
-        check_enqueued(executable_.enqueue(queue, launch, waits_, &event), plan().launches[launch]);
-        follow(cl::Event(event));
-    }
-    if (done != nullptr)
-        *done = std::exchange(latest(), nullptr);
-}
-
-cl::Event Launcher::fill(cl_command_queue queue, const Scratch& scratch) const
-{
-    const Argument& argument = scratch.memory.argument();
-    if (!scratch.memory.is_image())
-        return fill_buffer(queue, scratch.memory.handle(), argument.value, 0, argument.size_bytes(), waits_);
-    const std::array<std::size_t, 3> origin{};
-    std::array<std::size_t, 3> region{1, 1, 1};
-    std::copy(argument.shape.rbegin(), argument.shape.rend(), region.begin());
-    cl_event event = nullptr;
-    check(clEnqueueCopyBufferToImage(queue, scratch.content(), scratch.memory.handle(), 0, origin.data(),
-                                     region.data(), static_cast<cl_uint>(waits_.size()),
-                                     waits_.empty() ? nullptr : waits_.data(), &event),
-          "filling a scratch image");
-    return cl::Event(event);
 }
 
 }  // namespace hone::detail

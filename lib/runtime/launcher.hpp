@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/opencl/executable.hpp"
+#include "backend/executor.hpp"
 #include "backend/opencl/memory.hpp"
 
 namespace hone::detail {
@@ -23,12 +23,12 @@ public:
     /// `programs` are the plan's, built. Throws BadSignature, OverLimits or ClError.
     Launcher(const DeviceContext& device, Plan plan, std::span<const cl::Program> programs);
 
-    [[nodiscard]] const Plan& plan() const { return executable_.plan(); }
+    [[nodiscard]] const Plan& plan() const { return executor_.plan(); }
 
     /// The built program of one of the plan's launches.
     [[nodiscard]] cl::Program program(std::size_t launch) const
     {
-        return executable_.kernel(launch).getInfo<CL_KERNEL_PROGRAM>();
+        return programs_.at(plan().launches.at(launch).program);
     }
 
     /// Enqueues the plan's kernels in order, once `after` have finished. `done`, unless null, receives an
@@ -40,16 +40,15 @@ public:
 
 private:
     struct Scratch {
-        ArgumentMemory memory;
+        OpenClMemory memory;
         cl::Buffer content;  ///< of an image that has a fill
     };
 
     void bind(std::span<const Binding> bindings);
-    void enqueue_chain(cl_command_queue queue, std::span<const cl_event> after, cl_event* done);
-    [[nodiscard]] cl::Event fill(cl_command_queue queue, const Scratch& scratch) const;
 
     std::mutex mutex_;
-    Executable executable_;
+    std::vector<cl::Program> programs_;
+    Executor executor_;
     std::vector<Scratch> scratch_;
     std::vector<cl::Buffer> tables_;       ///< never written, so launches need not take turns
     std::vector<std::uint64_t> bound_in_;  ///< by argument: the last call that passed it, or 0

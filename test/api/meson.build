@@ -2,6 +2,7 @@ sources = files(
   'builder_test.cpp',
   'library_test.cpp',
   'reference_function_test.cpp',
+  'session_test.cpp',
   'tuned_kernel_test.cpp',
 )
 programs = [hone_worker]

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/driver.hpp"
+#include "backend/driver.hpp"
 #include "base/text.hpp"
 #include "plan/compiler_input.hpp"
 

@@ -4,8 +4,21 @@
 
 namespace hone::detail {
 
+namespace {
+
+DeviceError::Cause cause_of(cl_int code)
+{
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
+        return DeviceError::Cause::out_of_memory;
+    const bool is_limit = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
+                          code == CL_OUT_OF_RESOURCES;
+    return is_limit ? DeviceError::Cause::over_limits : DeviceError::Cause::other;
+}
+
+}  // namespace
+
 ClError::ClError(cl_int code, std::string_view doing)
-    : Error(fmt::format("{} while {}", error_name(code), doing)), code_(code)
+    : DeviceError(cause_of(code), fmt::format("{} while {}", error_name(code), doing))
 {
 }
 

@@ -7,20 +7,14 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
-#include "hone/device.hpp"
-#include "hone/error.hpp"
+#include "backend/backend.hpp"
 
 namespace hone::detail {
 
 /// An OpenCL call failed.
-class ClError : public Error {
+class ClError : public DeviceError {
 public:
     ClError(cl_int code, std::string_view doing);
-
-    [[nodiscard]] cl_int code() const { return code_; }
-
-private:
-    cl_int code_;
 };
 
 /// Throws ClError unless `code` is success. `doing` completes "while ...".

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include "backend/opencl/build.hpp"
+#include "backend/opencl/memory.hpp"
 #include "base/kernel_files.hpp"
 
 namespace hone::detail {
@@ -12,9 +15,44 @@ namespace {
 constexpr std::size_t group_size = 64;
 constexpr std::size_t results_per_group = 5;
 
-}  // namespace
+const cl::Buffer& whole_of(const Memory& memory)
+{
+    return static_cast<const OpenClMemory&>(memory).whole();
+}
 
-bool DeviceComparer::can_compare(const Argument& output, DataType reference) const
+class OpenClComparer : public DeviceComparer {
+public:
+    OpenClComparer(const DeviceContext& device, cl::CommandQueue queue)
+        : device_(device), queue_(std::move(queue))
+    {
+    }
+
+    [[nodiscard]] bool can_compare(const Argument& output, DataType reference) const override;
+    bool are_equal(const Memory& memory, const Memory& reference) override;
+    std::optional<Errors> pass(const Memory& output, const Memory& reference, const Acceptance& acceptance,
+                               const Bytes& poison) override;
+
+private:
+    struct Kernels {
+        cl::Kernel floats;
+        cl::Kernel bytes;
+    };
+
+    Kernels& kernels_for(Scalar output, Scalar reference, bool is_pair = false);
+    template <class Real>
+    std::optional<Errors> pass_floats(const Memory& output, const Memory& reference,
+                                      const Acceptance& acceptance, double poison);
+    template <class... Arguments>
+    void run(cl::Kernel& kernel, const Arguments&... arguments);
+    [[nodiscard]] std::size_t group_count() const { return 16 * device_.info.compute_units; }
+
+    const DeviceContext& device_;
+    cl::CommandQueue queue_;
+    std::map<std::tuple<Scalar, Scalar, bool>, Kernels> kernels_;
+    cl::Buffer results_;
+};
+
+bool OpenClComparer::can_compare(const Argument& output, DataType reference) const
 {
     if (output.kind == ArgumentKind::image || output.type.lanes == 3 ||
         device_.info.max_work_group_size < group_size)
@@ -24,7 +62,7 @@ bool DeviceComparer::can_compare(const Argument& output, DataType reference) con
     return device_.info.has_double || (output.type.scalar != Scalar::f64 && reference.scalar != Scalar::f64);
 }
 
-DeviceComparer::Kernels& DeviceComparer::kernels_for(Scalar output, Scalar reference, bool is_pair)
+OpenClComparer::Kernels& OpenClComparer::kernels_for(Scalar output, Scalar reference, bool is_pair)
 {
     if (const auto known = kernels_.find({output, reference, is_pair}); known != kernels_.end())
         return known->second;
@@ -40,7 +78,7 @@ DeviceComparer::Kernels& DeviceComparer::kernels_for(Scalar output, Scalar refer
 }
 
 template <class... Arguments>
-void DeviceComparer::run(cl::Kernel& kernel, const Arguments&... arguments)
+void OpenClComparer::run(cl::Kernel& kernel, const Arguments&... arguments)
 {
     cl_uint position = 0;
     (check(kernel.setArg(position++, arguments), "comparing on the device"), ...);
@@ -48,13 +86,13 @@ void DeviceComparer::run(cl::Kernel& kernel, const Arguments&... arguments)
           "comparing on the device");
 }
 
-bool DeviceComparer::are_equal(const ArgumentMemory& memory, const cl::Buffer& reference)
+bool OpenClComparer::are_equal(const Memory& memory, const Memory& reference)
 {
     // Any build of the program has this kernel.
     Kernels& kernels = kernels_.empty() ? kernels_for(Scalar::f32, Scalar::f32) : kernels_.begin()->second;
     cl_uint differs = 0;
     check(queue_.enqueueFillBuffer(results_, differs, 0, sizeof differs), "comparing on the device");
-    run(kernels.bytes, memory.whole(), cl_ulong{memory.offset()}, reference,
+    run(kernels.bytes, whole_of(memory), cl_ulong{memory.margin_bytes()}, whole_of(reference),
         cl_ulong{memory.argument().size_bytes()}, results_);
     check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, sizeof differs, &differs),
           "comparing on the device");
@@ -62,15 +100,14 @@ bool DeviceComparer::are_equal(const ArgumentMemory& memory, const cl::Buffer& r
 }
 
 template <class Real>
-std::optional<Errors> DeviceComparer::pass_floats(const ArgumentMemory& output, const cl::Buffer& reference,
-                                                  Scalar reference_scalar, const Acceptance& acceptance,
-                                                  double poison)
+std::optional<Errors> OpenClComparer::pass_floats(const Memory& output, const Memory& reference,
+                                                  const Acceptance& acceptance, double poison)
 {
     const Scalar scalar = output.argument().type.scalar;
-    Kernels& kernels = kernels_for(scalar, reference_scalar, acceptance.is_pair);
+    Kernels& kernels = kernels_for(scalar, reference.argument().type.scalar, acceptance.is_pair);
     // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
     const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
-    run(kernels.floats, output.whole(), cl_ulong{output.offset()}, reference,
+    run(kernels.floats, whole_of(output), cl_ulong{output.margin_bytes()}, whole_of(reference),
         cl_ulong{output.argument().size_bytes() / size_bytes(scalar) / (acceptance.is_pair ? 2 : 1)},
         bound(acceptance.atol), bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
         static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
@@ -92,9 +129,8 @@ std::optional<Errors> DeviceComparer::pass_floats(const ArgumentMemory& output, 
     return errors.norm <= acceptance.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
 }
 
-std::optional<Errors> DeviceComparer::pass(const ArgumentMemory& output, const cl::Buffer& reference,
-                                           Scalar reference_scalar, const Acceptance& acceptance,
-                                           const Bytes& poison)
+std::optional<Errors> OpenClComparer::pass(const Memory& output, const Memory& reference,
+                                           const Acceptance& acceptance, const Bytes& poison)
 {
     const Scalar scalar = output.argument().type.scalar;
     if (!is_float(scalar))
@@ -102,9 +138,16 @@ std::optional<Errors> DeviceComparer::pass(const ArgumentMemory& output, const c
     if (acceptance.is_pair && !device_.info.has_double)
         return std::nullopt;
     const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
-    return acceptance.is_pair || scalar == Scalar::f64 || reference_scalar == Scalar::f64
-               ? pass_floats<double>(output, reference, reference_scalar, acceptance, poison_value)
-               : pass_floats<float>(output, reference, reference_scalar, acceptance, poison_value);
+    return acceptance.is_pair || scalar == Scalar::f64 || reference.argument().type.scalar == Scalar::f64
+               ? pass_floats<double>(output, reference, acceptance, poison_value)
+               : pass_floats<float>(output, reference, acceptance, poison_value);
+}
+
+}  // namespace
+
+std::unique_ptr<DeviceComparer> make_opencl_comparer(const DeviceContext& device, cl::CommandQueue queue)
+{
+    return std::make_unique<OpenClComparer>(device, std::move(queue));
 }
 
 }  // namespace hone::detail

@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/executable.hpp"
-#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "plan/verify/poison.hpp"
 
@@ -68,30 +66,31 @@ cl::Event fill_buffer(cl_command_queue queue, cl_mem buffer, std::span<const std
     return done;
 }
 
-ArgumentMemory::ArgumentMemory(const DeviceContext& device, cl::CommandQueue queue, Argument argument,
-                               bool has_guards)
+OpenClMemory::OpenClMemory(const DeviceContext& device, cl::CommandQueue queue, Argument argument,
+                           std::size_t margin_bytes, std::shared_ptr<void> host_pages)
     : queue_(std::move(queue)), argument_(std::move(argument)), size_bytes_(argument_.size_bytes()),
-      is_in_host_memory_(device.info.shares_host_memory)
+      is_in_host_memory_(device.info.shares_host_memory), host_pages_(std::move(host_pages))
 {
+    cl_int code = CL_SUCCESS;
+    const std::size_t size = std::max<std::size_t>(size_bytes_, 1);
     if (is_image()) {
         make_image(device);
-        return;
+    } else if (host_pages_) {
+        payload_ = whole_ = cl::Buffer(device.context, CL_MEM_USE_HOST_PTR, size, host_pages_.get(), &code);
+    } else if (margin_bytes == 0) {
+        payload_ = whole_ = make_buffer(device, size_bytes_, argument_.name);
+    } else {
+        // A sub-buffer's origin must be aligned; the alignment is a power of two, given in bits.
+        margin_bytes_ =
+            std::max<std::size_t>(margin_bytes, device.device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8);
+        whole_ = make_buffer(device, size_bytes_ + 2 * margin_bytes_, argument_.name);
+        const cl_buffer_region region{margin_bytes_, size};
+        payload_ = whole_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
     }
-    // A sub-buffer's origin must be aligned; the alignment is a power of two, given in bits.
-    if (has_guards)
-        guard_bytes_ =
-            std::max<std::size_t>(16384, device.device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8);
-    payload_ = whole_ = make_buffer(device, size_bytes_ + 2 * guard_bytes_, argument_.name);
-    if (!has_guards)
-        return;
-    guards_ = guard_pattern(argument_.type.scalar, 2 * guard_bytes_, hash_text(argument_.name));
-    const cl_buffer_region region{guard_bytes_, std::max<std::size_t>(size_bytes_, 1)};
-    cl_int code = CL_SUCCESS;
-    payload_ = whole_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
-    check(code, fmt::format("guarding '{}'", argument_.name));
+    check(code, fmt::format("allocating '{}'", argument_.name));
 }
 
-void ArgumentMemory::make_image(const DeviceContext& device)
+void OpenClMemory::make_image(const DeviceContext& device)
 {
     const Shape& shape = argument_.shape;
     if (!device.info.has_images || shape.empty() || shape.size() > 3)
@@ -118,100 +117,55 @@ void ArgumentMemory::make_image(const DeviceContext& device)
     check(code, fmt::format("creating the image '{}'", argument_.name));
 }
 
-void ArgumentMemory::write(std::span<const std::byte> content)
+void OpenClMemory::write(std::ptrdiff_t offset, std::span<const std::byte> content)
 {
     if (is_image())
         check(queue_.enqueueWriteImage(image_, CL_TRUE, image_origin, region_, 0, 0, content.data()),
               "writing an image");
-    else if (size_bytes_ > 0)
-        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, offset(), size_bytes_, content.data()),
+    else if (!content.empty())
+        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, margin_bytes_ + offset, content.size(),
+                                        content.data()),
               "writing a buffer");
 }
 
-void ArgumentMemory::write_rotated(std::span<const std::byte> content)
-{
-    const std::size_t first = argument_.type.size_bytes();
-    if (size_bytes_ <= first) {
-        write(content);
-    } else if (is_image()) {
-        Bytes rotated(size_bytes_);
-        std::ranges::rotate_copy(content, content.begin() + static_cast<std::ptrdiff_t>(first),
-                                 rotated.begin());
-        write(rotated);
-    } else {
-        const std::size_t rest = size_bytes_ - first;
-        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, offset(), rest, &content[first]),
-              "writing a buffer");
-        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, offset() + rest, first, content.data()),
-              "writing a buffer");
-    }
-}
-
-void ArgumentMemory::copy_from(const cl::Buffer& content)
-{
-    check(queue_.enqueueCopyBuffer(content, whole_, 0, offset(), size_bytes_), "restoring a buffer");
-}
-
-void ArgumentMemory::fill(const Bytes& pattern)
+void OpenClMemory::fill(const Bytes& pattern)
 {
     if (is_image())
-        write(repeated(pattern, size_bytes_));
+        write(0, repeated(pattern, size_bytes_));
     else if (size_bytes_ > 0)
-        fill_buffer(queue_(), whole_(), pattern, offset(), size_bytes_);
+        fill_buffer(queue_(), whole_(), pattern, margin_bytes_, size_bytes_);
 }
 
-void ArgumentMemory::read(Bytes& content) const
+void OpenClMemory::copy_from(const Memory& source)
 {
-    content.resize(size_bytes_);
+    check(queue_.enqueueCopyBuffer(static_cast<const OpenClMemory&>(source).whole_, whole_,
+                                   source.margin_bytes(), margin_bytes_, size_bytes_),
+          "restoring a buffer");
+}
+
+void OpenClMemory::read(std::ptrdiff_t offset, std::span<std::byte> content) const
+{
     if (is_image())
         check(queue_.enqueueReadImage(image_, CL_TRUE, image_origin, region_, 0, 0, content.data()),
               "reading an image");
-    else if (size_bytes_ > 0)
-        check(queue_.enqueueReadBuffer(whole_, CL_TRUE, offset(), size_bytes_, content.data()),
-              "reading a buffer");
+    else if (!content.empty())
+        check(
+            queue_.enqueueReadBuffer(whole_, CL_TRUE, margin_bytes_ + offset, content.size(), content.data()),
+            "reading a buffer");
 }
 
-void ArgumentMemory::view(const std::function<void(std::span<const std::byte>)>& reader) const
+void OpenClMemory::view(const std::function<void(std::span<const std::byte>)>& reader) const
 {
     if (!is_in_host_memory_ || is_image() || size_bytes_ == 0) {
-        Bytes content;
-        read(content);
-        reader(content);
+        Memory::view(reader);
         return;
     }
     cl_int code = CL_SUCCESS;
-    void* mapped =
-        queue_.enqueueMapBuffer(whole_, CL_TRUE, CL_MAP_READ, offset(), size_bytes_, nullptr, nullptr, &code);
+    void* mapped = queue_.enqueueMapBuffer(whole_, CL_TRUE, CL_MAP_READ, margin_bytes_, size_bytes_, nullptr,
+                                           nullptr, &code);
     check(code, "reading a buffer");
     reader({static_cast<const std::byte*>(mapped), size_bytes_});
     check(queue_.enqueueUnmapMemObject(whole_, mapped), "reading a buffer");
-}
-
-void ArgumentMemory::restore_guards()
-{
-    for (std::size_t side = 0; side < 2 && guard_bytes_ > 0; ++side)
-        check(queue_.enqueueWriteBuffer(whole_, CL_FALSE, side * (guard_bytes_ + size_bytes_), guard_bytes_,
-                                        guards_.data() + side * guard_bytes_),
-              "writing a guard zone");
-}
-
-std::optional<std::string> ArgumentMemory::find_overrun() const
-{
-    Bytes found(guards_.size());
-    for (std::size_t side = 0; side < 2 && guard_bytes_ > 0; ++side)
-        check(queue_.enqueueReadBuffer(whole_, CL_TRUE, side * (guard_bytes_ + size_bytes_), guard_bytes_,
-                                       found.data() + side * guard_bytes_),
-              "reading a guard zone");
-    if (found == guards_)
-        return std::nullopt;
-    const auto place = static_cast<std::size_t>(std::ranges::mismatch(found, guards_).in1 - found.begin());
-    const std::size_t element_bytes = argument_.type.size_bytes();
-    const std::size_t count = size_bytes_ / element_bytes;
-    if (place < guard_bytes_)
-        return fmt::format("wrote out of bounds, before the start of '{}' at index -{}", argument_.name,
-                           guard_bytes_ / element_bytes - place / element_bytes);
-    return fmt::format("wrote out of bounds, past the end of '{}' at index {}; it has {} elements",
-                       argument_.name, count + (place - guard_bytes_) / element_bytes, count);
 }
 
 }  // namespace hone::detail

@@ -75,17 +75,17 @@ Named<NamedType> likely_types(const DeviceContext& device, const Program& progra
     static std::mutex mutex;
     static std::map<std::string, Named<NamedType>> known;
     TypeSlice slice = type_slice_of(program);
+    const std::string key = fmt::format("{}\n{}\n{}", slice.key, device.info.name, join(names, ","));
+    if (const std::scoped_lock lock(mutex); known.contains(key))
+        return known.at(key);
+    Named<NamedType> types = ask_for_types(
+        device,
+        {std::make_shared<const std::string>(std::move(slice.source)), program.defines, program.options},
+        names);
+    if (types.empty())
+        types = ask_for_types(device, program, names);
     const std::scoped_lock lock(mutex);
-    const auto [place, is_new] =
-        known.try_emplace(fmt::format("{}\n{}\n{}", slice.key, device.info.name, join(names, ",")));
-    if (is_new)
-        place->second = ask_for_types(
-            device,
-            {std::make_shared<const std::string>(std::move(slice.source)), program.defines, program.options},
-            names);
-    if (is_new && place->second.empty())
-        place->second = ask_for_types(device, program, names);
-    return place->second;
+    return known[key] = std::move(types);
 }
 
 }  // namespace hone::detail

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/executable.hpp"
 #include "backend/opencl/named_types.hpp"
 #include "base/text.hpp"
 

@@ -20,10 +20,10 @@ public:
 
     std::vector<Device> models() const override
     {
-        PoolOptions all;
+        std::vector<Device> all;
         for (const RankProfile& profile : profiles_)
-            all.devices.insert(all.devices.end(), profile.devices.begin(), profile.devices.end());
-        return make_local_device_set(std::move(all))->models();
+            all.insert(all.end(), profile.devices.begin(), profile.devices.end());
+        return models_among(all);
     }
 
     std::unique_ptr<Evaluator> open(const Device& model) override

@@ -28,4 +28,14 @@ void BuildCache::forget_unfinished()
     std::erase_if(builds_, [](const auto& entry) { return !entry.second->is_done; });
 }
 
+void BuildCache::forget_failed()
+{
+    std::erase_if(finished_, [&](const auto& entry) {
+        if (builds_.at(entry.first)->outcome.is_ok())
+            return false;
+        bytes_ -= entry.second;
+        return builds_.erase(entry.first) > 0;
+    });
+}
+
 }  // namespace hone::detail

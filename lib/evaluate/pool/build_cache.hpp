@@ -27,6 +27,7 @@ public:
     void account_for(const std::string& key);
 
     void forget_unfinished();
+    void forget_failed();
 
 private:
     static constexpr std::size_t max_bytes = 16 << 20;

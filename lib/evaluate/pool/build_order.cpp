@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/opencl/driver.hpp"
+#include "backend/driver.hpp"
 #include "base/stopwatch.hpp"
 
 namespace hone::detail {

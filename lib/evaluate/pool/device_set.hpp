@@ -19,7 +19,10 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Evaluator> open(const Device& model) = 0;
 };
 
+/// The first of each model.
+[[nodiscard]] std::vector<Device> models_among(const std::vector<Device>& devices);
+
 /// `options.devices` may be of several models.
-[[nodiscard]] std::unique_ptr<DeviceSet> make_local_device_set(PoolOptions options);
+[[nodiscard]] std::unique_ptr<DeviceSet> make_local_device_set(PoolOptions options, PoolSource& pools);
 
 }  // namespace hone::detail

@@ -111,6 +111,23 @@ public:
         changed_.notify_all();
     }
 
+    [[nodiscard]] bool serves(const PoolOptions& other) const
+    {
+        return std::ranges::equal(options_.devices, other.devices, {}, &Device::index, &Device::index) &&
+               options_.compilers == other.compilers && options_.observers == other.observers;
+    }
+
+    /// Waits until no device's thread reads a job, and forgets the builds that failed, perhaps by a time
+    /// limit.
+    void drain()
+    {
+        cancel();
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [&] { return busy_devices_ == 0 && preparing_devices_ == 0; });
+        builds_.forget_failed();
+        limits_.reset();
+    }
+
 private:
     WorkerSetup setup_for(std::size_t device_index) const
     {
@@ -187,10 +204,9 @@ private:
             fault = std::current_exception();
         }
         lock.lock();
-        if (fault && !fault_ && epoch == epoch_) {
+        if (fault && !fault_ && epoch == epoch_)
             fault_ = fault;
-            changed_.notify_all();
-        }
+        changed_.notify_all();
         return is_done && epoch == epoch_;
     }
 
@@ -234,7 +250,7 @@ private:
                 since_cancel.emplace();
             return is_closing_ || (since_cancel && since_cancel->elapsed_ms() > 500);
         };
-        DeviceRunner device_index(
+        DeviceRunner runner(
             setup_for(index), pauser_, is_abandoned,
             [&](int process, bool is_race, const auto& timing) {
                 when_quiet(epoch, process, is_race, [&] {
@@ -259,7 +275,9 @@ private:
             since_cancel.reset();
             if (ready_.empty()) {
                 prepared = workload_->id();
-                unlocked(lock, [&, workload = workload_] { device_index.prepare(workload); });
+                ++preparing_devices_;
+                unlocked(lock, [&, workload = workload_] { runner.prepare(workload); });
+                --preparing_devices_;
                 continue;
             }
             const auto job = std::move(ready_.front());
@@ -267,7 +285,7 @@ private:
             prepared = job.first.job.workload->id();
             JobResult job_result;
             ++busy_devices_;
-            const bool is_wanted = unlocked(lock, [&] { job_result = device_index.run(job.first); });
+            const bool is_wanted = unlocked(lock, [&] { job_result = runner.run(job.first); });
             --busy_devices_;
             if (!is_wanted)
                 continue;
@@ -328,13 +346,52 @@ private:
     std::size_t busy_compilers_ = 0;
     std::size_t runners_started_ = 0;
     std::size_t busy_devices_ = 0;
+    std::size_t preparing_devices_ = 0;
     int quiet_timings_ = 0;
     bool is_tuner_waiting_ = false;
     bool is_winding_down_ = false;
     std::vector<std::thread> threads_;
 };
 
+/// Passes on everything but the hint to let the compilers go.
+class LentPool : public Evaluator {
+public:
+    explicit LentPool(Pool& pool) : pool_(pool) {}
+    ~LentPool() override { pool_.drain(); }
+
+    [[nodiscard]] std::size_t capacity() const override { return pool_.capacity(); }
+    [[nodiscard]] std::size_t backlog() const override { return pool_.backlog(); }
+    [[nodiscard]] std::size_t device_count() const override { return pool_.device_count(); }
+    void submit(Job job) override { pool_.submit(std::move(job)); }
+    std::optional<JobResult> wait(std::chrono::milliseconds patience) override
+    {
+        return pool_.wait(patience);
+    }
+    void cancel() override { pool_.cancel(); }
+
+private:
+    Pool& pool_;
+};
+
 }  // namespace
+
+const std::vector<Device>& PoolSource::devices()
+{
+    if (devices_.empty())
+        devices_ = discover_devices();
+    return devices_;
+}
+
+std::unique_ptr<Evaluator> PoolSource::open(PoolOptions options)
+{
+    if (!keeps_workers_)
+        return make_pool(std::move(options));
+    if (!kept_ || !static_cast<Pool&>(*kept_).serves(options)) {
+        kept_.reset();
+        kept_ = make_pool(std::move(options));
+    }
+    return std::make_unique<LentPool>(static_cast<Pool&>(*kept_));
+}
 
 std::unique_ptr<Evaluator> make_pool(PoolOptions options)
 {

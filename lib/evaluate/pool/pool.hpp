@@ -20,6 +20,22 @@ struct PoolOptions {
     std::filesystem::path timing_lock;  ///< if given, locked while timing: for pools that share a device
 };
 
+/// This machine's devices, and pools on them.
+class PoolSource {
+public:
+    /// With `keeps_workers`, a pool is lent and not given: it serves the next call that has the same options.
+    explicit PoolSource(bool keeps_workers = false) : keeps_workers_(keeps_workers) {}
+
+    [[nodiscard]] const std::vector<Device>& devices();
+    /// Only one may exist at a time. Once it is destroyed, nothing reads its jobs.
+    [[nodiscard]] std::unique_ptr<Evaluator> open(PoolOptions options);
+
+private:
+    bool keeps_workers_;
+    std::vector<Device> devices_;
+    std::unique_ptr<Evaluator> kept_;
+};
+
 /// Evaluates jobs in worker processes: several that compile, feeding one for each device that checks and
 /// times. Workers start when there is work for them, and end with the pool.
 [[nodiscard]] std::unique_ptr<Evaluator> make_pool(PoolOptions options);

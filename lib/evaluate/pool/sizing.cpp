@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "backend/opencl/driver.hpp"
+#include "backend/driver.hpp"
 #include "evaluate/pool/pool.hpp"
 
 namespace hone::detail {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/driver.hpp"
+#include "backend/driver.hpp"
 #include "base/os/file.hpp"
 #include "base/os/system.hpp"
 #include "base/stopwatch.hpp"

@@ -4,8 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/cl.hpp"
-#include "backend/opencl/driver.hpp"
+#include "backend/driver.hpp"
 #include "base/os/system.hpp"
 #include "base/stopwatch.hpp"
 #include "evaluate/worker/observer.hpp"
@@ -40,10 +39,8 @@ std::optional<double> watts_over(const ReadJoules& read_joules, double window_ms
 }
 
 /// The name that NVML knows the device by: two cards of one model differ in nothing else.
-std::string nvml_uuid(const cl::Device& device)
+std::string nvml_uuid(const std::array<unsigned char, 16>& bytes)
 {
-    std::array<unsigned char, CL_UUID_SIZE_KHR> bytes{};
-    clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, bytes.size(), bytes.data(), nullptr);
     std::string text = "GPU";
     for (std::size_t i = 0; i < bytes.size(); ++i)
         text += fmt::format("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
@@ -53,9 +50,9 @@ std::string nvml_uuid(const cl::Device& device)
 /// Only reads: it changes no setting of the card.
 class EnergyObserver : public DeviceObserver {
 public:
-    explicit EnergyObserver(const DeviceContext& device)
+    explicit EnergyObserver(const Backend& backend)
     {
-        if (!driver_traits(device.info).has_nvml) {
+        if (!driver_traits(backend.device()).has_nvml) {
             obstacle_ = "they are read through NVML, which serves NVIDIA GPUs only";
             return;
         }
@@ -65,7 +62,7 @@ public:
         read_millijoules_ = nvml.find<int(void*, unsigned long long*)>("nvmlDeviceGetTotalEnergyConsumption");
         if (start == nullptr || find_card == nullptr || read_millijoules_ == nullptr)
             obstacle_ = "libnvidia-ml.so.1 cannot be loaded";
-        else if (start() != 0 || find_card(nvml_uuid(device.device).c_str(), &card_) != 0)
+        else if (start() != 0 || find_card(nvml_uuid(backend.uuid()).c_str(), &card_) != 0)
             obstacle_ = "NVML does not find this GPU";
     }
 
@@ -107,9 +104,9 @@ Metrics measure_energy(const ReadJoules& read_joules, const std::function<int()>
     return watts ? Metrics{{"energy_j", *watts * seconds_a_run}, {"power_w", *watts}} : Metrics{};
 }
 
-std::unique_ptr<DeviceObserver> make_energy_observer(const DeviceContext& device)
+std::unique_ptr<DeviceObserver> make_energy_observer(const Backend& backend)
 {
-    return std::make_unique<EnergyObserver>(device);
+    return std::make_unique<EnergyObserver>(backend);
 }
 
 }  // namespace hone::detail

@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/build.hpp"
-#include "backend/opencl/signature.hpp"
 #include "base/hash.hpp"
 #include "base/stopwatch.hpp"
 #include "plan/timing/statistics.hpp"
@@ -28,36 +26,16 @@ bool holds_at(const Array& array, std::size_t index, const Bytes& scalar)
 
 }  // namespace
 
-Measurer::Measurer(const DeviceContext& device, const Runner& runner, request::SetUp setup, bool has_guards)
-    : device_(device), runner_(runner), setup_(std::move(setup)), has_guards_(has_guards),
-      comparer_(device, runner.queue())
+Measurer::Measurer(const Runner& runner, request::SetUp setup, bool has_guards)
+    : backend_(runner.backend()), runner_(runner), setup_(std::move(setup)), has_guards_(has_guards)
 {
     for (const std::string& name : setup_.settings.observers)
-        observers_.push_back(name == "energy" ? make_energy_observer(device)
-                                              : make_resource_observer(device));
-    if (setup_.settings.cold_cache) {
+        observers_.push_back(name == "energy" ? make_energy_observer(backend_) : make_resource_observer());
+    if (const Device& device = backend_.device(); setup_.settings.cold_cache) {
         // NVIDIA reports its first-level caches, not the far larger second level.
-        const std::uint64_t least = device.info.type == "cpu" ? 64 << 20 : 256 << 20;
-        const auto size =
-            std::min(std::max(2 * device.info.global_cache_size, least), device.info.max_alloc_size);
-        cache_filler_ = make_buffer(device, size / 4 * 4, "the cache's filler");
-    }
-}
-
-ArgumentMemory Measurer::allocate(const Argument& argument) const
-{
-    try {
-        ArgumentMemory memory(device_, runner_.queue(), argument, has_guards_);
-        // Drivers allocate at first use.
-        memory.restore_guards();
-        runner_.settle();
-        return memory;
-    } catch (const ClError& error) {
-        // Every configuration needs these, so a shortage is no one configuration's fault.
-        if (argument.role == Role::scratch)
-            throw;
-        throw MachineError(
-            fmt::format("no room for '{}' in the device's free memory: {}", argument.name, error.what()));
+        const std::uint64_t min_bytes = device.type == "cpu" ? 64 << 20 : 256 << 20;
+        const auto size = std::min(std::max(2 * device.global_cache_size, min_bytes), device.max_alloc_size);
+        cache_filler_ = backend_.allocate({.name = "the cache's filler", .shape = {size / 4}}, 0);
     }
 }
 
@@ -71,10 +49,18 @@ std::shared_ptr<DeviceOperand> Measurer::operand_for(const Argument& argument)
         return known->second.lock();
 
     const bool compares_on_device =
-        device_.info.type != "cpu" && argument.size_bytes() >= min_device_compared_bytes;
-    auto operand =
-        std::make_shared<DeviceOperand>(device_, runner_.queue(), allocate(argument), *setup_.workload,
-                                        compares_on_device ? &comparer_ : nullptr);
+        backend_.device().type != "cpu" && argument.size_bytes() >= min_device_compared_bytes;
+    std::shared_ptr<DeviceOperand> operand;
+    try {
+        operand = std::make_shared<DeviceOperand>(backend_, argument, *setup_.workload, has_guards_,
+                                                  compares_on_device);
+    } catch (const DeviceError& error) {
+        // Every configuration needs these, so a shortage is no one configuration's fault.
+        if (argument.role == Role::scratch)
+            throw;
+        throw MachineError(
+            fmt::format("no room for '{}' in the device's free memory: {}", argument.name, error.what()));
+    }
     operands_[key] = operand;
     // Scratch space changes with the configuration, and goes when no slot uses it.
     if (argument.role != Role::scratch)
@@ -82,15 +68,15 @@ std::shared_ptr<DeviceOperand> Measurer::operand_for(const Argument& argument)
     return operand;
 }
 
-Measurer::Slot Measurer::make_slot(Plan plan, std::span<const cl::Program> programs)
+Measurer::Slot Measurer::make_slot(Plan plan, const Modules& modules)
 {
-    Slot slot{Executable(device_, std::move(plan), programs)};
+    Slot slot{Executor(std::move(plan), modules)};
     runner_.beat(Phase::working);
-    const auto& arguments = slot.executable.plan().arguments;
+    const auto& arguments = slot.executor.plan().arguments;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         if (arguments[index].has_memory()) {
             slot.operands.push_back(operand_for(arguments[index]));
-            slot.executable.bind(index, slot.operands.back()->handle());
+            slot.executor.bind_memory(index, slot.operands.back()->handle());
         }
     }
     return slot;
@@ -101,24 +87,23 @@ void Measurer::run_afresh(Slot& slot, Poison poison)
     for (const auto& operand : slot.operands)
         operand->reset(poison);
     runner_.settle();
-    slot.first_run_ms = runner_.run_first(slot.executable);
+    slot.first_run_ms = runner_.run_first(slot.executor);
 }
 
 Reply Measurer::compute_reference()
 {
     Reply reply;
     if (const auto& plan = setup_.workload->reference; plan && setup_.known_reference.empty()) {
-        std::vector<cl::Program> programs;
+        Modules modules;
         for (const Program& program : plan->programs) {
             runner_.beat(Phase::compiling);
-            const Build build = build_program(device_, program, signature_option);
-            if (!build.is_ok())
-                return {.outcome =
-                            failure(Status::compile_error, "it does not build:\n" + build.explanation()),
+            const BuildResult build = backend_.build(program, "", {});
+            if (!build.module)
+                return {.outcome = failure(Status::compile_error, "it does not build:\n" + build.log),
                         .blame = Blame::unclear};
-            programs.push_back(build.program);
+            modules.push_back(build.module);
         }
-        Slot slot = make_slot(*plan, programs);
+        Slot slot = make_slot(*plan, modules);
         run_afresh(slot, Poison::nan);
         for (const auto& operand : slot.operands) {
             if (const auto fault = operand->find_overrun())
@@ -174,27 +159,27 @@ std::uint64_t Measurer::checksum() const
     std::uint64_t sum = 0;
     for (const auto* arrays : {&setup_.workload->inputs, &setup_.workload->expected, &setup_.known_reference})
         for (const auto& [name, array] : *arrays)
-            sum += device_.info.type == "cpu" ? hash_bytes(array.bytes) : 0;
+            sum += backend_.device().type == "cpu" ? hash_bytes(array.bytes) : 0;
     return sum;
 }
 
 Reply Measurer::load(request::Load load)
 {
-    std::vector<cl::Program> programs;
+    Modules modules;
     std::vector<std::string> logs;
     for (std::size_t i = 0; i < load.plan.programs.size(); ++i) {
         runner_.beat(Phase::compiling);
         const Compiled& compiled = load.programs.at(i);
-        Build build = build_program(device_, load.plan.programs[i], signature_option, compiled.binary);
-        if (!build.is_ok() && !compiled.binary.empty())
-            build = build_program(device_, load.plan.programs[i], signature_option);
+        BuildResult build = backend_.build(load.plan.programs[i], "", compiled.binary);
+        if (!build.module && !compiled.binary.empty())
+            build = backend_.build(load.plan.programs[i], "", {});
         // It built a moment ago in another process.
-        if (!build.is_ok())
-            return {.outcome = failure(Status::compile_error, build.explanation()), .blame = Blame::unclear};
-        programs.push_back(build.program);
+        if (!build.module)
+            return {.outcome = failure(Status::compile_error, build.log), .blame = Blame::unclear};
+        modules.push_back(build.module);
         logs.push_back(compiled.log);
     }
-    Slot slot = make_slot(std::move(load.plan), programs);
+    Slot slot = make_slot(std::move(load.plan), modules);
     give_references(slot);
     slot.build_logs = std::move(logs);
     while (slots_.size() > load.slot)
@@ -253,18 +238,13 @@ Reply Measurer::judge(const Slot& slot, std::string_view when)
 
 Reply Measurer::check_thoroughly(Slot& slot)
 {
-    const bool is_poisoned = std::ranges::any_of(slot.operands, [](const auto& operand) {
-        return operand->argument().role == Role::output || operand->argument().role == Role::scratch;
-    });
     for (const Poison poison : {Poison::high, Poison::low}) {
-        if (!is_poisoned)
-            break;
         run_afresh(slot, poison);
         if (Reply reply = judge(slot, "when its outputs and scratch started with other content");
             !reply.is_ok())
             return reply;
     }
-    runner_.run_repeatedly(slot.executable, 1,
+    runner_.run_repeatedly(slot.executor, 1,
                            [&] { std::ranges::for_each(slot.operands, &DeviceOperand::carry_over); });
     return judge(slot, "when it was launched again, on what the launch before had left");
 }
@@ -273,14 +253,14 @@ Reply Measurer::check_finally(Slot& slot)
 {
     constexpr int min_runs = 3, max_runs = 1000;
     constexpr double max_time_ms = 150;
-    runner_.run_repeatedly(slot.executable, 1, [&] {
+    runner_.run_repeatedly(slot.executor, 1, [&] {
         // Nothing of the true inputs may be left for the kernel to remember.
         for (const auto& operand : slot.operands) {
             operand->reset(Poison::nan);
             operand->rotate_input();
         }
     });
-    runner_.run_repeatedly(slot.executable, 1, [&] {
+    runner_.run_repeatedly(slot.executor, 1, [&] {
         std::ranges::for_each(slot.operands, &DeviceOperand::restore_input);
         std::ranges::for_each(slot.operands, &DeviceOperand::carry_over);
     });
@@ -292,7 +272,7 @@ Reply Measurer::check_finally(Slot& slot)
          ++run) {
         // Every other launch meets its own answer, as an application's do.
         const auto prepare = run % 2 == 1 ? &DeviceOperand::rewind : &DeviceOperand::carry_over;
-        runner_.run_repeatedly(slot.executable, 1, [&] { std::ranges::for_each(slot.operands, prepare); });
+        runner_.run_repeatedly(slot.executor, 1, [&] { std::ranges::for_each(slot.operands, prepare); });
         reply = judge(slot, fmt::format("in launch {} of a series", run));
     }
     return reply;
@@ -315,7 +295,10 @@ Reply Measurer::check(const request::Check& check)
     Slot& slot = slots_.at(check.slot);
     run_afresh(slot, Poison::nan);
     Reply reply = judge(slot);
-    if (reply.is_ok() && reply.outcome.verified &&
+    const bool is_poisoned = std::ranges::any_of(slot.operands, [](const auto& operand) {
+        return operand->argument().role == Role::output || operand->argument().role == Role::scratch;
+    });
+    if (reply.is_ok() && reply.outcome.verified && is_poisoned &&
         (check.rigor != Rigor::quick || slot.first_run_ms < quick_run_ms))
         reply = check_thoroughly(slot);
     if (reply.is_ok() && check.rigor == Rigor::final)
@@ -341,12 +324,10 @@ Reply Measurer::inspect(const request::Inspect& inspect)
 double Measurer::run_sample(const Slot& slot)
 {
     std::ranges::for_each(slot.operands, &DeviceOperand::rewind);
-    if (cache_filler_() != nullptr)
-        detail::check(runner_.queue().enqueueFillBuffer(cache_filler_, cl_uint{0x01020304}, 0,
-                                                        cache_filler_.getInfo<CL_MEM_SIZE>()),
-                      "emptying the cache");
+    if (cache_filler_)
+        cache_filler_->fill({std::byte{4}, std::byte{3}, std::byte{2}, std::byte{1}});
     runner_.settle();
-    return runner_.run_timed(slot.executable);
+    return runner_.run_timed(slot.executor);
 }
 
 Reply Measurer::time(const request::Time& time)
@@ -370,14 +351,14 @@ Reply Measurer::observe(const request::Observe& observe)
     const Slot& slot = slots_.at(observe.slot);
     const auto run_burst = [&] {
         const int count = static_cast<int>(std::clamp(20 / slot.first_run_ms, 1.0, 1000.0));
-        runner_.run_repeatedly(slot.executable, count,
+        runner_.run_repeatedly(slot.executor, count,
                                [&] { std::ranges::for_each(slot.operands, &DeviceOperand::rewind); });
         return count;
     };
     Reply reply;
     for (const auto& observer : observers_)
         for (const auto& [name, value] :
-             observer->observe({slot.executable, slot.build_logs, run_burst}, reply.notices))
+             observer->observe({slot.executor, slot.build_logs, run_burst}, reply.notices))
             reply.outcome.observed.set(name, value);
     return reply;
 }

@@ -12,7 +12,7 @@ namespace hone::detail {
 /// The measuring worker's state: a workload on the device, and candidates to check and time on it.
 class Measurer {
 public:
-    Measurer(const DeviceContext& device, const Runner& runner, request::SetUp setup, bool has_guards);
+    Measurer(const Runner& runner, request::SetUp setup, bool has_guards);
 
     /// Runs the reference kernels, if there are any. The reply holds their result if it was slow to get.
     [[nodiscard]] Reply compute_reference();
@@ -25,15 +25,14 @@ public:
 
 private:
     struct Slot {
-        Executable executable;
+        Executor executor;
         std::vector<std::shared_ptr<DeviceOperand>> operands;
         std::vector<std::string> build_logs;
         double first_run_ms = 0;
     };
 
-    [[nodiscard]] ArgumentMemory allocate(const Argument& argument) const;
     std::shared_ptr<DeviceOperand> operand_for(const Argument& argument);
-    Slot make_slot(Plan plan, std::span<const cl::Program> programs);
+    Slot make_slot(Plan plan, const Modules& modules);
     void run_afresh(Slot& slot, Poison poison);
     Reply judge(const Slot& slot, std::string_view when = {});
     Reply check_thoroughly(Slot& slot);
@@ -45,16 +44,15 @@ private:
     void give_references(const Slot& slot) const;
     [[nodiscard]] std::uint64_t checksum() const;
 
-    const DeviceContext& device_;
+    Backend& backend_;
     const Runner& runner_;
     request::SetUp setup_;
     bool has_guards_;
-    DeviceComparer comparer_;
     std::map<std::string, std::weak_ptr<DeviceOperand>> operands_;
     std::vector<std::shared_ptr<DeviceOperand>> lasting_operands_;
     std::vector<Slot> slots_;
     std::vector<std::unique_ptr<DeviceObserver>> observers_;
-    cl::Buffer cache_filler_;
+    std::unique_ptr<Memory> cache_filler_;
     std::uint64_t checksum_ = 0;
     bool has_told_doubts_ = false;
 };

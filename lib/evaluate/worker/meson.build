@@ -1,5 +1,6 @@
 sources = files(
   'energy_observer.cpp',
+  'guards.cpp',
   'measurer.cpp',
   'messages.cpp',
   'operand.cpp',

@@ -5,17 +5,13 @@
 #include <optional>
 #include <span>
 
-#include "hone/value.hpp"
-#include "plan/plan.hpp"
+#include "backend/executor.hpp"
 
 namespace hone::detail {
 
-struct DeviceContext;
-class Executable;
-
 /// A candidate that has passed its check and been timed.
 struct Subject {
-    const Executable& executable;
+    const Executor& executor;
     std::span<const std::string> build_logs;  ///< by program
     std::function<int()> run_burst;  ///< keeps the device busy for some milliseconds; gives the runs made
 };
@@ -29,8 +25,8 @@ public:
     [[nodiscard]] virtual Metrics observe(const Subject& subject, std::vector<std::string>& notices) = 0;
 };
 
-[[nodiscard]] std::unique_ptr<DeviceObserver> make_resource_observer(const DeviceContext& device);
-[[nodiscard]] std::unique_ptr<DeviceObserver> make_energy_observer(const DeviceContext& device);
+[[nodiscard]] std::unique_ptr<DeviceObserver> make_resource_observer();
+[[nodiscard]] std::unique_ptr<DeviceObserver> make_energy_observer(const Backend& backend);
 
 /// `registers` and `spill_bytes` of one kernel, as far as a verbose build log of NVIDIA's tells them.
 [[nodiscard]] Metrics resources_in_log(std::string_view log, const std::string& kernel);

@@ -19,21 +19,36 @@ void require_same_count(const Argument& argument, const Array& array, std::strin
                                      argument.name, array.scalar_count(), count));
 }
 
+/// The first byte that differs from `content`, if any does.
+std::optional<std::size_t> find_change(const Memory& memory, const Bytes& content)
+{
+    std::optional<std::size_t> place;
+    memory.view([&](std::span<const std::byte> found) {
+        if (!found.empty() && std::memcmp(found.data(), content.data(), found.size()) != 0)
+            place = std::ranges::mismatch(found, content).in1 - found.begin();
+    });
+    return place;
+}
+
 }  // namespace
 
-DeviceOperand::DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue,
-                             ArgumentMemory memory, const Workload& workload, DeviceComparer* comparer)
-    : device_(device), queue_(queue), memory_(std::move(memory)),
-      comparer_(memory_.is_image() ? nullptr : comparer),
-      is_random_(std::ranges::count(workload.random_inputs, argument().name) > 0),
-      plausible_(plausible_scalar(argument().type.scalar, nullptr))
+DeviceOperand::DeviceOperand(Backend& backend, const Argument& argument, const Workload& workload,
+                             bool has_guards, bool compares_on_device)
+    : backend_(backend), memory_(backend.allocate(argument, has_guards ? Guards::wanted_bytes : 0)),
+      guards_(*memory_),
+      comparer_(compares_on_device && argument.kind != ArgumentKind::image ? backend.comparer() : nullptr),
+      is_random_(std::ranges::count(workload.random_inputs, argument.name) > 0),
+      plausible_(plausible_scalar(argument.type.scalar, nullptr))
 {
-    if (argument().role != Role::input && argument().role != Role::inout)
+    // Drivers allocate at first use.
+    guards_.restore();
+    backend.finish("preparing the buffers");
+    if (argument.role != Role::input && argument.role != Role::inout)
         return;
-    input_ = &workload.inputs.at(argument().name);
-    require_same_count(argument(), *input_, "input");
-    if (input_->type.scalar != argument().type.scalar) {
-        converted_input_ = input_->converted(argument().type.scalar);
+    input_ = &workload.inputs.at(argument.name);
+    require_same_count(argument, *input_, "input");
+    if (input_->type.scalar != argument.type.scalar) {
+        converted_input_ = input_->converted(argument.type.scalar);
         input_ = &converted_input_;
     }
     if (comparer_ != nullptr)
@@ -41,13 +56,16 @@ DeviceOperand::DeviceOperand(const DeviceContext& device, const cl::CommandQueue
 }
 
 /// Null if the device has no room, since the copy only saves time.
-cl::Buffer DeviceOperand::upload(const Array& array) const
+std::unique_ptr<Memory> DeviceOperand::upload(const Array& array) const
 {
-    cl::Buffer buffer(device_.context, CL_MEM_READ_WRITE, array.bytes.size());
-    const bool is_written =
-        buffer() != nullptr &&
-        queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()) == CL_SUCCESS;
-    return is_written ? buffer : cl::Buffer();
+    try {
+        auto copy = backend_.allocate({.name = argument().name, .type = array.type, .shape = array.shape}, 0);
+        copy->write(0, array.bytes);
+        backend_.finish("copying an array");
+        return copy;
+    } catch (const Error&) {
+        return nullptr;
+    }
 }
 
 void DeviceOperand::expect(const Array& expected, const Tolerance& tolerance)
@@ -67,40 +85,46 @@ void DeviceOperand::expect(const Array& expected, const Tolerance& tolerance)
 
 bool DeviceOperand::is_source_damaged()
 {
-    if (device_input_() == nullptr)
-        return false;
-    Bytes content(input_->bytes.size());
-    check(queue_.enqueueReadBuffer(device_input_, CL_TRUE, 0, content.size(), content.data()),
-          "reading a buffer");
-    return content != input_->bytes;
+    return device_input_ && find_change(*device_input_, input_->bytes);
 }
 
 void DeviceOperand::restore_input()
 {
-    if (device_input_() != nullptr)
-        memory_.copy_from(device_input_);
+    if (device_input_)
+        memory_->copy_from(*device_input_);
     else if (input_ != nullptr)
-        memory_.write(input_->bytes);
+        memory_->write(0, input_->bytes);
 }
 
 void DeviceOperand::rotate_input()
 {
-    if (is_random_)
-        memory_.write_rotated(input_->bytes);
+    const std::size_t first = argument().type.size_bytes();
+    if (!is_random_ || input_->bytes.size() <= first)
+        return;
+    const std::span<const std::byte> content(input_->bytes);
+    if (argument().kind == ArgumentKind::image) {
+        Bytes rotated(content.size());
+        std::ranges::rotate_copy(content, content.subspan(first).begin(), rotated.begin());
+        memory_->write(0, rotated);
+        backend_.finish("writing an image");
+    } else {
+        memory_->write(0, content.subspan(first));
+        memory_->write(static_cast<std::ptrdiff_t>(content.size() - first), content.first(first));
+    }
 }
 
 void DeviceOperand::reset(Poison poison)
 {
-    memory_.restore_guards();
+    guards_.restore();
     if (input_ != nullptr) {
         restore_input();
     } else if (is_table(argument())) {
-        memory_.write(argument().value);
+        memory_->write(0, argument().value);
     } else if (!argument().value.empty()) {
-        memory_.fill(argument().value);
+        memory_->fill(argument().value);
     } else {
         const Bytes scalar = poison_scalar(argument().type.scalar, poison);
-        memory_.fill(scalar);
+        memory_->fill(scalar);
         poison_ = poison == Poison::low ? Bytes{} : scalar;
     }
 }
@@ -109,9 +133,9 @@ void DeviceOperand::rewind()
 {
     carry_over();
     if (argument().role == Role::output)
-        memory_.fill(plausible_);
+        memory_->fill(plausible_);
     else if (argument().role == Role::scratch && argument().value.empty())
-        memory_.fill(poison_scalar(argument().type.scalar, Poison::nan));
+        memory_->fill(poison_scalar(argument().type.scalar, Poison::nan));
 }
 
 void DeviceOperand::carry_over()
@@ -120,30 +144,20 @@ void DeviceOperand::carry_over()
     if (argument().role == Role::inout)
         restore_input();
     else if (argument().role == Role::scratch && !argument().value.empty() && !is_table(argument()))
-        memory_.fill(argument().value);
-}
-
-std::optional<std::size_t> DeviceOperand::find_change(const Bytes& content) const
-{
-    std::optional<std::size_t> place;
-    memory_.view([&](std::span<const std::byte> found) {
-        if (!found.empty() && std::memcmp(found.data(), content.data(), found.size()) != 0)
-            place = std::ranges::mismatch(found, content).in1 - found.begin();
-    });
-    return place;
+        memory_->fill(argument().value);
 }
 
 std::optional<std::size_t> DeviceOperand::find_change_to_input()
 {
-    if (device_input_() != nullptr && comparer_->are_equal(memory_, device_input_))
+    if (device_input_ && comparer_->are_equal(*memory_, *device_input_))
         return std::nullopt;
-    return find_change(input_->bytes);
+    return find_change(*memory_, input_->bytes);
 }
 
 std::optional<std::string> DeviceOperand::find_changed_input()
 {
     // Timed runs do not restore a table.
-    if (is_table(argument()) && find_change(argument().value))
+    if (is_table(argument()) && find_change(*memory_, argument().value))
         return fmt::format("changed its table '{}'", argument().name);
     const auto place = argument().role == Role::input ? find_change_to_input() : std::nullopt;
     if (!place)
@@ -165,13 +179,12 @@ OutputComparison DeviceOperand::compare_result()
     if (untouched_ulp_ && is_changed_by_reference() && !find_change_to_input())
         return {.mismatch =
                     "nothing was written; that is within the tolerance, but the reference does change it"};
-    if (device_expected_() != nullptr)
-        if (const auto errors =
-                comparer_->pass(memory_, device_expected_, expected_->type.scalar, acceptance_, poison_))
+    if (device_expected_)
+        if (const auto errors = comparer_->pass(*memory_, *device_expected_, acceptance_, poison_))
             return {*errors};
 
     OutputComparison comparison;
-    memory_.view([&](std::span<const std::byte> found) {
+    memory_->view([&](std::span<const std::byte> found) {
         const std::uint64_t hash = hash_bytes(found);
         if (const auto known = passed_.find(hash); known != passed_.end()) {
             comparison.errors = known->second;
@@ -195,8 +208,8 @@ std::optional<std::string> DeviceOperand::find_doubt() const
 
 Array DeviceOperand::read() const
 {
-    Array array{argument().type, argument().shape};
-    memory_.read(array.bytes);
+    Array array = Array::zeros(argument().type, argument().shape);
+    memory_->read(0, array.bytes);
     return array;
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "backend/opencl/comparer.hpp"
+#include "evaluate/worker/guards.hpp"
 #include "plan/verify/poison.hpp"
 #include "plan/workload.hpp"
 
@@ -12,16 +12,17 @@ namespace hone::detail {
 /// One buffer or image of a plan, with what it starts as and what it must end as.
 class DeviceOperand {
 public:
-    /// With a `comparer`, copies of the input and the reference stay on the device and are compared there.
-    DeviceOperand(const DeviceContext& device, const cl::CommandQueue& queue, ArgumentMemory memory,
-                  const Workload& workload, DeviceComparer* comparer);
+    /// With `compares_on_device`, copies of the input and the reference stay there, if the back end can
+    /// compare.
+    DeviceOperand(Backend& backend, const Argument& argument, const Workload& workload, bool has_guards,
+                  bool compares_on_device);
 
     /// Says what a result must be. `expected` must outlive it.
     void expect(const Array& expected, const Tolerance& tolerance);
     [[nodiscard]] const Array* expected() const { return expected_; }
 
-    [[nodiscard]] const Argument& argument() const { return memory_.argument(); }
-    [[nodiscard]] cl_mem handle() const { return memory_.handle(); }
+    [[nodiscard]] const Argument& argument() const { return memory_->argument(); }
+    [[nodiscard]] void* handle() const { return memory_->handle(); }
     [[nodiscard]] bool is_result() const
     {
         return argument().role == Role::output || argument().role == Role::inout;
@@ -38,7 +39,7 @@ public:
     void restore_input();
 
     /// Says how the kernel wrote where it must not, if it did.
-    [[nodiscard]] std::optional<std::string> find_overrun() const { return memory_.find_overrun(); }
+    [[nodiscard]] std::optional<std::string> find_overrun() const { return guards_.find_overrun(); }
     [[nodiscard]] std::optional<std::string> find_changed_input();
 
     /// Whether a wild write has hit the copy that inputs are restored from.
@@ -52,23 +53,21 @@ public:
     [[nodiscard]] Array read() const;
 
 private:
-    [[nodiscard]] cl::Buffer upload(const Array& array) const;
-    /// The first byte that differs from `content`, if any does.
-    [[nodiscard]] std::optional<std::size_t> find_change(const Bytes& content) const;
+    [[nodiscard]] std::unique_ptr<Memory> upload(const Array& array) const;
     [[nodiscard]] std::optional<std::size_t> find_change_to_input();
     [[nodiscard]] bool is_changed_by_reference() const;
 
-    const DeviceContext& device_;
-    cl::CommandQueue queue_;
-    ArgumentMemory memory_;
+    Backend& backend_;
+    std::unique_ptr<Memory> memory_;
+    Guards guards_;
     DeviceComparer* comparer_;
     const Array* input_ = nullptr;
     Array converted_input_;
-    cl::Buffer device_input_;
+    std::unique_ptr<Memory> device_input_;
     bool is_random_;
     const Array* expected_ = nullptr;
     Acceptance acceptance_;
-    cl::Buffer device_expected_;
+    std::unique_ptr<Memory> device_expected_;
     std::optional<double> untouched_ulp_;  ///< of an inout that would pass as it starts: its error then
     Bytes plausible_;
     Bytes poison_;

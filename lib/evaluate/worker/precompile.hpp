@@ -9,7 +9,7 @@ namespace hone::detail {
 /// memory. Nothing is judged by it: if the sliver crashes, the code is already cached.
 ///
 /// Returns false if a sliver is still running, in which case the process must be replaced.
-[[nodiscard]] bool precompile(const DeviceContext& device, const Runner& runner, Plan plan,
-                              std::size_t program, const cl::Program& built);
+[[nodiscard]] bool precompile(const Runner& runner, Plan plan, std::size_t program,
+                              const std::shared_ptr<const Module>& built);
 
 }  // namespace hone::detail

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "backend/opencl/executable.hpp"
 #include "evaluate/worker/observer.hpp"
 
 namespace hone::detail {
@@ -22,21 +21,16 @@ std::optional<double> number_before(std::string_view text, std::string_view labe
 /// Of several kernels, the most that any one needs.
 class ResourceObserver : public DeviceObserver {
 public:
-    explicit ResourceObserver(const DeviceContext& device) : device_(device) {}
-
     Metrics observe(const Subject& subject, std::vector<std::string>& notices) override
     {
         Metrics most;
         const auto note = [&](const std::string& name, double value) {
             most.set(name, most.contains(name) ? std::max(most.at(name), value) : value);
         };
-        const auto& launches = subject.executable.plan().launches;
+        const auto& launches = subject.executor.plan().launches;
         for (std::size_t launch = 0; launch < launches.size(); ++launch) {
-            const cl::Kernel& kernel = subject.executable.kernel(launch);
-            note("local_bytes",
-                 static_cast<double>(kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.device)));
-            note("private_bytes",
-                 static_cast<double>(kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device_.device)));
+            for (const auto& [name, value] : subject.executor.kernel(launch).resources())
+                note(name, value);
             for (const auto& [name, value] :
                  resources_in_log(subject.build_logs[launches[launch].program], launches[launch].kernel))
                 note(name, value);
@@ -46,9 +40,6 @@ public:
                 "registers and spill_bytes are unavailable: this compiler does not log them");
         return most;
     }
-
-private:
-    const DeviceContext& device_;
 };
 
 }  // namespace
@@ -67,9 +58,9 @@ Metrics resources_in_log(std::string_view log, const std::string& kernel)
     return found;
 }
 
-std::unique_ptr<DeviceObserver> make_resource_observer(const DeviceContext& device)
+std::unique_ptr<DeviceObserver> make_resource_observer()
 {
-    return std::make_unique<ResourceObserver>(device);
+    return std::make_unique<ResourceObserver>();
 }
 
 }  // namespace hone::detail

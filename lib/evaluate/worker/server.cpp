@@ -4,10 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "backend/opencl/build.hpp"
-#include "backend/opencl/devices.hpp"
-#include "backend/opencl/driver.hpp"
-#include "backend/opencl/signature.hpp"
+#include "backend/driver.hpp"
 #include "base/os/file.hpp"
 #include "base/os/process.hpp"
 #include "base/stopwatch.hpp"
@@ -19,17 +16,9 @@ namespace hone::detail {
 namespace {
 
 /// A number that no driver's cache has seen.
-std::string unseen_number()
+std::uint64_t unseen_number()
 {
-    return std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
-}
-
-/// Needs the driver's headers and its library of built-in functions, and is in no cache.
-Program trivial_program()
-{
-    return {std::make_shared<std::string>(fmt::format(
-        "kernel void probe(global ulong* out) {{ out[get_global_id(0)] = {}UL + (ulong)sqrt((float)*out); }}",
-        unseen_number()))};
+    return std::chrono::system_clock::now().time_since_epoch().count();
 }
 
 Reply refusal(Status status, std::string message, Blame blame = Blame::configuration)
@@ -37,16 +26,14 @@ Reply refusal(Status status, std::string message, Blame blame = Blame::configura
     return {.outcome = failure(status, std::move(message)), .blame = blame};
 }
 
-Reply explain(const ClError& error, bool is_launch)
+Reply explain(const DeviceError& error, bool is_launch)
 {
-    const cl_int code = error.code();
-    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
+    if (error.cause() == DeviceError::Cause::out_of_memory)
         return refusal(Status::over_limits, error.what(), Blame::unclear);
-    if (is_launch) {
-        const bool is_limit = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
-                              code == CL_OUT_OF_RESOURCES;
-        return refusal(is_limit ? Status::over_limits : Status::launch_error, error.what());
-    }
+    if (is_launch)
+        return refusal(error.cause() == DeviceError::Cause::over_limits ? Status::over_limits
+                                                                        : Status::launch_error,
+                       error.what());
     // After a wild write, NVIDIA refuses even a new context in this process.
     Reply reply =
         refusal(Status::crashed, fmt::format("the context was lost: {}", error.what()), Blame::unclear);
@@ -68,7 +55,7 @@ public:
         const bool blames_source = reply.blame == Blame::configuration || reply.blame == Blame::campaign;
         if (is_build && blames_source && reply.outcome.message != last_source_error_) {
             beat(Phase::compiling);
-            if (build_program(device_.value(), trivial_program()).is_ok())
+            if (build_probe().module)
                 last_source_error_ = reply.outcome.message;
             else
                 reply.blame = Blame::unclear;
@@ -92,7 +79,7 @@ private:
             return refusal(Status::over_limits, error.what());
         } catch (const LaunchRefused& error) {
             return explain(error, true);
-        } catch (const ClError& error) {
+        } catch (const DeviceError& error) {
             Reply reply = explain(error, is_load);
             reply.blame = is_load ? Blame::unclear : reply.blame;
             return reply;
@@ -112,75 +99,83 @@ private:
         std::ignore = channel_.send(encode(Reply{.heartbeat = phase}));
     }
 
+    [[nodiscard]] Backend& backend() const { return runner_.value().backend(); }
+
+    [[nodiscard]] BuildResult build_probe() const
+    {
+        return backend().build(backend().probe_program(unseen_number()), "", {});
+    }
+
     static Reply handle(request::ListDevices)
     {
-        Reply reply;
-        reply.devices = describe_all_devices();
-        reply.notices = find_driver_faults();
+        Reply reply{.devices = list_backend_devices()};
+        for (const auto& [name, kind] : backend_kinds())
+            std::ranges::copy(kind.find_faults(), std::back_inserter(reply.notices));
         return reply;
     }
 
     Reply handle(request::Open open)
     {
         has_guards_ = open.has_guards;
-        runner_.emplace(device_.emplace(open_device(open.device_index)),
-                        [this](Phase phase) { beat(phase); });
+        backend_ = open_backend(open.device_index);
+        runner_.emplace(*backend_, [this](Phase phase) { beat(phase); });
         // At its first build LLVM sets a handler that hides SIGXFSZ. PoCL then goes on with a file that is
         // cut short, and fails later as if the kernel were at fault.
         if (enforce_file_size_limit()) {
-            std::ignore = build_program(*device_, trivial_program());
+            std::ignore = build_probe();
             enforce_file_size_limit();
         }
-        return {.devices = {device_->info}};
+        return {.devices = {backend_->device()}};
     }
 
     Reply handle(request::Probe)
     {
         const Plan plan{.arguments = {{.name = "out", .type = {Scalar::u64}, .shape = {1}}},
-                        .programs = {trivial_program()},
+                        .programs = {Program{}},
                         .launches = {{.kernel = "probe", .arguments = {0}, .global = {1}}}};
         beat(Phase::compiling);
-        const std::array programs{build_or_throw(device_.value(), plan.programs[0])};
-        Executable executable(*device_, plan, programs);
-        const cl::Buffer out = make_buffer(*device_, sizeof(cl_ulong), "out");
-        executable.bind(0, out());
-        runner_->run_first(executable);
+        const BuildResult build = build_probe();
+        if (!build.module)
+            throw Error(
+                fmt::format("a kernel does not build on {}:\n{}", backend().device().name, build.log));
+        Executor executor(plan, {build.module});
+        const auto out = backend().allocate(plan.arguments[0], 0);
+        executor.bind_memory(0, out->handle());
+        runner_->run_first(executor);
         return {};
     }
 
     Reply handle(const request::Compile& compile)
     {
-        const DriverTraits& driver = driver_traits(device_.value().info);
-        std::string options = signature_option;
+        const DriverTraits& driver = driver_traits(backend().device());
+        std::string options;
         // A build that the driver finds in its cache logs nothing.
         if (compile.is_verbose && !driver.verbose_option.empty())
-            options += fmt::format(" {} -DHONE_UNCACHED={}", driver.verbose_option, unseen_number());
+            options = fmt::format("{} -DHONE_UNCACHED={}", driver.verbose_option, unseen_number());
         beat(Phase::compiling);
-        const Build build = build_program(*device_, compile.program, options);
-        last_built_ = build.program;
-        if (build.is_ok()) {
-            Bytes binary = driver.hands_over_binaries ? binary_of(build.program, device_->device) : Bytes{};
+        const BuildResult build = backend().build(compile.program, options, {});
+        last_built_ = build.module;
+        if (build.module) {
+            Bytes binary = driver.hands_over_binaries ? build.module->binary() : Bytes{};
             return {.compiled = {std::move(binary), compile.is_verbose ? build.log : ""}};
         }
         if (!driver.over_limits_text.empty() && contains(build.log, driver.over_limits_text))
-            return refusal(Status::over_limits, build.explanation());
+            return refusal(Status::over_limits, build.log);
         // A compiler that finds fault with the source says "error:". One that lacks disk or memory may not.
-        const bool is_diagnosed = build.code == CL_INVALID_BUILD_OPTIONS ||
-                                  (contains(build.log, "error:") && !shortage_in(build.log));
-        return refusal(Status::compile_error, build.explanation(),
+        const bool is_diagnosed =
+            build.has_bad_options || (contains(build.log, "error:") && !shortage_in(build.log));
+        return refusal(Status::compile_error, build.log,
                        is_diagnosed ? Blame::configuration : Blame::unclear);
     }
 
     Reply handle(request::Precompile asked)
     {
-        return {.must_restart = !precompile(device_.value(), *runner_, std::move(asked.plan), asked.program,
-                                            last_built_)};
+        return {.must_restart = !precompile(*runner_, std::move(asked.plan), asked.program, last_built_)};
     }
 
     Reply handle(request::SetUp setup)
     {
-        return measurer_.emplace(device_.value(), *runner_, std::move(setup), has_guards_)
-            .compute_reference();
+        return measurer_.emplace(*runner_, std::move(setup), has_guards_).compute_reference();
     }
 
     Reply handle(request::TearDown)
@@ -199,10 +194,10 @@ private:
     Phase phase_ = Phase::working;
     Stopwatch since_beat_;
     bool has_guards_ = true;
-    std::optional<DeviceContext> device_;
+    std::unique_ptr<Backend> backend_;
     std::optional<Runner> runner_;
     std::optional<Measurer> measurer_;
-    cl::Program last_built_;
+    std::shared_ptr<const Module> last_built_;
     std::string last_source_error_;  ///< after which a trivial program still built
 };
 

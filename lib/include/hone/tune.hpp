@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -90,6 +91,30 @@ struct RunOptions {
 
 /// Checks and times one configuration. It stores nothing.
 [[nodiscard]] HONE_API Tuning run(const Campaign& campaign, const RunOptions& options = {});
+
+/// The functions above, with worker processes and builds that last from one call to the next, which saves
+/// opening the device again. They are replaced when the device, `jobs` or the campaign's observers change,
+/// and end with the session. Only one thread may use it at a time.
+class HONE_API Session {
+public:
+    Session();
+    Session(Session&& other) noexcept;
+    Session& operator=(Session&& other) noexcept;
+    ~Session();
+
+    [[nodiscard]] Tuning tune(const Campaign& campaign, const TuneOptions& options = {});
+    [[nodiscard]] std::vector<Tuning> tune_all(const Campaign& campaign, const TuneOptions& options = {});
+    [[nodiscard]] std::vector<Result> evaluate(const Campaign& campaign,
+                                               const std::vector<Configuration>& configs,
+                                               const TuneOptions& options = {});
+    [[nodiscard]] Tuning run(const Campaign& campaign, const RunOptions& options = {});
+
+private:
+    struct State;
+    State& state();
+
+    std::unique_ptr<State> state_;
+};
 
 struct Checked {
     Variables variables;

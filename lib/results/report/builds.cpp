@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "backend/opencl/driver.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -74,7 +73,8 @@ std::optional<std::string> missing_from_defines(const Winner& winner, const std:
         for (std::string& part : beyond_parameters(program, winner.config))
             if (std::ranges::count(parts, part) == 0)
                 parts.push_back(std::move(part));
-    if (const std::string_view settings = compiler_settings_of(winner.problem.device); !settings.empty())
+    if (const std::string_view settings = compiler_settings_of(winner.problem.device.driver);
+        !settings.empty())
         parts.push_back(fmt::format("the environment's {}", settings));
     if (parts.empty())
         return std::nullopt;

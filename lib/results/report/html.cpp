@@ -191,11 +191,11 @@ Json problem_json(const ProblemRecord& record, LogList& logs)
     const std::vector<std::size_t> front = front_of(record);
     const std::vector<const Outcome*> outcomes = raced_outcomes(record);
     page["front"] = front;
+    page["raced"] = raced_json(record);
     page["provisional"] = Json::array();
     for (const std::size_t row : front)
         if (is_provisional(record.info, *outcomes[row]))
             page["provisional"].push_back(row);
-    page["raced"] = raced_json(record);
     page["status"] = statuses;
     page["log"] = log_indices;
     page["arrival"] = rounded(arrival_times(record.results));

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "backend/opencl/devices.hpp"
-#include "backend/opencl/memory.hpp"
+#include "backend/opencl/event_chain.hpp"
+#include "backend/opencl/module.hpp"
 
 namespace hone::detail {
 
@@ -36,26 +37,24 @@ void ExpDistWorkbench::upload(const std::string& name, Bytes content)
 
 void ExpDistWorkbench::run(const Plan& plan, const cl::Program& program)
 {
-    for (const Argument& argument : plan.arguments)
-        if (argument.has_memory() && argument.role != Role::input)
-            own(argument.name, argument.size_bytes());
-    for (const Launch& launch : plan.launches) {
-        cl_kernel kernel = kernel_of(program, launch.kernel);
-        for (cl_uint position = 0; position < launch.arguments.size(); ++position) {
-            const Argument& argument = plan.arguments[launch.arguments[position]];
-            check(argument.has_memory()
-                      ? clSetKernelArg(kernel, position, sizeof(cl_mem),
-                                       static_cast<const void*>(&memory_.at(argument.name)))
-                      : clSetKernelArg(kernel, position, argument.value.size(), argument.value.data()),
-                  "passing an argument");
-        }
-        keep_order();
-        const cl_int code =
-            clEnqueueNDRangeKernel(queue(), kernel, static_cast<cl_uint>(launch.global.size()), nullptr,
-                                   launch.global.data(), launch.local.data(), 0, nullptr, nullptr);
-        if (code != CL_SUCCESS)
-            throw ClError(code, "launching '" + launch.kernel + "'");
+    std::pair key{program(), std::string()};
+    for (const Launch& launch : plan.launches)
+        key.second += launch.kernel + " ";
+    auto known = executors_.find(key);
+    if (known == executors_.end())
+        known = executors_.try_emplace(key, plan, Modules{module_of(device_, program)}).first;
+    Executor& executor = known->second;
+    executor.resize(plan);
+    for (std::size_t index = 0; const Argument& argument : plan.arguments) {
+        if (argument.has_memory())
+            executor.bind_memory(index, argument.role == Role::input
+                                            ? memory_[argument.name]
+                                            : own(argument.name, argument.size_bytes()));
+        ++index;
     }
+    keep_order();
+    EventChain chain(queue(), {}, false);
+    executor.run(chain);
 }
 
 Array ExpDistWorkbench::read(const std::string& name, DataType type, Shape shape)
@@ -87,17 +86,6 @@ cl_mem ExpDistWorkbench::own(const std::string& name, std::uint64_t size_bytes)
         owned = {make_buffer(device_, room, name), room};
     }
     return memory_[name] = owned.buffer();
-}
-
-cl_kernel ExpDistWorkbench::kernel_of(const cl::Program& program, const std::string& name)
-{
-    cl::Kernel& kernel = kernels_[{program(), name}];
-    if (kernel() == nullptr) {
-        cl_int code = CL_SUCCESS;
-        kernel = cl::Kernel(program, name.c_str(), &code);
-        check(code, "creating a kernel");
-    }
-    return kernel();
 }
 
 void ExpDistWorkbench::keep_order() const

@@ -3,13 +3,13 @@
 #include <deque>
 #include <map>
 
+#include "backend/executor.hpp"
 #include "backend/opencl/cl.hpp"
-#include "plan/plan.hpp"
 
 namespace hone::detail {
 
-/// Runs plans whose sizes change from call to call on the same kernels and buffers, which a Launcher, with
-/// its one plan, cannot. Each step follows all before it, on an out-of-order queue too.
+/// ExpDist's buffers, which grow with the clouds and outlast a call, and an Executor for each series of
+/// kernels that it has run. Each step follows all before it, on an out-of-order queue too.
 class ExpDistWorkbench {
 public:
     explicit ExpDistWorkbench(cl_command_queue queue);
@@ -37,7 +37,6 @@ private:
     };
 
     cl_mem own(const std::string& name, std::uint64_t size_bytes);
-    cl_kernel kernel_of(const cl::Program& program, const std::string& name);
     void keep_order() const;
 
     cl::CommandQueue queue_;
@@ -45,7 +44,7 @@ private:
     bool is_out_of_order_;
     std::map<std::string, Owned> owned_;
     std::map<std::string, cl_mem> memory_;
-    std::map<std::pair<cl_program, std::string>, cl::Kernel> kernels_;  ///< each holds its program
+    std::map<std::pair<cl_program, std::string>, Executor> executors_;  ///< by program and kernels
     std::deque<Bytes> in_flight_;                                       ///< what uploads may still be reading
 };
 

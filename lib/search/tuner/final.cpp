@@ -96,7 +96,7 @@ class Final {
 public:
     Final(const Problem& problem, Evaluator& evaluator, TrialLog& trial_log, const TunerOptions& options)
         : problem_(problem), evaluator_(evaluator), trial_log_(trial_log), options_(options),
-          fresh_workload_(trial_log.make_bench(Random(options.search.seed, 1).next()))
+          fresh_workload_(trial_log.make_workload(Random(options.search.seed, 1).next()))
     {
     }
 

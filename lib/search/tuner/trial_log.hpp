@@ -40,7 +40,7 @@ public:
     void save_ranking(const Ranking& ranking);
 
     /// The problem's workload for this seed. The time that it takes to make is booked as `verify`.
-    [[nodiscard]] std::shared_ptr<const SharedWorkload> make_bench(std::uint64_t seed) const
+    [[nodiscard]] std::shared_ptr<const SharedWorkload> make_workload(std::uint64_t seed) const
     {
         return workloads_.workload(problem_, seed, options_.measure);
     }

@@ -22,7 +22,7 @@ public:
     Search(const Problem& problem, Strategy& strategy, Evaluator& evaluator, TrialLog& trial_log,
            const TunerOptions& options)
         : problem_(problem), strategy_(strategy), evaluator_(evaluator), trial_log_(trial_log),
-          options_(options), workload_(trial_log.make_bench(options.search.seed)),
+          options_(options), workload_(trial_log.make_workload(options.search.seed)),
           budget_(evaluation_budget(options.search, problem.space())),
           is_exhaustive_(options.may_ask_ahead && covers_space(options.search, problem.space())),
           drift_check_(options.drift_period_ms)

@@ -24,6 +24,15 @@ std::string file_name_for(std::string text)
 
 }  // namespace
 
+void save_arrays(const std::filesystem::path& folder, const Named<Array>& arrays, std::string_view suffix)
+{
+    std::error_code error;
+    if (create_directories(folder, error); error)
+        throw InputError(fmt::format("cannot make {}: {}", folder.string(), error.message()));
+    for (const auto& [name, array] : arrays)
+        write_file(folder / fmt::format("{}{}.npy", file_name_for(name), suffix), format_npy(array));
+}
+
 std::string save_workspace(const std::filesystem::path& workspace, const Problem& problem,
                            const ValueIndices& config, const SharedWorkload& workload,
                            const JobResult& job_result)
@@ -35,15 +44,10 @@ std::string save_workspace(const std::filesystem::path& workspace, const Problem
                     to_string(info.variables), info.device.name, values, workload.data().seed);
     const auto folder = workspace / fmt::format("{}-{}", file_name_for(values), digest(summary).substr(0, 6));
     try {
-        std::filesystem::create_directories(folder);
+        save_arrays(folder, workload.data().inputs, ".input");
+        save_arrays(folder, job_result.outputs, ".output");
+        save_arrays(folder, job_result.expected, ".expected");
         write_file(folder / "mismatch.txt", summary + job_result.outcomes[0].message + "\n");
-        const auto save = [&](const Named<Array>& arrays, std::string_view kind) {
-            for (const auto& [name, array] : arrays)
-                write_file(folder / fmt::format("{}.{}.npy", file_name_for(name), kind), format_npy(array));
-        };
-        save(workload.data().inputs, "input");
-        save(job_result.outputs, "output");
-        save(job_result.expected, "expected");
     } catch (const std::runtime_error& error) {
         return fmt::format("the arrays of {} were not saved: {}", values, error.what());
     }

@@ -13,6 +13,10 @@ namespace hone::detail {
     return workspace.empty() ? KeepArrays::never : KeepArrays::incorrect;
 }
 
+/// Makes the folder, and writes each array as NAME`suffix`.npy. Throws InputError or MachineError.
+void save_arrays(const std::filesystem::path& folder, const Named<Array>& arrays,
+                 std::string_view suffix = {});
+
 /// Writes a wrong result's inputs, outputs and reference as .npy files, in a folder of its own under
 /// `workspace`. Returns a sentence for the user: a workspace that cannot be written does not end a search.
 [[nodiscard]] std::string save_workspace(const std::filesystem::path& workspace, const Problem& problem,

@@ -1,5 +1,6 @@
+#include "backend/executor.hpp"
 #include "backend/opencl/build.hpp"
-#include "backend/opencl/executable.hpp"
+#include "backend/opencl/module.hpp"
 #include "backend/opencl/signature.hpp"
 #include "backend/opencl/type_slice.hpp"
 #include "support/check.hpp"
@@ -47,8 +48,9 @@ std::string refusal_of(const Program& program, const char* kernel, const Argumen
     const Plan plan{.arguments = {argument},
                     .programs = {program},
                     .launches = {{.kernel = kernel, .arguments = {0}, .global = {1}, .origin = {"a.yaml"}}}};
-    const std::array built{build_program(tested_device(), program, signature_option).program};
-    return error_of<BadSignature>([&] { return Executable(tested_device(), plan, built); });
+    const Modules built{
+        module_of(tested_device(), build_program(tested_device(), program, signature_option).program)};
+    return error_of<BadSignature>([&] { return Executor(plan, built); });
 }
 
 Argument value_of_type(DataType type)

@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(Doubling,
                   "a fault that shows only now and then is caught by the race and by the final checks")
 {
     const auto message_of = [&](Task task, int period) {
-        Job job = job_with("static global int launches; y[i] = 2 * x[i] + (i == 0 && ++launches % " +
+        Job job = job_with("static global int launches = 0; y[i] = 2 * x[i] + (i == 0 && ++launches % " +
                                std::to_string(period) + " == 0);",
                            task);
         job.candidates[0].plan.programs[0].options = "-cl-std=CL2.0";
@@ -220,11 +220,14 @@ TEST_CASE_FIXTURE(Doubling, "an inout that is left alone fails, even where the t
     }
 }
 
-TEST_CASE_FIXTURE(Doubling, "no run finds what the one before left in scratch")
+TEST_CASE_FIXTURE(
+    Doubling, "a kernel meets what it left in scratch, as it would in an application, unless that has a fill")
 {
     workload.expected = {{"y", array_with(Scalar::f32, {1, 1, 1, 1})}};
     Job job = job_with("if (x[i] == 7) y[1L << 60] = 0; x[i] = 7; y[i] = 1;");
     job.candidates[0].plan.arguments[1].role = Role::scratch;
+    CHECK(result_of_job(job).outcomes[0].status == Status::crashed);
+    job.candidates[0].plan.arguments[1].value = array_with(Scalar::f32, {0}).bytes;
     CHECK(result_of_job(job).outcomes[0].is_ok());
 }
 

@@ -1,4 +1,5 @@
 #include "backend/opencl/comparer.hpp"
+#include "backend/opencl/memory.hpp"
 #include "campaign/fixture.hpp"
 #include "hone/builder.hpp"
 #include "plan/verify/exact_sum.hpp"
@@ -78,7 +79,7 @@ TEST_CASE("no tolerance lets a pair pass that is unwritten, or not finite in ano
 
 TEST_CASE("the device's comparison of pairs agrees with the host's")
 {
-    DeviceComparer comparer(tested_device(), trial_queue());
+    const auto comparer = make_opencl_comparer(tested_device(), trial_queue());
     Random random(1);
     Array expected = Array::zeros({Scalar::f64, 2}, {5003}), got = Array::zeros({Scalar::f32, 2}, {5003});
     for (std::size_t i = 0; i < got.scalar_count(); i += 2) {
@@ -88,9 +89,12 @@ TEST_CASE("the device's comparison of pairs agrees with the host's")
     }
     const Acceptance acceptance = make_acceptance({.rtol = 2e-11, .is_pair = true}, Scalar::f32, expected);
     const auto screened = [&] {
-        ArgumentMemory memory(tested_device(), trial_queue(), {.type = got.type, .shape = got.shape}, true);
-        memory.write(got.bytes);
-        return comparer.pass(memory, uploaded(expected), Scalar::f64, acceptance, {});
+        OpenClMemory memory(tested_device(), trial_queue(), {.type = got.type, .shape = got.shape}, 4096);
+        OpenClMemory reference(tested_device(), trial_queue(),
+                               {.type = expected.type, .shape = expected.shape}, 0);
+        memory.write(0, got.bytes);
+        reference.write(0, expected.bytes);
+        return comparer->pass(memory, reference, acceptance, {});
     };
     const Errors host = compare({Scalar::f32, got.bytes}, expected, acceptance).errors;
     const Errors device = screened().value_or(Errors{});

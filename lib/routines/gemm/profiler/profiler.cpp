@@ -10,6 +10,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "plan/timing/statistics.hpp"
+#include "plan/timing/stop_rule.hpp"
 #include "routines/gemm/profiler/workspace.hpp"
 #include "routines/gemm/reference.hpp"
 
@@ -35,11 +36,14 @@ double time_product(Product& product, std::optional<std::uint64_t> iterations)
     std::uint64_t runs = 1;
     while (time_round(product, runs) < min_round_ms && runs < iterations.value_or(1 << 20))
         runs *= 2;
-    const std::uint64_t total = iterations.value_or(runs * timed_rounds),
-                        rounds = std::min(total, timed_rounds);
+    const std::uint64_t total = iterations.value_or(0), rounds = std::min(total, timed_rounds);
+    // Each round is a sample, and without a fixed count sampling stops as it does in tuning.
+    const StopRule rule =
+        iterations ? StopRule::fixed(static_cast<int>(rounds)) : StopRule{.min_samples = timed_rounds};
     std::vector<double> means_ms;
-    for (std::uint64_t round = 0; round < rounds; ++round) {
-        runs = total / rounds + (round < total % rounds ? 1 : 0);
+    for (const Stopwatch sampling; !should_stop(means_ms, sampling.elapsed_ms(), rule);) {
+        if (iterations)
+            runs = total / rounds + (means_ms.size() < total % rounds ? 1 : 0);
         means_ms.push_back(time_round(product, runs) / static_cast<double>(runs));
     }
     return median(means_ms);

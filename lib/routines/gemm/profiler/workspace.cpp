@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "base/npy.hpp"
 #include "base/os/file.hpp"
+#include "search/tuner/workspace.hpp"
 
 namespace hone::detail {
 namespace {
@@ -55,15 +55,12 @@ std::filesystem::path save_blas_workspace(const std::filesystem::path& root, con
     const BlasProblem& p = row.problem;
     auto folder =
         root / fmt::format("{}_{}_{}x{}x{}_{}", row.provider, p.kernel.name, p.m, p.n, p.k, p.batch);
-    std::error_code error;
-    if (create_directories(folder, error); error)
-        throw InputError(fmt::format("cannot make {}: {}", folder.string(), error.message()));
-    write_file(folder / "a.npy", format_npy(by_rows(operands.a, p.kernel.is_a_row_major)));
-    write_file(folder / "b.npy", format_npy(by_rows(operands.b, p.kernel.is_b_row_major)));
-    write_file(folder / "c.npy", format_npy(by_rows(operands.c, false)));
-    write_file(folder / "d.npy", format_npy(by_rows(d, false)));
+    save_arrays(folder, {{"a", by_rows(operands.a, p.kernel.is_a_row_major)},
+                         {"b", by_rows(operands.b, p.kernel.is_b_row_major)},
+                         {"c", by_rows(operands.c, false)},
+                         {"d", by_rows(d, false)}});
     if (reference != nullptr) {
-        write_file(folder / "reference.npy", format_npy(by_rows(reference->d, false)));
+        save_arrays(folder, {{"reference", by_rows(reference->d, false)}});
         write_file(folder / "mismatches.csv", list_mismatches(p, d, *reference));
     }
     return folder;

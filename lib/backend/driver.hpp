@@ -45,8 +45,6 @@ struct DriverTraits {
 /// The driver's version, followed by those of its compiler's variables that are set:
 /// "3.1 with POCL_EXTRA_BUILD_FLAGS: -DK=3". Results and cached binaries belong to one such driver.
 [[nodiscard]] std::string driver_with_settings(const Device& device);
-/// What that added to `device.driver`.
-[[nodiscard]] std::string_view compiler_settings_of(const Device& device);
 
 /// A folder on the disk that the driver compiles on.
 [[nodiscard]] std::filesystem::path driver_cache_folder(const Device& device);

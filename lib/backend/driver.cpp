@@ -1,4 +1,4 @@
-#include "backend/opencl/driver.hpp"
+#include "backend/driver.hpp"
 
 #include <array>
 
@@ -7,15 +7,15 @@
 #include "base/os/file.hpp"
 #include "base/os/system.hpp"
 #include "base/text.hpp"
+#include "plan/compiler_input.hpp"
 
 namespace hone::detail {
 namespace {
 
 constexpr std::array known_drivers{
     // A binary is PTX, which loads in a millisecond once any process has built it. Static local arrays run
-    // far
-    // past the reported 48 KB.
-    // A worker has one queue, and a context with one connection opens in half the time.
+    // far past the reported 48 KB. A worker has one queue, and a context with one connection opens in half
+    // the time.
     DriverTraits{.platform = "NVIDIA CUDA",
                  .has_firm_local_limit = false,
                  .context_bytes = 520 << 20,
@@ -53,8 +53,6 @@ constexpr std::array known_drivers{
 
 constexpr DriverTraits other_driver{};
 
-constexpr std::string_view before_setting = " with ";
-
 }  // namespace
 
 const DriverTraits& driver_traits(const Device& device)
@@ -70,14 +68,8 @@ std::string driver_with_settings(const Device& device)
     std::string driver = device.driver;
     for (const std::string& name : split(driver_traits(device).compiler_variables, ' '))
         if (const auto value = environment_variable(name.c_str()))
-            driver.append(before_setting).append(name).append(": ").append(*value);
+            driver.append(before_compiler_setting).append(name).append(": ").append(*value);
     return driver;
-}
-
-std::string_view compiler_settings_of(const Device& device)
-{
-    const std::size_t at = device.driver.find(before_setting);
-    return at == std::string::npos ? "" : std::string_view(device.driver).substr(at + before_setting.size());
 }
 
 std::filesystem::path driver_cache_folder(const Device& device)

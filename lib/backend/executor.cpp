@@ -1,0 +1,51 @@
+#include "backend/executor.hpp"
+
+#include <fmt/format.h>
+
+namespace hone::detail {
+
+Executor::Executor(Plan plan, const Modules& modules)
+{
+    for (const Launch& launch : plan.launches)
+        kernels_.push_back(modules.at(launch.program)->kernel(plan, launch));
+    resize(std::move(plan));
+}
+
+void Executor::resize(Plan plan)
+{
+    plan_ = std::move(plan);
+    uses_.assign(plan_.arguments.size(), {});
+    for (std::size_t launch = 0; launch < kernels_.size(); ++launch)
+        for (std::size_t position = 0; const std::size_t argument : plan_.launches.at(launch).arguments)
+            uses_[argument].push_back({launch, position++});
+    for (std::size_t index = 0; index < plan_.arguments.size(); ++index)
+        if (!plan_.arguments[index].has_memory())
+            bind_value(index, plan_.arguments[index].value);
+    for (std::size_t launch = 0; launch < kernels_.size(); ++launch)
+        kernels_[launch]->fit(plan_, plan_.launches[launch]);
+}
+
+void Executor::bind_memory(std::size_t argument, void* handle)
+{
+    for (const auto& [launch, position] : uses_[argument])
+        kernels_[launch]->set_memory(position, handle);
+}
+
+void Executor::bind_value(std::size_t argument, std::span<const std::byte> value)
+{
+    for (const auto& [launch, position] : uses_[argument])
+        if (!kernels_[launch]->set(position, plan_.arguments[argument], value))
+            throw BadSignature(describe(plan_.launches[launch].origin,
+                                        fmt::format("argument {} of '{}' is not {} bytes, as '{}' is",
+                                                    position + 1, plan_.launches[launch].kernel, value.size(),
+                                                    plan_.arguments[argument].name)));
+}
+
+void Executor::run(Stream& stream) const
+{
+    for (std::size_t i = 0; i < kernels_.size(); ++i)
+        stream.launch(*kernels_[i], plan_.launches[i],
+                      {.is_first = i == 0, .is_last = i + 1 == kernels_.size()});
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,130 @@
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "backend/opencl/build.hpp"
+#include "backend/opencl/comparer.hpp"
+#include "backend/opencl/devices.hpp"
+#include "backend/opencl/memory.hpp"
+#include "backend/opencl/module.hpp"
+#include "backend/opencl/signature.hpp"
+
+namespace hone::detail {
+namespace {
+
+constexpr std::string_view running = "running the kernel";
+
+class OpenClBackend : public Backend {
+public:
+    explicit OpenClBackend(int index) : device_(open_device(index))
+    {
+        cl_int code = CL_SUCCESS;
+        queue_ = cl::CommandQueue(device_.context, device_.device, CL_QUEUE_PROFILING_ENABLE, &code);
+        check(code, "creating a queue");
+        comparer_ = make_opencl_comparer(device_, queue_);
+    }
+
+    [[nodiscard]] const Device& device() const override { return device_.info; }
+
+    [[nodiscard]] BuildResult build(const Program& program, const std::string& options,
+                                    std::span<const std::byte> binary) const override
+    {
+        const Build build =
+            build_program(device_, program, fmt::format("{} {}", signature_option, options), binary);
+        if (build.is_ok())
+            return {module_of(device_, build.program), build.log};
+        return {.log = build.explanation(), .has_bad_options = build.code == CL_INVALID_BUILD_OPTIONS};
+    }
+
+    [[nodiscard]] Program probe_program(std::uint64_t number) const override
+    {
+        return {std::make_shared<std::string>(
+            fmt::format("kernel void probe(global ulong* out) {{ out[get_global_id(0)] = {}UL + "
+                        "(ulong)sqrt((float)*out); }}",
+                        number))};
+    }
+
+    std::unique_ptr<Memory> allocate(const Argument& argument, std::size_t margin_bytes) override
+    {
+        return std::make_unique<OpenClMemory>(device_, queue_, argument, margin_bytes);
+    }
+
+    std::unique_ptr<Memory> allocate_lazily(const Argument& argument) override
+    {
+        constexpr std::size_t slack = 32 << 20;
+        const std::shared_ptr<void> pages(std::calloc(argument.size_bytes() + 2 * slack, 1), std::free);
+        if (!pages)
+            throw std::bad_alloc();
+        auto* start = static_cast<char*>(pages.get()) + slack;
+        start -= reinterpret_cast<std::uintptr_t>(start) % 4096;
+        return std::make_unique<OpenClMemory>(device_, queue_, argument, 0,
+                                              std::shared_ptr<void>(pages, start));
+    }
+
+    void launch(const Kernel& kernel, const Launch& launch, RunPlace place) override
+    {
+        cl::Event event;
+        const cl_int code = enqueue_launch(queue_(), kernel, launch, {},
+                                           place.is_first || place.is_last ? &event() : nullptr);
+        if (code != CL_SUCCESS) {
+            // After a fault in an earlier kernel, every call fails.
+            finish(running);
+            const ClError error(
+                code, fmt::format("launching '{}' on {} items{}", launch.kernel, spell_size(launch.global),
+                                  launch.local.empty() ? "" : " in groups of " + spell_size(launch.local)));
+            throw LaunchRefused(error.cause(), error.what());
+        }
+        if (place.is_first)
+            first_ = event;
+        if (place.is_last)
+            last_ = event;
+    }
+
+    Progress progress() override
+    {
+        check(queue_.flush(), running);
+        const cl_int status = last_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+        return status > CL_RUNNING    ? Progress::waiting
+               : status == CL_RUNNING ? Progress::running
+                                      : Progress::done;
+    }
+
+    double elapsed_ms() override
+    {
+        check(last_.wait(), running);
+        cl_ulong start_ns = 0, end_ns = 0;
+        check(first_.getProfilingInfo(CL_PROFILING_COMMAND_START, &start_ns), running);
+        check(last_.getProfilingInfo(CL_PROFILING_COMMAND_END, &end_ns), running);
+        // A coarse timer can read zero, and a time of zero would make every rate infinite.
+        return static_cast<double>(std::max(end_ns, start_ns + 1) - start_ns) / 1e6;
+    }
+
+    void finish(std::string_view doing) override { check(queue_.finish(), doing); }
+
+    DeviceComparer* comparer() override { return comparer_.get(); }
+
+    [[nodiscard]] std::array<unsigned char, 16> uuid() const override
+    {
+        std::array<unsigned char, CL_UUID_SIZE_KHR> bytes{};
+        clGetDeviceInfo(device_.device(), CL_DEVICE_UUID_KHR, bytes.size(), bytes.data(), nullptr);
+        return bytes;
+    }
+
+private:
+    DeviceContext device_;
+    cl::CommandQueue queue_;
+    cl::Event first_, last_;
+    std::unique_ptr<DeviceComparer> comparer_;
+};
+
+}  // namespace
+
+BackendKind opencl_backend()
+{
+    return {
+        .list_devices = describe_all_devices,
+        .open = [](int index) -> std::unique_ptr<Backend> { return std::make_unique<OpenClBackend>(index); },
+        .find_faults = find_driver_faults};
+}
+
+}  // namespace hone::detail

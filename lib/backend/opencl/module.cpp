@@ -1,0 +1,163 @@
+#include "backend/opencl/module.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "backend/driver.hpp"
+#include "backend/opencl/build.hpp"
+#include "backend/opencl/signature.hpp"
+#include "base/text.hpp"
+
+namespace hone::detail {
+namespace {
+
+static_assert(std::is_same_v<std::uint64_t, std::size_t>, "sizes are passed to OpenCL as they are");
+
+cl::Sampler make_sampler(const cl::Context& context, const Sampler& sampler)
+{
+    // In the order of Addressing.
+    constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE,
+                                                      CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT,
+                                                      CL_ADDRESS_MIRRORED_REPEAT};
+    cl_int code = CL_SUCCESS;
+    cl::Sampler made(context, sampler.normalized_coordinates ? CL_TRUE : CL_FALSE,
+                     modes.at(static_cast<std::size_t>(sampler.addressing)),
+                     sampler.linear_filter ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &code);
+    check(code, "creating a sampler");
+    return made;
+}
+
+// CL_KERNEL_WORK_GROUP_SIZE is not consulted: NVIDIA reports 256 for kernels that run with 1024.
+void check_work_group(const DeviceContext& device, const Launch& launch,
+                      const std::array<std::size_t, 3>& required)
+{
+    std::uint64_t items = 1;
+    for (std::size_t axis = 0; axis < std::min<std::size_t>(launch.local.size(), 3); ++axis) {
+        if (launch.local[axis] > device.info.max_work_item_sizes[axis])
+            throw OverLimits(fmt::format("a work-group of {} passes the device's limit of {} in dimension {}",
+                                         spell_size(launch.local), device.info.max_work_item_sizes[axis],
+                                         axis));
+        items *= launch.local[axis];
+    }
+    if (items > device.info.max_work_group_size)
+        throw OverLimits(fmt::format("a work-group of {} items passes the device's limit of {}", items,
+                                     device.info.max_work_group_size));
+
+    auto given = launch.local;
+    given.resize(3, 1);
+    if (required[0] != 0 && !launch.local.empty() && !std::ranges::equal(required, given))
+        throw OverLimits(fmt::format("'{}' requires a work-group of {}, but is launched with {}",
+                                     launch.kernel, spell_size(required), spell_size(given)));
+}
+
+// PoCL aborts instead of returning an error, so this cannot wait for the launch.
+void check_local_memory(const DeviceContext& device, const Plan& plan, const Launch& launch,
+                        const cl::Kernel& kernel)
+{
+    std::uint64_t passed = 0;
+    for (const std::size_t index : launch.arguments)
+        if (plan.arguments[index].kind == ArgumentKind::local)
+            passed += plan.arguments[index].size_bytes();
+    const auto bytes =
+        std::max<std::uint64_t>(passed, kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device.device));
+    if (driver_traits(device.info).has_firm_local_limit && bytes > device.info.local_mem_size)
+        throw OverLimits(fmt::format("'{}' needs {} of local memory, and the device has {}", launch.kernel,
+                                     format_bytes(static_cast<double>(bytes)),
+                                     format_bytes(static_cast<double>(device.info.local_mem_size))));
+}
+
+class OpenClKernel : public Kernel {
+public:
+    OpenClKernel(DeviceContext device, cl::Kernel kernel)
+        : device_(std::move(device)), kernel_(std::move(kernel))
+    {
+    }
+
+    [[nodiscard]] cl_kernel native() const { return kernel_(); }
+
+    bool set(std::size_t position, const Argument& argument, std::span<const std::byte> value) override
+    {
+        const auto index = static_cast<cl_uint>(position);
+        cl_int code = CL_SUCCESS;
+        if (argument.kind == ArgumentKind::local)
+            code = kernel_.setArg(index, std::max<std::size_t>(argument.size_bytes(), 1), nullptr);
+        else if (argument.kind == ArgumentKind::sampler)
+            code =
+                kernel_.setArg(index, samplers_[position] = make_sampler(device_.context, argument.sampler));
+        else if (code = kernel_.setArg(index, value.size(), value.data()); code == CL_INVALID_ARG_SIZE)
+            return false;
+        if (code != CL_SUCCESS)
+            throw ClError(code, fmt::format("passing '{}'", argument.name));
+        return true;
+    }
+
+    void set_memory(std::size_t position, void* handle) override
+    {
+        check(clSetKernelArg(native(), static_cast<cl_uint>(position), sizeof(cl_mem),
+                             static_cast<const void*>(&handle)),
+              "passing a buffer");
+    }
+
+    void fit(const Plan& plan, Launch& launch) const override
+    {
+        // OpenCL 1.2 does not let the driver choose for a kernel that requires a size.
+        const auto required = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device_.device);
+        if (launch.local.empty() && required[0] != 0)
+            launch.local.assign(required.begin(),
+                                required.begin() + std::min<std::size_t>(launch.global.size(), 3));
+        check_work_group(device_, launch, required);
+        check_local_memory(device_, plan, launch, kernel_);
+    }
+
+    [[nodiscard]] Metrics resources() const override
+    {
+        return {{"local_bytes",
+                 static_cast<double>(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.device))},
+                {"private_bytes",
+                 static_cast<double>(kernel_.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device_.device))}};
+    }
+
+private:
+    DeviceContext device_;
+    cl::Kernel kernel_;
+    std::map<std::size_t, cl::Sampler> samplers_;  ///< by position
+};
+
+class OpenClModule : public Module {
+public:
+    OpenClModule(DeviceContext device, cl::Program program)
+        : device_(std::move(device)), program_(std::move(program))
+    {
+    }
+
+    [[nodiscard]] std::unique_ptr<Kernel> kernel(const Plan& plan, const Launch& launch) const override
+    {
+        return std::make_unique<OpenClKernel>(device_, find_kernel(device_, program_, plan, launch));
+    }
+    [[nodiscard]] Bytes binary() const override { return binary_of(program_, device_.device); }
+
+private:
+    DeviceContext device_;
+    cl::Program program_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Module> module_of(const DeviceContext& device, cl::Program program)
+{
+    return std::make_shared<OpenClModule>(device, std::move(program));
+}
+
+cl_int enqueue_launch(cl_command_queue queue, const Kernel& kernel, const Launch& launch,
+                      std::span<const cl_event> after, cl_event* event)
+{
+    return clEnqueueNDRangeKernel(
+        queue, static_cast<const OpenClKernel&>(kernel).native(), static_cast<cl_uint>(launch.global.size()),
+        nullptr, launch.global.data(), launch.local.empty() ? nullptr : launch.local.data(),
+        static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(), event);
+}
+
+}  // namespace hone::detail

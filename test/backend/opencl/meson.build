@@ -1,4 +1,0 @@
-sources = files(
-  'backend_test.cpp',
-  'named_types_test.cpp',
-)
