@@ -95,10 +95,15 @@ TEST_CASE_FIXTURE(Doubling,
                   "a fault that shows only now and then is caught by the race and by the final checks")
 {
     const auto message_of = [&](Task task, int period) {
-        Job job = job_with("static global int launches = 0; y[i] = 2 * x[i] + (i == 0 && ++launches % " +
-                               std::to_string(period) + " == 0);",
+        Job job = job_with("y[0] = 2 + (++launches % " + std::to_string(period) +
+                               " == 0); y[1] = 4; y[2] = 6; y[3] = 8;",
                            task);
-        job.candidates[0].plan.programs[0].options = "-cl-std=CL2.0";
+        Plan& plan = job.candidates[0].plan;
+        plan.programs[0] = {
+            std::make_shared<std::string>("global int launches = 0;\n" + *plan.programs[0].source),
+            {},
+            "-cl-std=CL2.0"};
+        plan.launches[0].global = plan.launches[0].local = {1};
         return result_of_job(job).outcomes.at(0).message;
     };
     CHECK_CONTAINS(message_of(Task::confirm, 9), "in launch 3 of a series");
