@@ -28,6 +28,11 @@ foreach routine : routines
   routine_folders += 'routines' / routine
 endforeach
 
+# These build hundreds of kernels. With the other tests of the suite `slow`, CI runs them and a bare tools/test does not.
+slow_folders = ['plan/virtual', 'evaluate/pool', 'evaluate/mpi', 'api', 'cli'] + routine_folders
+# These need no device, and CI runs them under the sanitizers too.
+unit_layers = ['base', 'space', 'plan', 'results', 'search', 'campaign']
+
 # One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
 foreach folder : [
   'base', 'base/os', 'space/expr', 'space', 'plan/timing', 'plan/verify', 'plan/virtual',
@@ -44,7 +49,12 @@ foreach folder : [
       include_directories: test_includes, link_with: support_lib, dependencies: [internal_dep, doctest_dep],
       override_options: ['optimization=0'], build_by_default: false,
     )
-    test(suite, program, args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 900)
+    is_unit = folder.split('/')[0] in unit_layers or suite == 'worker'
+    test(
+      suite, program,
+      args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 1500,
+      suite: folder in slow_folders ? 'slow' : is_unit ? 'unit' : 'quick', priority: suite == 'cli' ? 1 : 0,
+    )
     if suite == 'virtual' or folder in routine_folders
       test(
         suite + '-long', program,

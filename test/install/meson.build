@@ -1,1 +1,1 @@
-test('install', find_program('install_test.py'), suite: 'install', env: test_env, timeout: 1800)
+test('install', find_program('install_test.py'), suite: ['slow', 'install'], env: test_env, timeout: 1800)

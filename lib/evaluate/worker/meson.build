@@ -8,5 +8,5 @@ sources = files(
   'resource_observer.cpp',
   'runner.cpp',
   'server.cpp',
-  'wire.cpp',
+  'wire_types.cpp',
 )

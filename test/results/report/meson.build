@@ -7,5 +7,5 @@ write_pages = executable(
 )
 test(
   'browser', find_program('browser_test.py'),
-  args: write_pages, env: {'PYTHONDONTWRITEBYTECODE': '1'}, timeout: 600,
+  args: write_pages, suite: 'slow', env: {'PYTHONDONTWRITEBYTECODE': '1'}, timeout: 600,
 )

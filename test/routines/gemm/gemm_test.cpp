@@ -154,7 +154,7 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
 
 TEST_CASE("a sample has no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
-    check_under_oclgrind("test/test-routines");
+    check_under_oclgrind("test/test-gemm");
 }
 
 TEST_CASE("every type, layout and listed shape is right in both kinds of kernel" *

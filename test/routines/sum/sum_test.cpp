@@ -210,7 +210,7 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
 
 TEST_CASE("sums have no bad access and no race under Oclgrind" * doctest::skip(!find_program("oclgrind")))
 {
-    check_under_oclgrind("test/test-compensated");
+    check_under_oclgrind("test/test-sum");
 }
 
 TEST_CASE("random configurations of every method are right" * doctest::test_suite("long"))
