@@ -49,11 +49,11 @@ foreach folder : [
       include_directories: test_includes, link_with: support_lib, dependencies: [internal_dep, doctest_dep],
       override_options: ['optimization=0'], build_by_default: false,
     )
-    is_unit = folder.split('/')[0] in unit_layers or suite == 'worker'
+    pace = folder.split('/')[0] in unit_layers or suite == 'worker' ? 'unit' : 'quick'
     test(
       suite, program,
       args: '--test-suite-exclude=long', env: test_env, depends: programs, timeout: 1500,
-      suite: folder in slow_folders ? 'slow' : is_unit ? 'unit' : 'quick', priority: suite == 'cli' ? 1 : 0,
+      suite: folder in slow_folders ? 'slow' : pace, priority: suite == 'cli' ? 1 : 0,
     )
     if suite == 'virtual' or folder in routine_folders
       test(
