@@ -39,7 +39,7 @@ def fields_of(value):
     if isinstance(value, dict):
         return {key: fields_of(item) for key, item in value.items() if key not in ("metrics", "observed")}
     if isinstance(value, list):
-        return [fields_of(item) for item in value[:1] if isinstance(item, dict) and "block" not in item]
+        return [fields_of(item) for item in value[:1] if isinstance(item, dict) and "block" not in item] or None
     return None
 
 
@@ -73,7 +73,7 @@ def check(hone, client):
         shutil.copy(RECORDED / f"first-{name}", name)
     old = json.loads((RECORDED / "first-output.json").read_text())
     found = list(losses(old["values"], outputs(hone, READERS), "as stored"))
-    found += losses(old["fields"], fields_of(outputs(hone, RUNNERS)), "fields")
+    found += losses(fields_of(old["fields"]), fields_of(outputs(hone, RUNNERS)), "fields")
     # Writing upgrades the file, which must lose nothing either.
     run(hone, "tune", "virtual.yaml")
     others = [words for words in READERS if words[0] == "best" and words[1] != "virtual.yaml"]
