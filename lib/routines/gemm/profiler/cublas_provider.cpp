@@ -20,24 +20,6 @@ void call_cuda(const SharedLibrary& library, const char* name, Arguments... argu
         throw Error(fmt::format("{} returned the status {}", name, code));
 }
 
-class CudaArray {
-public:
-    CudaArray(const SharedLibrary& driver, const Array& array) : driver_(driver)
-    {
-        call_cuda(driver, "cuMemAlloc_v2", &address_, array.bytes.size() + 1);
-        call_cuda(driver, "cuMemcpyHtoD_v2", address_, array.bytes.data(), array.bytes.size());
-    }
-    CudaArray(const CudaArray&) = delete;
-    CudaArray& operator=(const CudaArray&) = delete;
-    ~CudaArray() { driver_.find<int(void*)>("cuMemFree_v2")(address_); }
-
-    [[nodiscard]] void* address() const { return address_; }
-
-private:
-    const SharedLibrary& driver_;
-    void* address_ = nullptr;
-};
-
 /// The values of cudaDataType for the inputs and the result, and of cublasComputeType_t.
 struct CudaTypes {
     int stored, result, compute;
@@ -46,58 +28,6 @@ struct CudaTypes {
 /// In the order of GemmPrecision. The compute type 68 is plain single precision, which never uses TF32.
 constexpr std::array<CudaTypes, 6> cuda_types{
     {{2, 2, 68}, {0, 0, 68}, {1, 1, 70}, {3, 10, 72}, {4, 4, 68}, {5, 5, 70}}};
-
-class CublasProduct : public Product {
-public:
-    CublasProduct(const SharedLibrary& driver, const SharedLibrary& blas, void* handle,
-                  const BlasProblem& problem, const BlasOperands& operands)
-        : driver_(driver), blas_(blas), handle_(handle), problem_(problem), a_(driver, operands.a),
-          b_(driver, operands.b), c_(driver, operands.c),
-          alpha_(gemm_factor(problem.alpha, problem.row_major().types().sum)),
-          beta_(gemm_factor(problem.beta, problem.row_major().types().sum))
-    {
-    }
-
-    void start() override
-    {
-        constexpr int default_algorithm = -1;
-        const BlasProblem& p = problem_;
-        const auto [stored, result, compute] = cuda_types.at(static_cast<std::size_t>(p.kernel.precision));
-        const auto small = [](std::uint64_t size) { return static_cast<int>(size); };
-        const int turn_a = p.kernel.is_a_row_major ? 1 : 0, turn_b = p.kernel.is_b_row_major ? 1 : 0;
-        const int m = small(p.m), n = small(p.n), k = small(p.k), lda = small(p.leading_a()),
-                  ldb = small(p.leading_b());
-        if (p.batch == 1)
-            call_cuda(blas_, "cublasGemmEx", handle_, turn_a, turn_b, m, n, k, alpha_.data(), a_.address(),
-                      stored, lda, b_.address(), stored, ldb, beta_.data(), c_.address(), result, m, compute,
-                      default_algorithm);
-        else
-            call_cuda(blas_, "cublasGemmStridedBatchedEx", handle_, turn_a, turn_b, m, n, k, alpha_.data(),
-                      a_.address(), stored, lda, p.m * p.k, b_.address(), stored, ldb, p.k * p.n,
-                      beta_.data(), c_.address(), result, m, p.m * p.n, small(p.batch), compute,
-                      default_algorithm);
-    }
-    void finish() override { call_cuda(driver_, "cuCtxSynchronize"); }
-    void read(Array& d) override
-    {
-        call_cuda(driver_, "cuMemcpyDtoH_v2", d.bytes.data(), c_.address(), d.bytes.size());
-    }
-
-    [[nodiscard]] std::string detail() const override
-    {
-        int version = 0;
-        call_cuda(blas_, "cublasGetVersion_v2", handle_, &version);
-        return fmt::format("cuBLAS {}", version);
-    }
-
-private:
-    const SharedLibrary& driver_;
-    const SharedLibrary& blas_;
-    void* handle_;
-    const BlasProblem& problem_;
-    CudaArray a_, b_, c_;
-    Bytes alpha_, beta_;
-};
 
 SharedLibrary load_cublas()
 {
@@ -129,13 +59,46 @@ public:
 
     [[nodiscard]] bool offers(GemmPrecision /*precision*/) const override { return true; }
 
-    [[nodiscard]] std::unique_ptr<Product> load(const BlasProblem& problem,
-                                                const BlasOperands& operands) override
+    [[nodiscard]] Product load(const BlasProblem& p, const BlasOperands& operands) const override
     {
-        return std::make_unique<CublasProduct>(driver_, blas_, handle_, problem, operands);
+        const std::shared_ptr<void> a = upload(operands.a), b = upload(operands.b), c = upload(operands.c);
+        const DataType type = p.row_major().types().sum;
+        const auto start = [=, this, alpha = gemm_factor(p.alpha, type), beta = gemm_factor(p.beta, type)] {
+            constexpr int default_algorithm = -1;
+            const auto [stored, result, compute] =
+                cuda_types.at(static_cast<std::size_t>(p.kernel.precision));
+            const auto small = [](std::uint64_t size) { return static_cast<int>(size); };
+            const int turn_a = p.kernel.is_a_row_major ? 1 : 0, turn_b = p.kernel.is_b_row_major ? 1 : 0;
+            const int m = small(p.m), n = small(p.n), k = small(p.k), lda = small(p.leading_a()),
+                      ldb = small(p.leading_b());
+            if (p.batch == 1)
+                call_cuda(blas_, "cublasGemmEx", handle_, turn_a, turn_b, m, n, k, alpha.data(), a.get(),
+                          stored, lda, b.get(), stored, ldb, beta.data(), c.get(), result, m, compute,
+                          default_algorithm);
+            else
+                call_cuda(blas_, "cublasGemmStridedBatchedEx", handle_, turn_a, turn_b, m, n, k, alpha.data(),
+                          a.get(), stored, lda, p.m * p.k, b.get(), stored, ldb, p.k * p.n, beta.data(),
+                          c.get(), result, m, p.m * p.n, small(p.batch), compute, default_algorithm);
+        };
+        const auto finish = [this] { call_cuda(driver_, "cuCtxSynchronize"); };
+        const auto read = [=, this](Array& d) {
+            call_cuda(driver_, "cuMemcpyDtoH_v2", d.bytes.data(), c.get(), d.bytes.size());
+        };
+        int version = 0;
+        call_cuda(blas_, "cublasGetVersion_v2", handle_, &version);
+        return {start, finish, read, fmt::format("cuBLAS {}", version)};
     }
 
 private:
+    [[nodiscard]] std::shared_ptr<void> upload(const Array& array) const
+    {
+        void* address = nullptr;
+        call_cuda(driver_, "cuMemAlloc_v2", &address, array.bytes.size() + 1);
+        std::shared_ptr<void> memory(address, driver_.find<int(void*)>("cuMemFree_v2"));
+        call_cuda(driver_, "cuMemcpyHtoD_v2", address, array.bytes.data(), array.bytes.size());
+        return memory;
+    }
+
     SharedLibrary driver_{"libcuda.so.1"};
     SharedLibrary blas_ = load_cublas();
     void* handle_ = nullptr;

@@ -21,7 +21,7 @@ constexpr std::uint64_t timed_rounds = 5;
 constexpr double min_round_ms = 20;
 
 /// The host's clock around runs that follow each other is the one measure that every library allows.
-double time_round(Product& product, std::uint64_t runs)
+double time_round(const Product& product, std::uint64_t runs)
 {
     const Stopwatch clock;
     for (std::uint64_t run = 0; run < runs && (run == 0 || !was_interrupted()); ++run)
@@ -30,7 +30,7 @@ double time_round(Product& product, std::uint64_t runs)
     return clock.elapsed_ms();
 }
 
-double time_product(Product& product, std::optional<std::uint64_t> iterations)
+double time_product(const Product& product, std::optional<std::uint64_t> iterations)
 {
     // Finding the length of a round is the warm-up.
     std::uint64_t runs = 1;
@@ -103,14 +103,14 @@ bool takes_its_factors(const BlasProblem& problem)
 }
 
 /// The checked run and the timed ones. Returns the checked run's result.
-Array run_provider(Provider& provider, const ProblemData& data, const ProfileSettings& settings,
+Array run_provider(const Provider& provider, const ProblemData& data, const ProfileSettings& settings,
                    ProfileRow& row)
 {
-    const auto product = provider.load(row.problem, data.operands);
+    const Product product = provider.load(row.problem, data.operands);
     Array d = Array::zeros(data.operands.c.type, data.operands.c.shape);
-    time_round(*product, 1);
-    product->read(d);
-    row.detail = product->detail();
+    time_round(product, 1);
+    product.read(d);
+    row.detail = product.detail;
     row.disposition = Disposition::not_verified;
     if (data.reference) {
         const auto [errors, mismatch] =
@@ -119,7 +119,7 @@ Array run_provider(Provider& provider, const ProblemData& data, const ProfileSet
         row.disposition = mismatch.empty() ? Disposition::passed : Disposition::incorrect;
         row.detail = mismatch.empty() ? row.detail : mismatch;
     }
-    row.runtime_ms = time_product(*product, settings.iterations);
+    row.runtime_ms = time_product(product, settings.iterations);
     return d;
 }
 

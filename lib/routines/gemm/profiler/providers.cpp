@@ -1,7 +1,6 @@
 #include "routines/gemm/profiler/providers.hpp"
 
 #include <array>
-#include <functional>
 
 #include <fmt/format.h>
 
@@ -21,40 +20,7 @@ int blas_transpose(bool is_row_major)
     return is_row_major ? 112 : 111;
 }
 
-/// A product whose operands are OpenCL buffers.
-class QueuedProduct : public Product {
-public:
-    QueuedProduct(const DeviceContext& device, cl::CommandQueue given, const BlasOperands& operands)
-        : queue(std::move(given)), a(upload(device, operands.a)), b(upload(device, operands.b)),
-          c(upload(device, operands.c)), d(c)
-    {
-    }
-
-    void start() override { enqueue(*this); }
-    void finish() override { check(queue.finish(), "waiting for the product"); }
-    void read(Array& result) override
-    {
-        check(queue.enqueueReadBuffer(d, CL_TRUE, 0, result.bytes.size(), result.bytes.data()),
-              "reading the result");
-    }
-    [[nodiscard]] std::string detail() const override { return description; }
-
-    cl::CommandQueue queue;
-    cl::Buffer a, b, c, d;
-    std::function<void(QueuedProduct&)> enqueue;
-    std::string description;
-
-private:
-    [[nodiscard]] cl::Buffer upload(const DeviceContext& device, const Array& array) const
-    {
-        cl::Buffer buffer = make_buffer(device, array.bytes.size(), "an operand");
-        if (!array.bytes.empty())
-            check(queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()),
-                  "writing an operand");
-        return buffer;
-    }
-};
-
+/// A library whose operands are OpenCL buffers.
 class QueuedProvider : public Provider {
 protected:
     explicit QueuedProvider(const Device& device) : device_(open_device(device.index))
@@ -65,13 +31,30 @@ protected:
     }
 
     [[nodiscard]] const DeviceContext& device() const { return device_; }
+    [[nodiscard]] cl_command_queue queue() const { return queue_(); }
     [[nodiscard]] bool device_has(GemmPrecision precision) const
     {
         return device_.info.has_double || GemmProblem{precision}.types().sum.scalar != Scalar::f64;
     }
-    [[nodiscard]] std::unique_ptr<QueuedProduct> upload(const BlasOperands& operands) const
+
+    [[nodiscard]] cl::Buffer upload(const Array& array) const
     {
-        return std::make_unique<QueuedProduct>(device_, queue_, operands);
+        cl::Buffer buffer = make_buffer(device_, array.bytes.size(), "an operand");
+        if (!array.bytes.empty())
+            check(queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, array.bytes.size(), array.bytes.data()),
+                  "writing an operand");
+        return buffer;
+    }
+
+    /// `start` enqueues a run that writes `d`.
+    [[nodiscard]] Product queued(std::function<void()> start, const cl::Buffer& d, std::string detail) const
+    {
+        const auto finish = [this] { check(queue_.finish(), "waiting for the product"); };
+        const auto read = [this, buffer = d](Array& result) {
+            check(queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, result.bytes.size(), result.bytes.data()),
+                  "reading the result");
+        };
+        return {std::move(start), finish, read, std::move(detail)};
     }
 
 private:
@@ -88,12 +71,12 @@ public:
 
     [[nodiscard]] bool offers(GemmPrecision precision) const override { return device_has(precision); }
 
-    [[nodiscard]] std::unique_ptr<Product> load(const BlasProblem& p, const BlasOperands& operands) override
+    [[nodiscard]] Product load(const BlasProblem& p, const BlasOperands& operands) const override
     {
-        auto product = upload(operands);
+        const std::array inputs{upload(operands.a), upload(operands.b), upload(operands.c)};
         // NaNs show an element that is not written.
-        product->d = make_buffer(device(), operands.c.bytes.size(), "D");
-        fill_buffer(product->queue(), product->d(), Bytes{std::byte{0xff}}, 0, operands.c.bytes.size());
+        const cl::Buffer result = make_buffer(device(), operands.c.bytes.size(), "D");
+        fill_buffer(queue(), result(), Bytes{std::byte{0xff}}, 0, operands.c.bytes.size());
 
         using enum ElementType;
         const ElementType type = std::array{float16, float32, float64, int8, complex64, complex128}.at(
@@ -101,14 +84,13 @@ public:
         const auto order = [](bool is_row_major) {
             return is_row_major ? Order::row_major : Order::column_major;
         };
-        const Matrix a{product->a(), p.m, p.k, type, order(p.kernel.is_a_row_major), {}, 0, p.batch};
-        const Matrix b{product->b(), p.k, p.n, type, order(p.kernel.is_b_row_major), {}, 0, p.batch};
-        Matrix d{product->c(), p.m, p.n, type == int8 ? int32 : type, Order::column_major, {}, 0, p.batch};
+        const Matrix a{inputs[0](), p.m, p.k, type, order(p.kernel.is_a_row_major), {}, 0, p.batch};
+        const Matrix b{inputs[1](), p.k, p.n, type, order(p.kernel.is_b_row_major), {}, 0, p.batch};
+        Matrix d{inputs[2](), p.m, p.n, type == int8 ? int32 : type, Order::column_major, {}, 0, p.batch};
         const GemmOptions options{.alpha = p.alpha, .beta = p.beta, .c = d, .database = database_};
-        d.buffer = product->d();
-        product->description = to_string(prepare_gemm(product->queue(), a, b, d, options));
-        product->enqueue = [=](QueuedProduct& self) { gemm(self.queue(), a, b, d, options); };
-        return product;
+        d.buffer = result();
+        return queued([=, this, kept = inputs] { gemm(queue(), a, b, d, options); }, result,
+                      to_string(prepare_gemm(queue(), a, b, d, options)));
     }
 
 private:
@@ -129,25 +111,22 @@ public:
         return precision != GemmPrecision::int8 && precision != GemmPrecision::f16 && device_has(precision);
     }
 
-    [[nodiscard]] std::unique_ptr<Product> load(const BlasProblem& p, const BlasOperands& operands) override
+    [[nodiscard]] Product load(const BlasProblem& p, const BlasOperands& operands) const override
     {
-        auto product = upload(operands);
         const auto alpha = static_cast<float>(p.alpha), beta = static_cast<float>(p.beta);
+        using enum GemmPrecision;
         switch (p.kernel.precision) {
-        case GemmPrecision::f32: product->enqueue = call('S', p, alpha, beta); break;
-        case GemmPrecision::f64: product->enqueue = call('D', p, p.alpha, p.beta); break;
-        case GemmPrecision::complex64:
-            product->enqueue = call('C', p, cl_float2{{alpha, 0}}, cl_float2{{beta, 0}});
-            break;
-        default: product->enqueue = call('Z', p, cl_double2{{p.alpha, 0}}, cl_double2{{p.beta, 0}});
+        case f32: return load_as('S', p, operands, alpha, beta);
+        case f64: return load_as('D', p, operands, p.alpha, p.beta);
+        case complex64: return load_as('C', p, operands, cl_float2{{alpha, 0}}, cl_float2{{beta, 0}});
+        default: return load_as('Z', p, operands, cl_double2{{p.alpha, 0}}, cl_double2{{p.beta, 0}});
         }
-        return product;
     }
 
 private:
     template <class T>
-    [[nodiscard]] std::function<void(QueuedProduct&)> call(char letter, const BlasProblem& p, T alpha,
-                                                           T beta) const
+    [[nodiscard]] Product load_as(char letter, const BlasProblem& p, const BlasOperands& operands, T alpha,
+                                  T beta) const
     {
         using Size = std::size_t;
         auto* single = library_.find<int(int, int, int, Size, Size, Size, T, cl_mem, Size, Size, cl_mem, Size,
@@ -159,58 +138,24 @@ private:
                 fmt::format("CLBlast{}gemmStridedBatched", letter).c_str());
         if (single == nullptr || batched == nullptr)
             throw Error("this CLBlast lacks the function");
-        return [=](QueuedProduct& self) {
-            const int a = blas_transpose(p.kernel.is_a_row_major),
-                      b = blas_transpose(p.kernel.is_b_row_major);
+        const cl::Buffer a = upload(operands.a), b = upload(operands.b), c = upload(operands.c);
+        const int turn_a = blas_transpose(p.kernel.is_a_row_major),
+                  turn_b = blas_transpose(p.kernel.is_b_row_major);
+        const auto start = [=, handle = queue()]() mutable {
             const int code =
                 p.batch == 1
-                    ? single(blas_column_major, a, b, p.m, p.n, p.k, alpha, self.a(), 0, p.leading_a(),
-                             self.b(), 0, p.leading_b(), beta, self.c(), 0, p.m, &self.queue(), nullptr)
-                    : batched(blas_column_major, a, b, p.m, p.n, p.k, alpha, self.a(), 0, p.leading_a(),
-                              p.m * p.k, self.b(), 0, p.leading_b(), p.k * p.n, beta, self.c(), 0, p.m,
-                              p.m * p.n, p.batch, &self.queue(), nullptr);
+                    ? single(blas_column_major, turn_a, turn_b, p.m, p.n, p.k, alpha, a(), 0, p.leading_a(),
+                             b(), 0, p.leading_b(), beta, c(), 0, p.m, &handle, nullptr)
+                    : batched(blas_column_major, turn_a, turn_b, p.m, p.n, p.k, alpha, a(), 0, p.leading_a(),
+                              p.m * p.k, b(), 0, p.leading_b(), p.k * p.n, beta, c(), 0, p.m, p.m * p.n,
+                              p.batch, &handle, nullptr);
             if (code != 0)
                 throw Error(fmt::format("CLBlast returned the status {}", code));
         };
+        return queued(start, c, "");
     }
 
     SharedLibrary library_{"libclblast.so.1"};
-};
-
-template <class T>
-class OpenblasProduct : public Product {
-public:
-    OpenblasProduct(const SharedLibrary& library, const BlasProblem& problem, const BlasOperands& operands)
-        : library_(library), problem_(problem), operands_(operands), d_(operands.c)
-    {
-    }
-
-    void start() override
-    {
-        const BlasProblem& p = problem_;
-        const auto small = [](std::uint64_t size) { return static_cast<int>(size); };
-        for (std::size_t i = 0; i < p.batch; ++i)
-            gemm_(blas_column_major, blas_transpose(p.kernel.is_a_row_major),
-                  blas_transpose(p.kernel.is_b_row_major), small(p.m), small(p.n), small(p.k),
-                  static_cast<T>(p.alpha), operands_.a.as<T>().data() + i * p.m * p.k, small(p.leading_a()),
-                  operands_.b.as<T>().data() + i * p.k * p.n, small(p.leading_b()), static_cast<T>(p.beta),
-                  d_.as<T>().data() + i * p.m * p.n, small(p.m));
-    }
-    void finish() override {}
-    void read(Array& d) override { d = d_; }
-    [[nodiscard]] std::string detail() const override
-    {
-        return library_.find<char*()>("openblas_get_config")();
-    }
-
-private:
-    using Gemm = void(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int);
-
-    const SharedLibrary& library_;
-    const BlasProblem& problem_;
-    const BlasOperands& operands_;
-    Array d_;
-    Gemm* gemm_ = library_.find<Gemm>(sizeof(T) == 4 ? "cblas_sgemm" : "cblas_dgemm");
 };
 
 class OpenblasProvider : public Provider {
@@ -230,15 +175,36 @@ public:
         return precision == GemmPrecision::f32 || precision == GemmPrecision::f64;
     }
 
-    [[nodiscard]] std::unique_ptr<Product> load(const BlasProblem& problem,
-                                                const BlasOperands& operands) override
+    [[nodiscard]] Product load(const BlasProblem& p, const BlasOperands& operands) const override
     {
-        if (problem.kernel.precision == GemmPrecision::f32)
-            return std::make_unique<OpenblasProduct<float>>(library_, problem, operands);
-        return std::make_unique<OpenblasProduct<double>>(library_, problem, operands);
+        return p.kernel.precision == GemmPrecision::f32 ? load_as<float>("cblas_sgemm", p, operands)
+                                                        : load_as<double>("cblas_dgemm", p, operands);
     }
 
 private:
+    template <class T>
+    [[nodiscard]] Product load_as(const char* name, const BlasProblem& p, const BlasOperands& operands) const
+    {
+        auto* multiply =
+            library_.find<void(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int)>(
+                name);
+        const T *a = operands.a.as<T>().data(), *b = operands.b.as<T>().data();
+        const auto d = std::make_shared<Array>(operands.c);
+        const auto start = [=] {
+            const auto small = [](std::uint64_t size) { return static_cast<int>(size); };
+            for (std::size_t i = 0; i < p.batch; ++i)
+                multiply(blas_column_major, blas_transpose(p.kernel.is_a_row_major),
+                         blas_transpose(p.kernel.is_b_row_major), small(p.m), small(p.n), small(p.k),
+                         static_cast<T>(p.alpha), a + i * p.m * p.k, small(p.leading_a()), b + i * p.k * p.n,
+                         small(p.leading_b()), static_cast<T>(p.beta),
+                         d->template as<T>().data() + i * p.m * p.n, small(p.m));
+        };
+        return {.start = start,
+                .finish = [] {},
+                .read = [d](Array& result) { result = *d; },
+                .detail = library_.find<char*()>("openblas_get_config")()};
+    }
+
     SharedLibrary library_{"libopenblas.so.0"};
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,18 +17,12 @@ struct BlasOperands {
 };
 
 /// One problem with its operands on a device. Its functions throw Error if the library or the device fails.
-class Product {
-public:
-    virtual ~Product() = default;
-
+struct Product {
     /// Starts a run without waiting for it. A peer overwrites C, so only the first run has the right result.
-    virtual void start() = 0;
-    /// Waits for every run.
-    virtual void finish() = 0;
-    /// Fills `d`, which has the size of C.
-    virtual void read(Array& d) = 0;
-    /// Which kernel runs, where that is known.
-    [[nodiscard]] virtual std::string detail() const { return {}; }
+    std::function<void()> start;
+    std::function<void()> finish;      ///< waits for every run
+    std::function<void(Array&)> read;  ///< fills an array of the size of C
+    std::string detail;                ///< which kernel runs, where that is known
 };
 
 /// A library that multiplies matrices on one device.
@@ -36,9 +31,8 @@ public:
     virtual ~Provider() = default;
 
     [[nodiscard]] virtual bool offers(GemmPrecision precision) const = 0;
-    /// Its arguments must outlive the product.
-    [[nodiscard]] virtual std::unique_ptr<Product> load(const BlasProblem& problem,
-                                                        const BlasOperands& operands) = 0;
+    /// The provider and the arguments must outlive the product.
+    [[nodiscard]] virtual Product load(const BlasProblem& problem, const BlasOperands& operands) const = 0;
 };
 
 [[nodiscard]] const std::vector<std::string>& provider_names();
