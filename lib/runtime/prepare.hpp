@@ -27,4 +27,13 @@ struct Prepared {
                                        const Variables& variables, const std::filesystem::path& database,
                                        const Configuration& forced);
 
+/// The state of a routine's object. Throws InputError if the object has been moved from.
+template <class Pointer>
+[[nodiscard]] auto& live(const Pointer& state, const char* class_name)
+{
+    if (!state)
+        throw InputError(std::string("this ") + class_name + " has been moved from");
+    return *state;
+}
+
 }  // namespace hone::detail

@@ -111,14 +111,6 @@ Bytes expdist_transform_bytes(std::span<const RigidTransform> transforms, Scalar
     return expdist_array(values, {values.size()}, scalar).bytes;
 }
 
-template <class State>
-State& live_expdist(const std::unique_ptr<State>& state)
-{
-    if (!state)
-        throw InputError("this ExpDist has been moved from");
-    return *state;
-}
-
 }  // namespace
 }  // namespace hone::detail
 
@@ -242,8 +234,8 @@ ExpDist::~ExpDist() = default;
 
 double ExpDist::cost(const PointCloud& a, const PointCloud& b)
 {
-    return detail::live_expdist(state_).evaluate(a, b, detail::ExpDistMotion::stays,
-                                                 std::array{RigidTransform{}})[0];
+    return detail::live(state_, "ExpDist")
+        .evaluate(a, b, detail::ExpDistMotion::stays, std::array{RigidTransform{}})[0];
 }
 
 double ExpDist::cost(const PointCloud& a, const PointCloud& b, const RigidTransform& transform)
@@ -254,24 +246,24 @@ double ExpDist::cost(const PointCloud& a, const PointCloud& b, const RigidTransf
 double ExpDist::cost_with_rotated_scales(const PointCloud& a, const PointCloud& b,
                                          const std::array<double, 9>& rotation)
 {
-    return detail::live_expdist(state_).evaluate(a, b, detail::ExpDistMotion::turns_scales,
-                                                 std::array{RigidTransform{rotation}})[0];
+    return detail::live(state_, "ExpDist")
+        .evaluate(a, b, detail::ExpDistMotion::turns_scales, std::array{RigidTransform{rotation}})[0];
 }
 
 std::vector<double> ExpDist::costs(const PointCloud& a, const PointCloud& b,
                                    std::span<const RigidTransform> transforms)
 {
-    return detail::live_expdist(state_).evaluate(a, b, detail::ExpDistMotion::moves, transforms);
+    return detail::live(state_, "ExpDist").evaluate(a, b, detail::ExpDistMotion::moves, transforms);
 }
 
 const Choice& ExpDist::choice() const
 {
-    return detail::live_expdist(state_).choice();
+    return detail::live(state_, "ExpDist").choice();
 }
 
 bool ExpDist::used_column_kernel() const
 {
-    return detail::live_expdist(state_).used_column_kernel();
+    return detail::live(state_, "ExpDist").used_column_kernel();
 }
 
 }  // namespace hone

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "base/parallel.hpp"
 #include "routines/expdist/plan.hpp"

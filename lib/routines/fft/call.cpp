@@ -38,14 +38,6 @@ std::pair<cl_mem, std::size_t> fft_buffer_origin(cl_mem buffer)
     return {parent != nullptr ? parent : buffer, held.getInfo<CL_MEM_OFFSET>()};
 }
 
-template <class State>
-const State& live_fft(const std::shared_ptr<const State>& state)
-{
-    if (!state)
-        throw InputError("this Fft has been moved from");
-    return *state;
-}
-
 }  // namespace
 
 struct Fft::State {
@@ -95,18 +87,18 @@ Fft::Fft(cl_command_queue queue, const FftOptions& options)
 
 const Choice& Fft::choice() const
 {
-    return live_fft(state_).prepared.choice;
+    return detail::live(state_, "Fft").prepared.choice;
 }
 
 void Fft::forward(cl_mem x, cl_mem y, const FftEvents& events) const
 {
-    const State& state = live_fft(state_);
+    const State& state = detail::live(state_, "Fft");
     state.run(state.forward, x, y, events);
 }
 
 void Fft::inverse(cl_mem x, cl_mem y, const FftEvents& events) const
 {
-    const State& state = live_fft(state_);
+    const State& state = detail::live(state_, "Fft");
     state.run(state.inverse, x, y, events);
 }
 

@@ -113,15 +113,6 @@ std::vector<Parameter> fft_parameters(const FftProblem& problem, const Device& d
     return parameters;
 }
 
-std::vector<Rule> fft_rules()
-{
-    return {{"item_elements is 16 with several lanes, where a group is one work-item",
-             {"lanes", "item_elements"},
-             [](const Configuration& values) {
-                 return values.at("lanes") == 1 || values.at("item_elements") == 16;
-             }}};
-}
-
 FftConfig default_fft_config(const FftProblem& problem, const Device& device)
 {
     if (device.type == "cpu")

@@ -36,7 +36,6 @@ struct FftConfig {
 [[nodiscard]] std::uint64_t max_fft_items(const Device& device);
 
 [[nodiscard]] std::vector<Parameter> fft_parameters(const FftProblem& problem, const Device& device);
-[[nodiscard]] std::vector<Rule> fft_rules();
 
 /// A configuration of that space for a device that was never tuned.
 [[nodiscard]] FftConfig default_fft_config(const FftProblem& problem, const Device& device);

@@ -11,6 +11,13 @@
 namespace hone::detail {
 namespace {
 
+Bytes complex_bytes(DataType type, std::complex<long double> value)
+{
+    ComplexTable table{type};
+    table.add(value);
+    return std::move(table.bytes);
+}
+
 class FftAssembler {
 public:
     FftAssembler(const FftPlanner& planner, const FftConfig& config)
@@ -25,8 +32,8 @@ public:
         plan_.add_argument({.name = "y", .type = type_, .shape = problem.shape, .role = Role::output});
         add_factor("load_factor", fft_factor(problem, fft_load_factor));
         add_factor("store_factor", fft_factor(problem, fft_store_factor));
-        unchanged_ = add_factor("unchanged", complex_bytes({1, 1}));
-        conjugated_ = add_factor("conjugated", complex_bytes({1, -1}));
+        unchanged_ = add_factor("unchanged", complex_bytes(type_, {1, 1}));
+        conjugated_ = add_factor("conjugated", complex_bytes(type_, {1, -1}));
         for (const FftStep& step : fft_steps(problem, config_))
             std::visit([&](const auto& either) { add_step(either); }, step);
         plan_.launches.front().arguments[load_position] = fft_load_factor;
@@ -36,13 +43,6 @@ public:
 
 private:
     static constexpr std::size_t load_position = 4;
-
-    [[nodiscard]] Bytes complex_bytes(std::complex<long double> value) const
-    {
-        ComplexTable table{type_};
-        table.add(value);
-        return std::move(table.bytes);
-    }
 
     std::size_t add_factor(std::string name, Bytes value)
     {
@@ -159,9 +159,7 @@ Bytes fft_factor(const FftProblem& problem, FftArgument which)
 {
     const bool divides = problem.is_inverse && which == fft_store_factor;
     const long double scale = divides ? 1 / static_cast<long double>(problem.transform_size()) : 1;
-    ComplexTable table{problem.type()};
-    table.add({scale, problem.is_inverse ? -scale : scale});
-    return std::move(table.bytes);
+    return complex_bytes(problem.type(), {scale, problem.is_inverse ? -scale : scale});
 }
 
 Plan FftPlanner::plan(const FftConfig& config) const

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <complex>
-#include <vector>
 
 #include "routines/fft/problem.hpp"
 

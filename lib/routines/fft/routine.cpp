@@ -16,7 +16,16 @@ public:
     {
         return fft_parameters(problem(), planner_.device());
     }
-    [[nodiscard]] std::vector<Rule> rules() const override { return fft_rules(); }
+
+    [[nodiscard]] std::vector<Rule> rules() const override
+    {
+        return {{"item_elements is 16 with several lanes, where a group is one work-item",
+                 {"lanes", "item_elements"},
+                 [](const Configuration& values) {
+                     return values.at("lanes") == 1 || values.at("item_elements") == 16;
+                 }}};
+    }
+
     [[nodiscard]] Configuration defaults() const override
     {
         return default_fft_config(problem(), planner_.device()).values();

@@ -17,5 +17,4 @@ sources = files(
   'profiler/providers.cpp',
   'profiler/rows.cpp',
   'profiler/sweep.cpp',
-  'profiler/workspace.cpp',
 )

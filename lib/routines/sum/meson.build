@@ -3,7 +3,6 @@ winners = ['sum_winners.json', 'dot_winners.json']
 sources = files(
   'call.cpp',
   'plan.cpp',
-  'problem.cpp',
   'reference.cpp',
   'routine.cpp',
   'selftest/cases.cpp',

@@ -13,9 +13,11 @@ struct SumProblem {
     /// The error that the user allows, as a share of the sum of the terms' magnitudes.
     double max_error = 0;
 
-    /// Throws InputError on a bad value.
-    [[nodiscard]] static SumProblem of(const Variables& variables, bool is_dot);
-    [[nodiscard]] Variables variables() const;
+    [[nodiscard]] Variables variables() const
+    {
+        return {
+            {"n", n}, {"precision", scalar == Scalar::f32 ? "single" : "double"}, {"max_error", max_error}};
+    }
 
     /// u: the most that one rounding changes a number, as a share of it.
     [[nodiscard]] double roundoff() const { return scalar == Scalar::f32 ? 0x1p-24 : 0x1p-53; }

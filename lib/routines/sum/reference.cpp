@@ -34,17 +34,6 @@ ExactSum over_sum_terms(const SumProblem& problem, const Array& x, const Array& 
 
 }  // namespace
 
-Array make_sum_input(const SumProblem& problem, bool is_x, Random random)
-{
-    const std::uint64_t gap = problem.n / 16 | 1;
-    const double large = is_x ? static_cast<double>(gap) / 4 + 1 : 1;
-    return generate_array({problem.scalar}, {problem.n}, random.next(), [&](std::size_t i, Random& stream) {
-        // Dividing fills the low bits, which a uniform double has not all got.
-        const double value = stream.uniform(-1, 1);
-        return i % gap == 0 ? value * large : value / stream.uniform(1, 8);
-    });
-}
-
 Array sum_reference(const SumProblem& problem, const Array& x, const Array& y)
 {
     const bool is_rounded = problem.is_dot && problem.scalar == Scalar::f64;

@@ -1,15 +1,29 @@
 #include <algorithm>
 #include <bit>
 #include <cfloat>
+#include <cmath>
 
 #include <fmt/format.h>
 
+#include "base/parallel.hpp"
 #include "routines/registry.hpp"
 #include "routines/sum/plan.hpp"
 #include "routines/sum/reference.hpp"
 
 namespace hone::detail {
 namespace {
+
+SumProblem sum_problem_of(const Variables& variables, bool is_dot)
+{
+    const std::uint64_t n = size_variable(variables, "n");
+    if (n > std::uint64_t{1} << 40)
+        throw InputError(fmt::format("'n' must be at most 2^40, not {}", n));
+    const Value& bound = variables.at("max_error");
+    if (!bound.is_number() || bound.is_bool() || !std::isfinite(bound.as_float()) || bound.as_float() < 0)
+        throw InputError(
+            fmt::format("'max_error' must be a finite number from 0 up, not {}", bound.to_string()));
+    return {is_dot, n, single_or_double(variables), bound.as_float()};
+}
 
 class SumRoutine : public Routine {
 public:
@@ -53,10 +67,7 @@ public:
                              bound(SumMethod::kahan), bound(SumMethod::pairwise), bound(SumMethod::naive)),
                  {"method", "unroll", "steps"},
                  [problem = problem_](const Configuration& read) {
-                     Configuration values = SumConfig{}.values();
-                     for (const auto& [name, value] : read)
-                         values.set(name, value);
-                     const SumConfig config = SumConfig::of(values);
+                     const SumConfig config = SumConfig::of(overlaid(SumConfig{}.values(), read));
                      return config.method == SumMethod::double_word ||
                             sum_error_bound(problem, config.method, config.steps * config.unroll) <=
                                 problem.max_error;
@@ -97,14 +108,23 @@ public:
     /// Past the caches, one size is much like another.
     [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
     {
-        const SumProblem other = SumProblem::of(tuned, problem_.is_dot);
+        const SumProblem other = sum_problem_of(tuned, problem_.is_dot);
         const auto [less, more] = std::minmax(other.n, problem_.n);
         return other.scalar == problem_.scalar && (more <= 8 * less || less >= 1U << 25);
     }
 
+    /// Random terms of many sizes. In x a few are so large that an uncompensated sum loses most of the rest,
+    /// but not so large that a missing term would hide within the tolerance.
     [[nodiscard]] Array make_input(const Argument& argument, Random random) const override
     {
-        return make_sum_input(problem_, argument.name == "x", random);
+        const std::uint64_t gap = problem_.n / 16 | 1;
+        const double large = argument.name == "x" ? static_cast<double>(gap) / 4 + 1 : 1;
+        return generate_array({problem_.scalar}, {problem_.n}, random.next(),
+                              [&](std::size_t i, Random& stream) {
+                                  // Dividing fills the low bits, which a uniform double has not all got.
+                                  const double value = stream.uniform(-1, 1);
+                                  return i % gap == 0 ? value * large : value / stream.uniform(1, 8);
+                              });
     }
 
     [[nodiscard]] Named<Array> reference(const Named<Array>& inputs) const override
@@ -151,7 +171,7 @@ RoutineKind sum_kind_of(const std::string& name)
             .defaults = SumProblem{.n = 1 << 24}.variables(),
             .size_variables = {"n"},
             .make = [is_dot = name == "dot"](const Variables& variables, const Device& device) {
-                return std::make_unique<const SumRoutine>(SumProblem::of(variables, is_dot), device);
+                return std::make_unique<const SumRoutine>(sum_problem_of(variables, is_dot), device);
             }};
 }
 

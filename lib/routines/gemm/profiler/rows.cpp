@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "base/location.hpp"
 #include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "routines/gemm/profiler/providers.hpp"
