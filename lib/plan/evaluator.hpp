@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -21,15 +22,25 @@ namespace hone::detail {
 /// overlaps with compiling, and a run that only reuses results never makes it.
 class SharedWorkload {
 public:
-    SharedWorkload(std::function<Workload()> make, MeasureSettings settings);
+    SharedWorkload(std::function<Workload()> make, MeasureSettings settings)
+        : settings_(std::move(settings)), make_(std::move(make))
+    {
+    }
 
     /// Differs between any two shared workloads of a process.
     [[nodiscard]] std::uint64_t id() const { return id_; }
     [[nodiscard]] const MeasureSettings& settings() const { return settings_; }
-    [[nodiscard]] const Workload& data() const;
+    [[nodiscard]] const Workload& data() const
+    {
+        const std::lock_guard lock(mutex_);
+        if (!workload_)
+            workload_ = make_();
+        return *workload_;
+    }
 
 private:
-    std::uint64_t id_;
+    static inline std::atomic<std::uint64_t> made_count = 0;
+    std::uint64_t id_ = ++made_count;
     MeasureSettings settings_;
     std::function<Workload()> make_;
     mutable std::mutex mutex_;

@@ -1,5 +1,7 @@
 #include "plan/identity.hpp"
 
+#include "base/hash.hpp"
+
 namespace hone::detail {
 
 std::string source_piece_name(std::string_view file)
@@ -34,6 +36,14 @@ Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::s
         if (is_source_piece(part))
             present.set(part, text);
     return present;
+}
+
+std::string digest_of_parts(const Named<std::string>& parts)
+{
+    std::string text;
+    for (const auto& [part, value] : parts)
+        text.append(part).append("=").append(value).append("\n");
+    return digest(text);
 }
 
 }  // namespace hone::detail

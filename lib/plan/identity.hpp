@@ -23,4 +23,7 @@ namespace hone::detail {
 /// stored.
 [[nodiscard]] Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::string> present);
 
+/// What ProblemInfo::family holds, from the parts of an identity.
+[[nodiscard]] std::string digest_of_parts(const Named<std::string>& parts);
+
 }  // namespace hone::detail

@@ -1,6 +1,5 @@
 sources = files(
   'compiler_input.cpp',
-  'evaluator.cpp',
   'folding.cpp',
   'identity.cpp',
   'likeness.cpp',
@@ -8,9 +7,7 @@ sources = files(
   'outcome.cpp',
   'pareto.cpp',
   'plan.cpp',
-  'problem.cpp',
   'recording.cpp',
   'routine.cpp',
-  'settings.cpp',
   'virtual_functions.cpp',
 )

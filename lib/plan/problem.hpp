@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hone/device.hpp"
+#include "plan/identity.hpp"
 #include "plan/outcome.hpp"
 #include "plan/plan.hpp"
 #include "plan/workload.hpp"
@@ -28,9 +29,6 @@ struct ProblemInfo {
     /// A digest of the identity without the seed. Problems that share it differ only in their random inputs.
     std::string family;
 };
-
-/// What ProblemInfo::family holds, from the parts of an identity.
-[[nodiscard]] std::string digest_of_parts(const Named<std::string>& parts);
 
 /// One kernel at one size on one device. Its functions may be called from several threads.
 class Problem {

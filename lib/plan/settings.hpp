@@ -32,9 +32,20 @@ struct MeasureSettings {
 };
 
 /// The values that each built-in observer gives, by the observer's name.
-[[nodiscard]] const Named<std::vector<std::string>>& observer_values();
+[[nodiscard]] inline const Named<std::vector<std::string>>& observer_values()
+{
+    static const Named<std::vector<std::string>> values{
+        {"resources", {"local_bytes", "private_bytes", "registers", "spill_bytes"}},
+        {"energy", {"energy_j", "power_w"}},
+    };
+    return values;
+}
 
 /// The values that every verified result gives: its worst absolute, relative, ULP and norm error.
-[[nodiscard]] const std::vector<std::string>& error_values();
+[[nodiscard]] inline const std::vector<std::string>& error_values()
+{
+    static const std::vector<std::string> values{"error_abs", "error_rel", "error_ulp", "error_norm"};
+    return values;
+}
 
 }  // namespace hone::detail

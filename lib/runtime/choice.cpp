@@ -1,20 +1,15 @@
 #include "hone/choice.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 namespace hone {
 
 std::string_view to_string(Match match)
 {
-    switch (match) {
-    case Match::forced: return "forced";
-    case Match::exact: return "exact";
-    case Match::nearest_size: return "nearest_size";
-    case Match::similar_device: return "similar_device";
-    case Match::outdated: return "outdated";
-    case Match::defaults: break;
-    }
-    return "defaults";
+    constexpr std::array names{"forced", "exact", "nearest_size", "similar_device", "outdated", "defaults"};
+    return names.at(static_cast<std::size_t>(match));
 }
 
 std::string to_string(const Choice& choice)

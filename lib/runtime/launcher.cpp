@@ -1,6 +1,5 @@
 #include "runtime/launcher.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>

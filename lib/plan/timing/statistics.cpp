@@ -34,20 +34,10 @@ std::size_t spare_at_each_end(std::size_t count)
 
 }  // namespace
 
-double quantile(std::span<const double> values, double fraction)
-{
-    if (values.empty())
-        return 0;
-    const auto sorted = sorted_copy(values);
-    const double place = std::clamp(fraction, 0.0, 1.0) * static_cast<double>(sorted.size() - 1);
-    const auto below = static_cast<std::size_t>(place);
-    return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
-                     place - std::floor(place));
-}
-
 double median(std::span<const double> values)
 {
-    return quantile(values, 0.5);
+    const auto sorted = sorted_copy(values);
+    return sorted.empty() ? 0 : std::lerp(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2], 0.5);
 }
 
 Interval median_interval(std::span<const double> values)

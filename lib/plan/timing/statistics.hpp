@@ -14,8 +14,7 @@ struct Interval {
     }
 };
 
-/// Interpolates between neighbours. These give 0 for no values.
-[[nodiscard]] double quantile(std::span<const double> values, double fraction);
+/// 0 for no values.
 [[nodiscard]] double median(std::span<const double> values);
 
 /// A 95% interval for the median, from order statistics, so it assumes no distribution. Fewer than six values

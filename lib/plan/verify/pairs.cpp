@@ -22,6 +22,12 @@ struct TidyPair {
     }
 };
 
+/// The type's least value above zero.
+double least_value(Scalar scalar)
+{
+    return scalar == Scalar::f16 ? 0x1p-24 : scalar == Scalar::f32 ? 0x1p-149 : 0x1p-1074;
+}
+
 std::string spell_pair(const Array& array, std::size_t pair)
 {
     return fmt::format("{} + {}", array.get(2 * pair), array.get(2 * pair + 1));
@@ -39,11 +45,6 @@ bool pair_holds_poison(const Output& output, std::size_t pair)
 int significand_bits(Scalar scalar)
 {
     return scalar == Scalar::f16 ? 11 : scalar == Scalar::f32 ? 24 : 53;
-}
-
-double least_value(Scalar scalar)
-{
-    return scalar == Scalar::f16 ? 0x1p-24 : scalar == Scalar::f32 ? 0x1p-149 : 0x1p-1074;
 }
 
 Array sums_of_pairs(const Array& pairs)

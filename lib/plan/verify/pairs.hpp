@@ -9,9 +9,6 @@ namespace hone::detail {
 /// The bits in a significand of this floating-point type: 24 for float.
 [[nodiscard]] int significand_bits(Scalar scalar);
 
-/// Its least value above zero.
-[[nodiscard]] double least_value(Scalar scalar);
-
 /// The sum of each pair, rounded to a double.
 [[nodiscard]] Array sums_of_pairs(const Array& pairs);
 
