@@ -18,9 +18,9 @@ struct DistributionForm {
 
 Distribution read_distribution(const std::string& text)
 {
-    using enum Distribution::Kind;
+    using enum Fill::Kind;
     const Named<DistributionForm> forms{{"uniform", {{uniform, -4, 4}, {"scale", "min", "max"}}},
-                                        {"gaussian", {{gaussian, 0, 1}, {"scale", "mean", "stddev"}}},
+                                        {"gaussian", {{normal, 0, 1}, {"scale", "mean", "stddev"}}},
                                         {"linear", {{linear, 0, 1}, {"scale", "start", "delta"}}},
                                         {"identity", {{identity}, {"scale"}}}};
     const std::vector<std::string> parts = split(text, ',');
@@ -47,7 +47,7 @@ Distribution read_distribution(const std::string& text)
     }
     if (distribution.kind == uniform && distribution.first > distribution.second)
         throw InputError("min is greater than max");
-    if (distribution.kind == gaussian && distribution.second < 0)
+    if (distribution.kind == normal && distribution.second < 0)
         throw InputError("stddev is negative");
     return distribution;
 }
@@ -56,20 +56,16 @@ Distribution read_distribution(const std::string& text)
 
 Array Distribution::make(DataType type, const Shape& shape, std::uint64_t seed) const
 {
-    const auto draw = [&](std::size_t index, Random& random) {
-        if (kind == Kind::uniform)
-            return random.uniform(first, second);
-        if (kind == Kind::gaussian)
-            return first + second * random.normal();
-        const std::size_t element = index / type.lanes % (shape[1] * shape[2]);
-        if (index % type.lanes != 0)
+    const Fill fill{.kind = kind, .operands = {{Expression(first), Expression(second)}}};
+    // A fill that is not random makes one real matrix, which the whole batch repeats.
+    const Layout layout = fill.is_random() ? Layout{{Scalar::f64, type.lanes}, shape}
+                                           : Layout{{Scalar::f64}, {shape[1], shape[2]}};
+    const Array made = fill.make(layout, Random(seed), {});
+    const auto values = made.as<double>();
+    return generate_array(type, shape, 0, [&](std::size_t index, Random&) {
+        if (!fill.is_random() && index % type.lanes != 0)
             return 0.0;
-        if (kind == Kind::linear)
-            return first + second * static_cast<double>(element);
-        return element / shape[2] == element % shape[2] ? 1.0 : 0.0;
-    };
-    return generate_array(type, shape, seed, [&](std::size_t index, Random& random) {
-        const double value = draw(index, random);
+        const double value = values[fill.is_random() ? index : index / type.lanes % values.size()];
         return scale ? std::ldexp(std::trunc(std::ldexp(value, *scale)), -*scale) : value;
     });
 }

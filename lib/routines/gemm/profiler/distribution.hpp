@@ -4,15 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "base/array.hpp"
+#include "campaign/fill.hpp"
 
 namespace hone::detail {
 
-/// What an operand is filled with.
+/// What an operand is filled with: one of a campaign's fills, in the words of CUTLASS's profiler.
 struct Distribution {
-    enum class Kind : std::uint8_t { uniform, gaussian, linear, identity };
-
-    Kind kind = Kind::uniform;
+    Fill::Kind kind = Fill::Kind::uniform;
     double first = -4;         ///< the least value, the mean, or the start
     double second = 4;         ///< the greatest value, the standard deviation, or the step
     std::optional<int> scale;  ///< values are truncated to multiples of 2^-scale
