@@ -81,115 +81,16 @@ std::string read_campaign_name(const CampaignSpec& campaign)
     return std::string(name);
 }
 
+}  // namespace
+
 /// A campaign as it reads for one set of variables and one device.
-struct Reading {
+struct CampaignFile::Reading {
     Context context;
     Variables variables;
     SpaceDefinition space;
     std::optional<RoutineUse> routine;  ///< in place of the kernel setup
     SetupDefinition setup;
     Scoring scoring;
-};
-
-}  // namespace
-
-struct CampaignFile::State {
-    CampaignSpec spec;
-    std::shared_ptr<const Overrides> overrides;
-    std::string name;
-    VariableTable variables;
-    SearchSettings search;
-    MeasureSettings measure;
-    Location search_location;
-    bool needs_device = false;
-    std::vector<std::string> size_variables;
-
-    /// Stops after the constraints.
-    [[nodiscard]] Reading read_up_to_space(const Variables& given, const Device* device) const
-    {
-        Reading reading;
-        Context& context = reading.context;
-        context.folder = spec.folder;
-        context.notices = spec.notices;
-        context.has_device = device != nullptr;
-        context.device = device != nullptr ? *device : Device{};
-        context.scope.set_device(context.device);
-        reading.variables = variables.define(given, context);
-        if (spec.routine)
-            reading.routine = read_routine(*spec.routine, overrides->routines, reading.variables, context);
-        reading.space = read_space(spec, context);
-        return reading;
-    }
-
-    [[nodiscard]] Reading read(const Variables& given, const Device* device) const
-    {
-        Reading reading = read_up_to_space(given, device);
-        if (!reading.routine)
-            reading.setup = read_setup(spec, reading.context, *overrides);
-
-        std::vector<std::string> observed = overrides->observed_names;
-        for (const std::string& observer : measure.observers)
-            std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
-        if (reading.routine || reading.setup.verification.has_reference() || overrides->reference ||
-            !overrides->expected.empty() || overrides->is_launch_only)
-            std::ranges::copy(error_values(), std::back_inserter(observed));
-        reading.scoring = read_scoring(spec, reading.context, observed);
-        return reading;
-    }
-
-    /// With no device, at the first size where every parameter has a value.
-    [[nodiscard]] Reading read_any_size() const
-    {
-        const std::vector<Variables> sizes = variables.combinations();
-        for (std::size_t i = 0;; ++i) {
-            try {
-                return variables.naming_size(sizes[i], [&] { return read(sizes[i], nullptr); });
-            } catch (const NothingFits&) {
-                if (i + 1 == sizes.size())
-                    throw;
-            }
-        }
-    }
-
-    [[nodiscard]] ProblemInfo info_of(const Reading& reading, const Device& device,
-                                      Named<std::string> parts) const
-    {
-        ProblemInfo info{.name = name,
-                         .variables = reading.variables,
-                         .device = device,
-                         .identity = std::move(parts),
-                         .objectives = reading.scoring.objectives};
-        for (const auto& [metric, expression] : reading.scoring.metrics)
-            info.metric_names.push_back(metric);
-        return info;
-    }
-
-    [[nodiscard]] std::string measurement() const
-    {
-        std::vector<std::string> observers = measure.observers;
-        std::ranges::copy(overrides->observed_names, std::back_inserter(observers));
-        std::ranges::sort(observers);
-        return fmt::format("{} {}", measure.cold_cache, join(observers, ","));
-    }
-
-    [[nodiscard]] Named<std::string> identity(Named<std::string> texts, const Variables& values) const
-    {
-        std::set<std::string> swept;
-        for (const auto& [variable, value] : values)
-            if (variables.is_swept(variable))
-                swept.insert(fmt::format("sweep {} {}\n", variable, literal_of(value)));
-        texts.set("arguments", texts.at("arguments") + join(std::vector(swept.begin(), swept.end()), ""));
-        texts.set("measurement", measurement());
-
-        Named<std::string> digests;
-        for (const auto& [part, text] : texts)
-            digests.set(part, digest(text));
-        return digests;
-    }
-
-    /// Without a seed, the problem has no data.
-    [[nodiscard]] std::shared_ptr<const LaunchProblem> bind(const Variables& given, const Device& device,
-                                                            std::optional<std::uint64_t> seed) const;
 };
 
 CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem::path& path,
@@ -199,85 +100,123 @@ CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem:
 }
 
 CampaignFile::CampaignFile(CampaignSpec campaign, Overrides overrides)
+    : spec_(std::make_shared<const CampaignSpec>(std::move(campaign))),
+      overrides_(std::make_shared<const Overrides>(std::move(overrides))),
+      variables_(std::make_shared<const VariableTable>(*spec_, overrides_->variables)),
+      name_(read_campaign_name(*spec_)), search_(read_search(spec_->search)),
+      measure_(read_measure(spec_->measure))
 {
-    VariableTable variables(campaign, overrides.variables);
-    const spec::Search& given = campaign.search;
-    State state{.overrides = std::make_shared<const Overrides>(std::move(overrides)),
-                .name = read_campaign_name(campaign),
-                .variables = std::move(variables),
-                .search = read_search(given),
-                .measure = read_measure(campaign.measure),
-                .search_location = given.strategy ? given.strategy->location() : given.location};
-    if (state.search_location.file.empty())
-        state.search_location.file = campaign.file;
-    state.spec = std::move(campaign);
-
-    const Reading reading = state.read_any_size();
-    state.variables.check_swept_names(reading.context.reads_since(0));
-    state.needs_device = reading.context.read_device_since(0);
-    state.size_variables = reading.setup.arguments.size_variables;
-    if (reading.routine) {
-        reading.routine->check_variables(state.spec, reading.context);
-        state.needs_device = true;
-        state.size_variables = reading.routine->kind->size_variables;
-    }
-    state_ = std::make_shared<const State>(std::move(state));
-}
-
-const CampaignSpec& CampaignFile::spec() const
-{
-    return state_->spec;
-}
-
-const std::string& CampaignFile::name() const
-{
-    return state_->name;
+    const Reading reading = read_any_size();
+    variables_->check_swept_names(reading.context.reads_since(0));
+    if (reading.routine)
+        reading.routine->check_variables(*spec_, reading.context);
+    needs_device_ = reading.routine || reading.context.read_device_since(0);
+    size_variables_ =
+        reading.routine ? reading.routine->kind->size_variables : reading.setup.arguments.size_variables;
 }
 
 std::vector<Variables> CampaignFile::combinations() const
 {
-    return state_->variables.combinations();
+    return variables_->combinations();
 }
 
 bool CampaignFile::is_sweep() const
 {
-    return state_->variables.has_sweep();
+    return variables_->has_sweep();
 }
 
-const SearchSettings& CampaignFile::search() const
+Location CampaignFile::search_location() const
 {
-    return state_->search;
+    Location where = spec_->search.strategy ? spec_->search.strategy->location() : spec_->search.location;
+    if (where.file.empty())
+        where.file = spec_->file;
+    return where;
 }
 
-const Location& CampaignFile::search_location() const
+CampaignFile::Reading CampaignFile::read_up_to_space(const Variables& given, const Device* device) const
 {
-    return state_->search_location;
+    Reading reading;
+    Context& context = reading.context;
+    context.folder = spec_->folder;
+    context.notices = spec_->notices;
+    context.has_device = device != nullptr;
+    context.device = device != nullptr ? *device : Device{};
+    context.scope.set_device(context.device);
+    reading.variables = variables_->define(given, context);
+    if (spec_->routine)
+        reading.routine = read_routine(*spec_->routine, overrides_->routines, reading.variables, context);
+    reading.space = read_space(*spec_, context);
+    return reading;
 }
 
-const MeasureSettings& CampaignFile::measure() const
+CampaignFile::Reading CampaignFile::read(const Variables& given, const Device* device) const
 {
-    return state_->measure;
+    Reading reading = read_up_to_space(given, device);
+    if (!reading.routine)
+        reading.setup = read_setup(*spec_, reading.context, *overrides_);
+
+    std::vector<std::string> observed = overrides_->observed_names;
+    for (const std::string& observer : measure_.observers)
+        std::ranges::copy(observer_values().at(observer), std::back_inserter(observed));
+    if (reading.routine || reading.setup.verification.has_reference() || overrides_->reference ||
+        !overrides_->expected.empty() || overrides_->is_launch_only)
+        std::ranges::copy(error_values(), std::back_inserter(observed));
+    reading.scoring = read_scoring(*spec_, reading.context, observed);
+    return reading;
 }
 
-bool CampaignFile::needs_device() const
+CampaignFile::Reading CampaignFile::read_any_size() const
 {
-    return state_->needs_device;
+    const std::vector<Variables>& sizes = variables_->combinations();
+    for (std::size_t i = 0;; ++i) {
+        try {
+            return variables_->naming_size(sizes[i], [&] { return read(sizes[i], nullptr); });
+        } catch (const NothingFits&) {
+            if (i + 1 == sizes.size())
+                throw;
+        }
+    }
 }
 
-bool CampaignFile::has_kernels() const
+ProblemInfo CampaignFile::info_of(const Reading& reading, Named<std::string> parts) const
 {
-    return !spec().kernels.empty() || spec().routine;
+    ProblemInfo info{.name = name_,
+                     .variables = reading.variables,
+                     .device = reading.context.device,
+                     .identity = std::move(parts),
+                     .objectives = reading.scoring.objectives};
+    for (const auto& [metric, expression] : reading.scoring.metrics)
+        info.metric_names.push_back(metric);
+    return info;
 }
 
-std::vector<std::string> CampaignFile::size_variables() const
+std::string CampaignFile::measurement() const
 {
-    return state_->size_variables;
+    std::vector<std::string> observers = measure_.observers;
+    std::ranges::copy(overrides_->observed_names, std::back_inserter(observers));
+    std::ranges::sort(observers);
+    return fmt::format("{} {}", measure_.cold_cache, join(observers, ","));
+}
+
+Named<std::string> CampaignFile::identity(Named<std::string> texts, const Variables& values) const
+{
+    std::set<std::string> swept;
+    for (const auto& [variable, value] : values)
+        if (variables_->is_swept(variable))
+            swept.insert(fmt::format("sweep {} {}\n", variable, literal_of(value)));
+    texts.set("arguments", texts.at("arguments") + join(std::vector(swept.begin(), swept.end()), ""));
+    texts.set("measurement", measurement());
+
+    Named<std::string> digests;
+    for (const auto& [part, text] : texts)
+        digests.set(part, digest(text));
+    return digests;
 }
 
 Space CampaignFile::space(const Variables& variables, const Device& device) const
 {
-    return state_->variables.naming_size(variables, [&] {
-        const Reading reading = state_->read_up_to_space(variables, &device);
+    return variables_->naming_size(variables, [&] {
+        const Reading reading = read_up_to_space(variables, &device);
         return reading.routine ? reading.routine->space(reading.space) : reading.space.build();
     });
 }
@@ -297,35 +236,33 @@ std::optional<std::string> CampaignFile::why_nothing_fits(const Variables& varia
 std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, const Device& device,
                                                   std::uint64_t seed) const
 {
-    if (state_->overrides->is_launch_only)
-        fail_at({.file = spec().file}, "a campaign that is loaded with launch_only cannot be tuned");
-    return state_->variables.naming_size(variables, [&]() -> std::shared_ptr<const Problem> {
-        if (!spec().routine)
-            return state_->bind(variables, device, seed);
-        const Reading reading = state_->read(variables, &device);
-        return bind_routine(
-            reading.routine.value(), reading.space, reading.scoring,
-            state_->info_of(reading, device, {{"measurement", digest(state_->measurement())}}),
-            *state_->overrides, seed);
+    if (overrides_->is_launch_only)
+        fail_at({.file = spec_->file}, "a campaign that is loaded with launch_only cannot be tuned");
+    return variables_->naming_size(variables, [&]() -> std::shared_ptr<const Problem> {
+        if (!spec_->routine)
+            return bind_kernels(variables, device, seed);
+        const Reading reading = read(variables, &device);
+        return bind_routine(reading.routine.value(), reading.space, reading.scoring,
+                            info_of(reading, {{"measurement", digest(measurement())}}), *overrides_, seed);
     });
 }
 
 std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variables& changes,
                                                                    const Device& device) const
 {
-    const std::vector<Variables> all = combinations();
-    const Location whole{.file = spec().file};
+    const std::vector<Variables>& all = variables_->combinations();
+    const Location whole{.file = spec_->file};
     std::vector<std::string> names;
     for (const auto& [name, first] : all[0]) {
         names.push_back(name);
         const auto differs = [&](const Variables& other) {
             return other.at(names.back()) != all[0].at(names.back());
         };
-        if (state_->variables.is_swept(name) && !changes.contains(name) && std::ranges::any_of(all, differs))
+        if (variables_->is_swept(name) && !changes.contains(name) && std::ranges::any_of(all, differs))
             fail_at(whole, fmt::format("'{}' is swept, so a launch needs a value for it", name));
     }
     auto problem =
-        state_->variables.naming_size(changes, [&] { return state_->bind(changes, device, std::nullopt); });
+        variables_->naming_size(changes, [&] { return bind_kernels(changes, device, std::nullopt); });
     for (const auto& [name, value] : changes) {
         const Value* bound = problem->info().variables.find(name);
         if (bound == nullptr)
@@ -339,21 +276,21 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
     return problem;
 }
 
-std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& given, const Device& device,
-                                                               std::optional<std::uint64_t> seed) const
+std::shared_ptr<const LaunchProblem> CampaignFile::bind_kernels(const Variables& given, const Device& device,
+                                                                std::optional<std::uint64_t> seed) const
 {
-    if (spec.routine)
-        spec.routine->fail(
-            fmt::format("a routine is not launched from its campaign; call hone::{}", spec.routine->text));
-    if (spec.kernels.empty())
-        fail_at({.file = spec.file}, "the campaign has no 'kernels', so nothing can run");
+    if (spec_->routine)
+        spec_->routine->fail(
+            fmt::format("a routine is not launched from its campaign; call hone::{}", spec_->routine->text));
+    if (spec_->kernels.empty())
+        fail_at({.file = spec_->file}, "the campaign has no 'kernels', so nothing can run");
     Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
     ValueIndices start = definition.complete(space, ValueIndices(definition.parameters.size()),
                                              definition.defaults, "these defaults");
 
-    KernelSetup::Setting setting{.overrides = overrides,
+    KernelSetup::Setting setting{.overrides = overrides_,
                                  .parameters = definition.parameters,
                                  .max_buffer_bytes = device.max_alloc_size,
                                  .seed = seed.value_or(0),
@@ -368,7 +305,7 @@ std::shared_ptr<const LaunchProblem> CampaignFile::State::bind(const Variables& 
     reading.scoring.check(space.values(start));
 
     ProblemInfo info =
-        info_of(reading, device, identity(setup.identity(KernelSetup::Identity::present), reading.variables));
+        info_of(reading, identity(setup.identity(KernelSetup::Identity::present), reading.variables));
     if (seed)
         info.family =
             digest_of_parts(identity(setup.identity(KernelSetup::Identity::family), reading.variables));

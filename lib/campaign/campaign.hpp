@@ -14,6 +14,8 @@
 
 namespace hone::detail {
 
+class VariableTable;
+
 /// What the command line or a program puts in place of parts of a campaign.
 struct Overrides {
     Variables variables;    ///< setting a swept variable fixes it
@@ -55,24 +57,24 @@ public:
     [[nodiscard]] static CampaignFile parse(const std::string& text, const std::filesystem::path& path,
                                             Overrides overrides = {});
 
-    [[nodiscard]] const CampaignSpec& spec() const;
-    [[nodiscard]] const std::string& name() const;
+    [[nodiscard]] const CampaignSpec& spec() const { return *spec_; }
+    [[nodiscard]] const std::string& name() const { return name_; }
 
     /// The variables of each problem: one set, or one for each combination of a sweep.
     [[nodiscard]] std::vector<Variables> combinations() const;
 
     [[nodiscard]] bool is_sweep() const;
 
-    [[nodiscard]] const SearchSettings& search() const;
+    [[nodiscard]] const SearchSettings& search() const { return search_; }
     /// Where `search.strategy` stands, for errors about it and its options.
-    [[nodiscard]] const Location& search_location() const;
-    [[nodiscard]] const MeasureSettings& measure() const;
+    [[nodiscard]] Location search_location() const;
+    [[nodiscard]] const MeasureSettings& measure() const { return measure_; }
 
     /// Whether any expression reads `device.`; if none does, `space` and `bind` accept a blank Device.
-    [[nodiscard]] bool needs_device() const;
+    [[nodiscard]] bool needs_device() const { return needs_device_; }
 
     /// False for a campaign that only describes a space, which can be counted but not bound.
-    [[nodiscard]] bool has_kernels() const;
+    [[nodiscard]] bool has_kernels() const { return !spec_->kernels.empty() || spec_->routine; }
 
     /// This and the functions that bind throw NothingFits, naming the variables, if no configuration is
     /// valid.
@@ -92,11 +94,31 @@ public:
                                                                        const Device& device) const;
 
     /// The variables that the shapes of buffers and images depend on.
-    [[nodiscard]] std::vector<std::string> size_variables() const;
+    [[nodiscard]] std::vector<std::string> size_variables() const { return size_variables_; }
 
 private:
-    struct State;
-    std::shared_ptr<const State> state_;
+    struct Reading;
+
+    /// Stops after the constraints.
+    [[nodiscard]] Reading read_up_to_space(const Variables& given, const Device* device) const;
+    [[nodiscard]] Reading read(const Variables& given, const Device* device) const;
+    /// With no device, at the first size where every parameter has a value.
+    [[nodiscard]] Reading read_any_size() const;
+    [[nodiscard]] ProblemInfo info_of(const Reading& reading, Named<std::string> parts) const;
+    [[nodiscard]] std::string measurement() const;
+    [[nodiscard]] Named<std::string> identity(Named<std::string> texts, const Variables& values) const;
+    /// Without a seed, the problem has no data.
+    [[nodiscard]] std::shared_ptr<const LaunchProblem>
+    bind_kernels(const Variables& given, const Device& device, std::optional<std::uint64_t> seed) const;
+
+    std::shared_ptr<const CampaignSpec> spec_;
+    std::shared_ptr<const Overrides> overrides_;
+    std::shared_ptr<const VariableTable> variables_;
+    std::string name_;
+    SearchSettings search_;
+    MeasureSettings measure_;
+    bool needs_device_ = false;
+    std::vector<std::string> size_variables_;
 };
 
 /// Reads the value of `--set NAME=VALUE` or `--config`: a number, true or false, a list, an expression of
