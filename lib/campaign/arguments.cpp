@@ -1,7 +1,6 @@
 #include "campaign/arguments.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -155,15 +154,6 @@ std::string ArgumentDefinition::canonical() const
                        fill && !is_input() ? fill->canonical() : "");
 }
 
-std::vector<std::string> ArgumentTable::names() const
-{
-    std::vector<std::string> found;
-    found.reserve(all.size());
-    for (const ArgumentDefinition& argument : all)
-        found.push_back(argument.name());
-    return found;
-}
-
 std::size_t ArgumentTable::index_of(const Text& name) const
 {
     const auto found = std::ranges::find(all, name.text, &ArgumentDefinition::name);
@@ -176,12 +166,9 @@ std::size_t ArgumentTable::index_of(const Text& name) const
 
 std::vector<std::size_t> ArgumentTable::read_args(const spec::Function& function) const
 {
-    std::vector<std::size_t> indices(function.args ? 0 : all.size());
-    std::iota(indices.begin(), indices.end(), 0);
     if (function.args)
-        for (const Term& name : function.args->list())
-            indices.push_back(index_of(name));
-    return indices;
+        return vector_of(function.args->list(), [&](const Term& name) { return index_of(name); });
+    return vector_of(std::views::iota(std::size_t{0}, all.size()));
 }
 
 ArgumentTable read_arguments(const CampaignSpec& campaign, Context& context, const Named<Array>& replaced)

@@ -48,7 +48,7 @@ struct ArgumentTable {
     /// The variables that the shapes of buffers and images read.
     std::vector<std::string> size_variables;
 
-    [[nodiscard]] std::vector<std::string> names() const;
+    [[nodiscard]] std::vector<std::string> names() const { return vector_of(all, &ArgumentDefinition::name); }
     /// Fails, suggesting the nearest, if `name` is no argument's.
     [[nodiscard]] std::size_t index_of(const Text& name) const;
     /// Without `args`, every argument is passed, in order.

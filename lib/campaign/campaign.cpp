@@ -180,14 +180,12 @@ CampaignFile::Reading CampaignFile::read_any_size() const
 
 ProblemInfo CampaignFile::info_of(const Reading& reading, Named<std::string> parts) const
 {
-    ProblemInfo info{.name = name_,
-                     .variables = reading.variables,
-                     .device = reading.context.device,
-                     .identity = std::move(parts),
-                     .objectives = reading.scoring.objectives};
-    for (const auto& [metric, expression] : reading.scoring.metrics)
-        info.metric_names.push_back(metric);
-    return info;
+    return {.name = name_,
+            .variables = reading.variables,
+            .device = reading.context.device,
+            .identity = std::move(parts),
+            .metric_names = vector_of(std::views::keys(reading.scoring.metrics)),
+            .objectives = reading.scoring.objectives};
 }
 
 std::string CampaignFile::measurement() const
@@ -252,12 +250,9 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
 {
     const std::vector<Variables>& all = variables_->combinations();
     const Location whole{.file = spec_->file};
-    std::vector<std::string> names;
-    for (const auto& [name, first] : all[0]) {
-        names.push_back(name);
-        const auto differs = [&](const Variables& other) {
-            return other.at(names.back()) != all[0].at(names.back());
-        };
+    const std::vector<std::string> names = vector_of(std::views::keys(all[0]));
+    for (const std::string& name : names) {
+        const auto differs = [&](const Variables& other) { return other.at(name) != all[0].at(name); };
         if (variables_->is_swept(name) && !changes.contains(name) && std::ranges::any_of(all, differs))
             fail_at(whole, fmt::format("'{}' is swept, so a launch needs a value for it", name));
     }

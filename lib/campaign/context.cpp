@@ -13,13 +13,7 @@ namespace {
 /// A list as the language would spell it.
 std::string list_as_formula(const Term& node)
 {
-    if (!node.is_list)
-        return node.text;
-    std::vector<std::string> items;
-    items.reserve(node.items.size());
-    for (const Term& item : node.items)
-        items.push_back(list_as_formula(item));
-    return "[" + join(items, ", ") + "]";
+    return node.is_list ? "[" + join(vector_of(node.items, list_as_formula), ", ") + "]" : node.text;
 }
 
 }  // namespace
@@ -63,11 +57,7 @@ Shape ExpressionList::sizes(const Configuration& values, std::string_view what, 
 
 std::string ExpressionList::canonical() const
 {
-    std::vector<std::string> parts;
-    parts.reserve(items.size());
-    for (const Expression& item : items)
-        parts.push_back(item.canonical());
-    return "[" + join(parts, ";") + "]";
+    return "[" + join(vector_of(items, &Expression::canonical), ";") + "]";
 }
 
 void Context::check_new_name(const Text& key, std::string_view what) const

@@ -95,9 +95,7 @@ void check_kernel_name(const Text& node, const KernelDefinition& kernel, const C
     if (kernel.source->mentions.has(kernel.name) || contains(kernel.options.canonical(), kernel.name) ||
         std::ranges::any_of(kernel.defines, could_give_it) || std::ranges::any_of(context.parameters, has_it))
         return;
-    std::vector<std::string> names;
-    for (const KernelSignature& signature : find_kernels(*kernel.source->text))
-        names.push_back(signature.name);
+    const auto names = vector_of(find_kernels(*kernel.source->text), &KernelSignature::name);
     node.fail(fmt::format("the source has no kernel '{}'{}", kernel.name,
                           names.empty() ? "" : "; it has " + join(names, ", ")));
 }
@@ -224,11 +222,9 @@ std::vector<KernelDefinition> read_kernels(const std::vector<spec::Kernel>& list
                                            const ArgumentTable& arguments, Context& context,
                                            SourceCache& sources, bool is_reference)
 {
-    std::vector<KernelDefinition> kernels;
-    kernels.reserve(list.size());
-    for (const spec::Kernel& given : list)
-        kernels.push_back(read_kernel(given, arguments, context, sources, is_reference));
-    return kernels;
+    return vector_of(list, [&](const spec::Kernel& given) {
+        return read_kernel(given, arguments, context, sources, is_reference);
+    });
 }
 
 Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,

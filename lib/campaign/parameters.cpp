@@ -71,10 +71,8 @@ Constraint constraint_of(const Rule& rule, const std::vector<Parameter>& paramet
 
 std::vector<Constraint> SpaceDefinition::compile(const std::vector<Parameter>& all) const
 {
-    std::vector<Constraint> compiled;
-    compiled.reserve(rules.size());
-    for (const auto& [rule, location] : rules)
-        compiled.push_back(constraint_of(rule, all, location));
+    auto compiled =
+        vector_of(rules, [&](const auto& rule) { return constraint_of(rule.value, all, rule.location); });
     for (const Expression& expression : constraints)
         std::ranges::move(constraints_of(expression, all), std::back_inserter(compiled));
     return compiled;

@@ -73,14 +73,10 @@ Named<Fill> read_expected_values(const std::vector<spec::Expected>& given, const
 
 std::vector<Pin> read_reference_configuration(const spec::Entries& values, Context& context)
 {
-    std::vector<Pin> pins;
-    std::vector<std::string> names;
-    names.reserve(context.parameters.size());
-    for (const Parameter& parameter : context.parameters)
-        names.push_back(parameter.name);
-    for (const auto& [key, value] : values)
-        pins.push_back(read_pin(value, key.choice("parameter", names), context));
-    return pins;
+    const std::vector<std::string> names = vector_of(context.parameters, &Parameter::name);
+    return vector_of(values, [&](const spec::Entry& entry) {
+        return read_pin(entry.value, entry.name.choice("parameter", names), context);
+    });
 }
 
 /// The one function that the code defines, apart from `main` and static helpers.

@@ -11,27 +11,12 @@
 namespace hone::detail {
 namespace {
 
-template <class T>
-std::vector<std::string> names_in(const Named<T>& named)
-{
-    std::vector<std::string> names;
-    for (const auto& entry : named)
-        names.push_back(entry.first);
-    return names;
-}
-
-std::size_t place_of(const std::vector<Parameter>& parameters, const std::string& name)
-{
-    return std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
-}
-
 std::vector<Parameter> narrowed_parameters(const RoutineUse& use, const SpaceDefinition& narrowing)
 {
     std::vector<Parameter> parameters = use.routine->parameters();
-    std::vector<std::string> names;
-    std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
+    const std::vector<std::string> names = vector_of(parameters, &Parameter::name);
     for (const auto& [name, values] : narrowing.parameters) {
-        const std::size_t place = place_of(parameters, name);
+        const std::size_t place = std::ranges::find(names, name) - names.begin();
         if (place == parameters.size())
             fail_at(use.location,
                     fmt::format("the routine has no parameter '{}'; it has {}", name, join(names, ", ")));
@@ -97,7 +82,7 @@ Named<Array> fitted_arrays(const Named<Array>& arrays, const Plan& plan, Role ro
         if (!known.contains(entry.first))
             fail_at(where, fmt::format("there is no {0} array '{1}'; the {0}s are {2}",
                                        role == Role::input ? "input" : "output", entry.first,
-                                       join(names_in(known), ", ")));
+                                       join(vector_of(std::views::keys(known)), ", ")));
         const Argument& argument = *known.at(entry.first);
         fitted.set(argument.name, located(where, "the array given for " + argument.name, [&] {
                        Array array = shaped_for(entry.second, argument, *use.kind);
@@ -234,7 +219,7 @@ Space RoutineUse::space(SpaceDefinition narrowing) const
 void RoutineUse::check_variables(const CampaignSpec& campaign, const Context& context) const
 {
     const std::set<std::string> read = context.reads_since(0);
-    const std::vector<std::string> names = names_in(kind->defaults);
+    const std::vector<std::string> names = vector_of(std::views::keys(kind->defaults));
     for (const spec::Entries* section : {&campaign.variables, &campaign.sweep.value}) {
         for (const auto& [key, node] : *section)
             if (!kind->defaults.contains(key.text) && !read.contains(key.text))
@@ -246,7 +231,7 @@ void RoutineUse::check_variables(const CampaignSpec& campaign, const Context& co
 RoutineUse read_routine(const Text& routine, const Named<RoutineKind>& kinds, Variables& variables,
                         Context& context)
 {
-    const std::vector<std::string> names = names_in(kinds);
+    const std::vector<std::string> names = vector_of(std::views::keys(kinds));
     const RoutineKind& kind = kinds.at(names[routine.choice("the routine", names)]);
     for (const auto& [name, value] : kind.defaults) {
         if (!variables.contains(name)) {

@@ -89,9 +89,7 @@ MeasureSettings read_measure(const spec::Measure& given)
         read_real(given.cooldown_seconds, "cooldown_seconds", "a number of seconds from 0 to 1e9",
                   [](double seconds) { return seconds >= 0 && seconds <= max_seconds; })
             .value_or(0);
-    std::vector<std::string> known;
-    for (const auto& [name, values] : observer_values())
-        known.push_back(name);
+    const std::vector<std::string> known = vector_of(std::views::keys(observer_values()));
     for (const Term& item : given.observers) {
         const std::string& name = known[item.choice("observer", known)];
         if (std::ranges::count(measure.observers, name) > 0)

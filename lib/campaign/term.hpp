@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +10,17 @@
 #include "base/location.hpp"
 
 namespace hone::detail {
+
+/// What `convert` makes of each item, in order.
+template <class Range, class Convert = std::identity>
+auto vector_of(const Range& items, Convert convert = {})
+{
+    std::vector<std::remove_cvref_t<decltype(std::invoke(convert, *items.begin()))>> results;
+    results.reserve(items.size());
+    for (const auto& item : items)
+        results.push_back(std::invoke(convert, item));
+    return results;
+}
 
 /// What a user wrote, which the parts of a campaign point into.
 struct WrittenText {

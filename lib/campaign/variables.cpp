@@ -16,11 +16,7 @@ constexpr std::size_t max_sweep_sizes = 10000;
 
 std::vector<std::string> keys_of(const spec::Entries& entries)
 {
-    std::vector<std::string> keys;
-    keys.reserve(entries.size());
-    for (const auto& [key, value] : entries)
-        keys.push_back(key.text);
-    return keys;
+    return vector_of(entries, [](const spec::Entry& entry) { return entry.name.text; });
 }
 
 Value read_variable(const Term& node, Context& context)

@@ -367,9 +367,7 @@ std::string starter_campaign(const StarterRequest& request)
     const Source source = expand_source({.parts = {file}, .has_system_headers = true}, {});
     Outline outline = outline_of(*source.text);
 
-    Lines names;
-    for (const KernelSignature& kernel : outline.kernels)
-        names.push_back(kernel.name);
+    Lines names = vector_of(outline.kernels, &KernelSignature::name);
     const auto chosen = request.kernel.empty() ? names.begin() : std::ranges::find(names, request.kernel);
     if (chosen == names.end())
         fail_at({.file = request.source.string()},

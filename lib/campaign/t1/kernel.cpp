@@ -84,9 +84,7 @@ private:
     {
         if (!problem_size_)
             return;
-        std::vector<std::string> sides;
-        for (const JsonField& side : problem_sides())
-            sides.push_back(t1_expression(side));
+        const std::vector<std::string> sides = vector_of(problem_sides(), t1_expression);
         if (sides.empty() || sides.size() > 3)
             problem_size_->fail("expected 1, 2 or 3 sizes");
         const std::string text =

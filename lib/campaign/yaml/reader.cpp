@@ -21,9 +21,9 @@ std::optional<Term> words_under(const Yaml& map, std::string_view key, std::stri
     const Yaml* node = map.find(key);
     if (node == nullptr)
         return std::nullopt;
-    for (const Yaml& item : node->list(key))
+    for (const Yaml& item : node->items)
         (void)item.word(what);
-    return node->terms(what);
+    return node->terms(key);
 }
 
 std::optional<Term> terms_under(const Yaml& map, std::string_view key, std::string_view what)
@@ -188,12 +188,11 @@ spec::Kernel kernel_from(const Yaml& node)
 
 std::vector<spec::Kernel> kernels_from(const Yaml& list)
 {
-    std::vector<spec::Kernel> kernels;
-    std::ranges::transform(list.is_map() ? std::vector{list} : list.list("kernels"),
-                           std::back_inserter(kernels), kernel_from);
-    if (kernels.empty())
+    if (list.is_map() || list.is_scalar())
+        return {kernel_from(list)};
+    if (list.items.empty())
         list.fail("kernels is empty");
-    return kernels;
+    return vector_of(list.items, kernel_from);
 }
 
 spec::Host host_from(const Yaml& node)

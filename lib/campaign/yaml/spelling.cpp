@@ -110,10 +110,7 @@ Yaml named_fields(const Yaml& fields)
 /// Gives each field its part of the struct's `value`, by name or in order.
 void share_out_values(const Yaml& values, Yaml& fields)
 {
-    std::vector<std::string> names;
-    names.reserve(fields.entries.size());
-    for (const YamlEntry& field : fields.entries)
-        names.push_back(field.key.text);
+    const auto names = vector_of(fields.entries, [](const YamlEntry& field) { return field.key.text; });
     if (!values.is_list())
         values.allow_keys("a struct's value", names);
     else if (values.items.size() != names.size())

@@ -37,10 +37,7 @@ Term Yaml::term(std::string_view what) const
 {
     if (!is_list())
         return word(what);
-    Term result(*this, {});
-    for (const Yaml& item : items)
-        result.items.push_back(item.term(what));
-    return result;
+    return {*this, vector_of(items, [&](const Yaml& item) { return item.term(what); })};
 }
 
 Term Yaml::terms(std::string_view what) const
@@ -61,13 +58,6 @@ const std::vector<YamlEntry>& Yaml::map(std::string_view what) const
     if (is_scalar() || is_list())
         fail_for_kind(*this, what, "keys with values");
     return entries;
-}
-
-std::vector<Yaml> Yaml::list(std::string_view what) const
-{
-    if (is_map())
-        fail_for_kind(*this, what, "a list");
-    return is_scalar() ? std::vector{*this} : items;
 }
 
 void Yaml::allow_keys(std::string_view what, const std::vector<std::string>& keys) const

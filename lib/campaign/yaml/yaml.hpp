@@ -31,8 +31,6 @@ struct Yaml : Text {
     [[nodiscard]] Term terms(std::string_view what) const;
     [[nodiscard]] bool flag(std::string_view what) const;
     [[nodiscard]] const std::vector<YamlEntry>& map(std::string_view what) const;
-    /// A scalar is a list of one.
-    [[nodiscard]] std::vector<Yaml> list(std::string_view what) const;
 
     /// Fails unless this is a map with no other keys.
     void allow_keys(std::string_view what, const std::vector<std::string>& keys) const;
