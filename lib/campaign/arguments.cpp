@@ -114,8 +114,8 @@ Argument ArgumentDefinition::resolve(const Configuration& values, std::optional<
     if (has_type())
         argument.type = as ? *as : type.evaluate(values);
     if (base.kind == ArgumentKind::value)
-        argument.value =
-            base.is_struct ? value.encode(values) : encode_elements(argument.type, 1, value.numbers, values);
+        argument.value = base.is_struct ? value.encode(values).bytes
+                                        : encode_elements(argument.type, 1, value.numbers, values);
     if (!shape.items.empty())
         argument.shape = shape.sizes(values, "a shape");
     if (base.role == Role::scratch && fill)

@@ -55,43 +55,6 @@ ExpressionList read_value_numbers(Term node, const TypeExpression& type, Context
     return context.expressions(node, "a value");
 }
 
-struct Encoded {
-    Bytes bytes;
-    std::size_t alignment = 1;
-    std::vector<ByValue::Place> places;
-};
-
-Encoded encode_aligned(const ByValue& value, const Configuration& values)
-{
-    if (!value.is_struct()) {
-        const DataType type = value.type.evaluate(values);
-        const std::uint64_t count =
-            value.shape.items.empty() ? 1 : element_count(value.shape.sizes(values, "a field's shape"));
-        if (count * type.size_bytes() > max_by_value_bytes)
-            fail_at(value.shape.location, "this is too large to pass by value; use a buffer");
-        Encoded leaf{encode_elements(type, count, value.numbers, values), type.size_bytes()};
-        for (std::size_t offset = 0; offset < leaf.bytes.size(); offset += size_bytes(type.scalar))
-            if (offset % type.size_bytes() < type.lanes * size_bytes(type.scalar))
-                leaf.places.push_back({&value, offset, type.scalar});
-        return leaf;
-    }
-    Encoded whole;
-    const auto pad = [&](std::size_t alignment) {
-        whole.bytes.resize((whole.bytes.size() + alignment - 1) / alignment * alignment);
-    };
-    for (const ByValue& field : value.fields) {
-        const Encoded part = encode_aligned(field, values);
-        const std::size_t alignment = value.is_packed ? 1 : part.alignment;
-        pad(alignment);
-        for (const ByValue::Place& place : part.places)
-            whole.places.push_back({place.field, whole.bytes.size() + place.offset, place.scalar});
-        whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
-        whole.alignment = std::max(whole.alignment, alignment);
-    }
-    pad(whole.alignment);
-    return whole;
-}
-
 }  // namespace
 
 DataType TypeExpression::evaluate(const Configuration& values) const
@@ -143,6 +106,13 @@ TypeExpression read_type(const Text& node, Context& context)
     return {context.expression(node, "a type")};
 }
 
+std::string campaign_type_name(DataType type)
+{
+    // NumPy has taken some names of vectors for scalars.
+    return parse_type(type.name()) == type ? type.name()
+                                           : fmt::format("{}32x{}", DataType{type.scalar}.name(), type.lanes);
+}
+
 bool holds_number(Scalar scalar, const Value& number)
 {
     const double real = number.as_float();
@@ -188,14 +158,35 @@ Bytes encode_elements(DataType type, std::uint64_t count, const ExpressionList& 
     return std::move(array.bytes);
 }
 
-Bytes ByValue::encode(const Configuration& values) const
+ByValue::Encoded ByValue::encode(const Configuration& values) const
 {
-    return encode_aligned(*this, values).bytes;
-}
-
-std::vector<ByValue::Place> ByValue::places(const Configuration& values) const
-{
-    return encode_aligned(*this, values).places;
+    if (!is_struct()) {
+        const DataType element = type.evaluate(values);
+        const std::uint64_t count =
+            shape.items.empty() ? 1 : element_count(shape.sizes(values, "a field's shape"));
+        if (count * element.size_bytes() > max_by_value_bytes)
+            fail_at(shape.location, "this is too large to pass by value; use a buffer");
+        Encoded leaf{encode_elements(element, count, numbers, values), element.size_bytes()};
+        for (std::size_t offset = 0; offset < leaf.bytes.size(); offset += size_bytes(element.scalar))
+            if (offset % element.size_bytes() < element.lanes * size_bytes(element.scalar))
+                leaf.places.push_back({this, offset, element.scalar});
+        return leaf;
+    }
+    Encoded whole;
+    const auto pad = [&](std::size_t alignment) {
+        whole.bytes.resize((whole.bytes.size() + alignment - 1) / alignment * alignment);
+    };
+    for (const ByValue& field : fields) {
+        const Encoded part = field.encode(values);
+        const std::size_t alignment = is_packed ? 1 : part.alignment;
+        pad(alignment);
+        for (const Place& place : part.places)
+            whole.places.push_back({place.field, whole.bytes.size() + place.offset, place.scalar});
+        whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
+        whole.alignment = std::max(whole.alignment, alignment);
+    }
+    pad(whole.alignment);
+    return whole;
 }
 
 ExpressionList ByValue::expressions() const

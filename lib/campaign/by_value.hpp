@@ -22,6 +22,9 @@ struct TypeExpression {
 
 [[nodiscard]] TypeExpression read_type(const Text& node, Context& context);
 
+/// A name that `read_type` reads as this type.
+[[nodiscard]] std::string campaign_type_name(DataType type);
+
 /// Whether `scalar` holds the number: exactly if it is an integer type, and without overflow otherwise.
 [[nodiscard]] bool holds_number(Scalar scalar, const Value& number);
 
@@ -45,11 +48,16 @@ struct ByValue {
         Scalar scalar = Scalar::i32;
     };
 
+    struct Encoded {
+        Bytes bytes;
+        std::size_t alignment = 1;
+        std::vector<Place> places;
+    };
+
     [[nodiscard]] bool is_struct() const { return !fields.empty(); }
 
     /// Laid out as OpenCL C does: each field at a multiple of its size, and zeros between.
-    [[nodiscard]] Bytes encode(const Configuration& values) const;
-    [[nodiscard]] std::vector<Place> places(const Configuration& values) const;
+    [[nodiscard]] Encoded encode(const Configuration& values) const;
     /// Every expression but the types.
     [[nodiscard]] ExpressionList expressions() const;
     [[nodiscard]] std::string canonical() const;

@@ -104,11 +104,10 @@ std::string KernelSetup::verification_identity(Identity kind) const
     }
     if (const auto& host = verification.host) {
         lines.push_back(fmt::format("host {} {} {} {} {}", host->source.digest, host->name, host->is_cpp,
-                                    join(host->options, " "),
-                                    passed_names(verification.host_arguments, arguments)));
+                                    join(host->options, " "), passed_names(verification.passed, arguments)));
         if (const std::string inputs = describe_host_inputs(*host); !inputs.empty())
             lines.push_back("host inputs " + inputs);
-        for (const std::size_t index : verification.host_arguments)
+        for (const std::size_t index : verification.passed)
             lines.push_back("host " + arguments.all[index].canonical());
     }
     // A program's function has no text, and its answer may differ in the last bits from call to call.

@@ -7,7 +7,6 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "campaign/unused_parameters.hpp"
 #include "space/expr/watch.hpp"
 
 namespace hone::detail {
@@ -219,11 +218,7 @@ void KernelSetup::plan_reference()
     const Verification& verification = definition_.verification;
     if (setting_.reference)
         reference_ = plan(*setting_.reference);
-    std::vector<std::size_t> passed = verification.host_arguments;
-    for (const KernelDefinition& kernel : verification.kernels)
-        std::ranges::copy(kernel.arguments, std::back_inserter(passed));
-
-    for (const std::size_t index : passed) {
+    for (const std::size_t index : verification.passed) {
         const ArgumentDefinition& argument = definition_.arguments.all[index];
         if (!argument.has_type())
             continue;
@@ -310,7 +305,7 @@ std::vector<HostArgument> KernelSetup::host_arguments(const Named<Array>& inputs
 {
     using Passing = HostArgument::Passing;
     std::vector<HostArgument> passed;
-    for (const std::size_t index : definition_.verification.host_arguments) {
+    for (const std::size_t index : definition_.verification.passed) {
         const ArgumentDefinition& definition = definition_.arguments.all[index];
         const DataType* type = reference_types_.find(definition.name());
         const Argument argument = definition.resolve({}, type != nullptr ? *type : DataType{});

@@ -52,4 +52,10 @@ using SourceCache = std::map<std::string, std::shared_ptr<const Source>>;
 [[nodiscard]] Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
                              const Configuration& values, const Named<DataType>& types = {});
 
+/// A sentence for each parameter that can change neither what is built nor how it is launched, whatever the
+/// variables are. In doubt, it says nothing.
+[[nodiscard]] std::vector<std::string>
+describe_unused_parameters(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
+                           const Context& context);
+
 }  // namespace hone::detail

@@ -155,15 +155,14 @@ void read_reference(const spec::Verify& verify, const ArgumentTable& arguments, 
         verification.configuration = read_reference_configuration(*values, context);
     } else if (const auto* kernels = std::get_if<std::vector<spec::Kernel>>(&reference)) {
         verification.kernels = read_kernels(*kernels, arguments, context, sources, true);
-        std::vector<std::size_t> passed;
         for (const KernelDefinition& kernel : verification.kernels)
-            std::ranges::copy(kernel.arguments, std::back_inserter(passed));
-        check_reference_arguments(where, arguments, context, passed);
+            std::ranges::copy(kernel.arguments, std::back_inserter(verification.passed));
+        check_reference_arguments(where, arguments, context, verification.passed);
     } else if (const auto* host = std::get_if<spec::Host>(&reference)) {
         verification.host = read_host_function(*host, context);
-        verification.host_arguments = arguments.read_args(*host);
-        check_reference_arguments(where, arguments, context, verification.host_arguments);
-        for (const std::size_t index : verification.host_arguments)
+        verification.passed = arguments.read_args(*host);
+        check_reference_arguments(where, arguments, context, verification.passed);
+        for (const std::size_t index : verification.passed)
             if (const Argument& base = arguments.all[index].base;
                 base.kind == ArgumentKind::local || base.kind == ArgumentKind::sampler)
                 fail_at(where,
@@ -182,11 +181,7 @@ void read_reference_types(const spec::Placed<spec::Entries>& types, const Argume
     for (const auto& [key, node] : types.value) {
         if (!arguments.all[arguments.index_of(key)].has_type())
             key.fail("a struct or a sampler keeps its type");
-        const auto is_among = [index = arguments.index_of(key)](const std::vector<std::size_t>& passed) {
-            return std::ranges::count(passed, index) > 0;
-        };
-        if (!is_among(verification.host_arguments) &&
-            std::ranges::none_of(verification.kernels, is_among, &KernelDefinition::arguments))
+        if (std::ranges::count(verification.passed, arguments.index_of(key)) == 0)
             context.notices.push_back(describe_ignored(
                 key.location(), "this type", fmt::format("the reference does not take '{}'", key.text)));
         const TypeExpression type = read_type(node, context);

@@ -17,7 +17,7 @@ struct Verification {
     std::vector<KernelDefinition> kernels;
     std::optional<std::vector<Pin>> configuration;
     std::optional<HostFunction> host;
-    std::vector<std::size_t> host_arguments;
+    std::vector<std::size_t> passed;  ///< the arguments that those kernels or that function take
     /// By argument, where the reference's kernels or function take another type than the tuned ones.
     Named<TypeExpression> types;
     /// By output: rtol, atol, max_ulp and norm_rtol, where they are given.

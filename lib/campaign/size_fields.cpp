@@ -26,7 +26,7 @@ std::vector<SizeField> KernelSetup::size_fields(const Configuration& values) con
             return is_identifier(variable) && built_in.contains(variable) &&
                    (variable == argument.name() || !is_open(variable));
         };
-        for (const auto& [field, offset, scalar] : argument.value.places(values))
+        for (const auto& [field, offset, scalar] : argument.value.encode(values).places)
             if (const auto variable = std::ranges::find_if(field->variables, is_size);
                 variable != field->variables.end() && !is_float(scalar))
                 fields.push_back({argument.name(), offset, scalar, *variable});

@@ -1,5 +1,3 @@
-#include "campaign/unused_parameters.hpp"
-
 #include <map>
 #include <set>
 #include <utility>
@@ -8,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "campaign/init/outline.hpp"
+#include "campaign/kernels.hpp"
 #include "campaign/source/given_macros.hpp"
 
 namespace hone::detail {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "campaign/by_value.hpp"
 #include "campaign/campaign.hpp"
 #include "campaign/init/outline.hpp"
 #include "campaign/source/source.hpp"
@@ -251,10 +252,7 @@ private:
         const std::optional<DataType> type = parse_opencl_type(name);
         if (!type)
             return parameter_names_.contains(name) ? name : "";
-        if (parse_type(type->name()) == type)
-            return type->name();
-        // NumPy has taken this name for a scalar.
-        return fmt::format("{}32x{}", DataType{type->scalar}.name(), type->lanes);
+        return campaign_type_name(*type);
     }
 
     [[nodiscard]] bool is_integer(const DeclaredArgument& argument) const

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "campaign/by_value.hpp"
 #include "campaign/t1/translation.hpp"
 
 namespace hone::detail {
@@ -22,12 +23,6 @@ DataType t1_type(const JsonField& field)
     if (!type)
         field.fail(fmt::format("unknown type '{}'", field.text()));
     return *type;
-}
-
-/// A name that means the same to a campaign.
-std::string campaign_type_name(DataType type)
-{
-    return parse_type(type.name()) == type ? type.name() : "float32x16";
 }
 
 class KernelTranslator {
