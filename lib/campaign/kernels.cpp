@@ -1,7 +1,6 @@
 #include "campaign/kernels.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>

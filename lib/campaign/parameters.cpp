@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "campaign/literal.hpp"
 #include "space/constraints.hpp"
 

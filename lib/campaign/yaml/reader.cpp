@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "campaign/yaml/campaign_yaml.hpp"
 #include "campaign/yaml/spelling.hpp"

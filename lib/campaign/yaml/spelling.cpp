@@ -1,6 +1,5 @@
 #include "campaign/yaml/spelling.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
