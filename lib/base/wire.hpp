@@ -17,8 +17,8 @@
 // Values as bytes, for memory and for Hone's own processes. Only the same build reads them: there is no
 // version.
 //
-// A struct takes part through `fields(T&)`, which ties its members, and optionally `is_sound(const T&)`.
-// An enumeration takes part through `last_of(T)`.
+// A struct travels whole, unless an overload of `fields` ties only some of its members. `is_sound(const T&)`
+// may check what arrives. An enumeration takes part through `last_of(T)`.
 
 namespace hone::detail::wire {
 
@@ -30,6 +30,47 @@ public:
 
 /// Makes `fields`, `is_sound` and `last_of` findable wherever they are declared in this namespace.
 struct Tag {};
+
+/// Initialises a member of any type.
+struct AnyMember {
+    template <class T>
+    operator T() const;
+};
+
+/// A struct has as many members as it takes initialisers.
+template <class T, class... Members>
+constexpr std::size_t member_count()
+{
+    if constexpr (requires { T{Members{}..., AnyMember{}}; })
+        return member_count<T, Members..., AnyMember>();
+    else
+        return sizeof...(Members);
+}
+
+/// Ties every member. C++20 must name each, so a struct of another length does not compile until it has a
+/// line here.
+template <class T>
+auto fields(Tag, [[maybe_unused]] T& value)
+{
+#define HONE_TIE(count, ...)                                                                                 \
+    if constexpr (member_count<T>() == (count)) {                                                            \
+        auto& [__VA_ARGS__] = value;                                                                         \
+        return std::tie(__VA_ARGS__);                                                                        \
+    }
+    HONE_TIE(1, a)
+    HONE_TIE(2, a, b)
+    HONE_TIE(3, a, b, c)
+    HONE_TIE(4, a, b, c, d)
+    HONE_TIE(5, a, b, c, d, e)
+    HONE_TIE(6, a, b, c, d, e, f)
+    HONE_TIE(7, a, b, c, d, e, f, g)
+    HONE_TIE(8, a, b, c, d, e, f, g, h)
+    HONE_TIE(9, a, b, c, d, e, f, g, h, i)
+    HONE_TIE(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
+#undef HONE_TIE
+    if constexpr (std::is_empty_v<T>)
+        return std::tie();
+}
 
 /// Bytes from this size up travel beside their message, if both ends agree to that.
 inline constexpr std::size_t min_attached_bytes = 1 << 20;
@@ -52,7 +93,11 @@ public:
             std::apply([this](const auto&... member) { (put(member), ...); },
                        fields(Tag{}, const_cast<T&>(value)));
     }
-    void put(const std::string& text) { put_sized(text); }
+    void put(const std::string& text)
+    {
+        put(text.size());
+        append(text.data(), text.size());
+    }
     void put(const Bytes& bytes);
 
     template <class T>
@@ -98,12 +143,6 @@ public:
     }
 
 private:
-    template <class Characters>
-    void put_sized(const Characters& characters)
-    {
-        put(characters.size());
-        append(characters.data(), characters.size());
-    }
     void append(const void* data, std::size_t size);
 
     Bytes bytes_;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "evaluate/mpi/rank_evaluator.hpp"
+#include "evaluate/worker/wire_types.hpp"
 
 namespace hone::detail {
 namespace {
@@ -68,7 +69,7 @@ std::optional<std::pair<int, Answer>> Coordinator::poll()
                                              letter->sender, HONE_VERSION));
             continue;
         }
-        Answer answer = unpack_answer(letter->bytes);
+        auto answer = wire::decode<Answer>(letter->bytes);
         if (!std::holds_alternative<Interruption>(answer.content))
             return std::pair(letter->sender, std::move(answer));
         if (machine_.on_interruption)

@@ -104,8 +104,6 @@ struct Answer {
 [[nodiscard]] std::shared_ptr<const Bytes> pack(const Answer& answer);
 /// A Deliver of this workload, which is made if need be, and not copied on the way.
 [[nodiscard]] std::shared_ptr<const Bytes> pack_delivery(const SharedWorkload& workload);
-[[nodiscard]] Directive unpack_directive(std::span<const std::byte> bytes);
-[[nodiscard]] Answer unpack_answer(std::span<const std::byte> bytes);
 
 /// This build's version, as it is sent.
 [[nodiscard]] std::shared_ptr<const Bytes> packed_version();

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/os/system.hpp"
+#include "evaluate/worker/wire_types.hpp"
 
 namespace hone::detail {
 namespace {
@@ -43,7 +44,7 @@ private:
     {
         if (auto letter = transport_.poll()) {
             pacer_.saw_activity();
-            Directive directive = unpack_directive(std::exchange(letter->bytes, {}));
+            auto directive = wire::decode<Directive>(std::exchange(letter->bytes, {}));
             std::visit([this](auto& content) { this->obey(content); }, directive);
         } else if (auto job_result = pacer_.pause(evaluator_.get())) {
             pacer_.saw_activity();

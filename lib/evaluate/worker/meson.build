@@ -8,5 +8,4 @@ sources = files(
   'resource_observer.cpp',
   'runner.cpp',
   'server.cpp',
-  'wire_types.cpp',
 )

@@ -1,103 +1,61 @@
 #pragma once
 
-#include "base/wire.hpp"
-#include "hone/device.hpp"
-#include "plan/evaluator.hpp"
+#include <algorithm>
 
-// How the types of lib/plan travel. A member that is added to one must be added here.
+#include "base/wire.hpp"
+#include "evaluate/worker/messages.hpp"
+
+// What the wire must be told of the types in messages.
 
 namespace hone::detail::wire {
 
-constexpr Scalar last_of(Tag, Scalar)
+template <class Enum>
+constexpr Enum last_of(Tag, Enum)
 {
-    return Scalar::f64;
-}
-constexpr ArgumentKind last_of(Tag, ArgumentKind)
-{
-    return ArgumentKind::sampler;
-}
-constexpr Role last_of(Tag, Role)
-{
-    return Role::scratch;
-}
-constexpr Addressing last_of(Tag, Addressing)
-{
-    return Addressing::mirrored_repeat;
-}
-constexpr Status last_of(Tag, Status)
-{
-    return Status::incorrect;
-}
-constexpr KeepArrays last_of(Tag, KeepArrays)
-{
-    return KeepArrays::always;
+    return std::get<Enum>(std::tuple(Scalar::f64, ArgumentKind::sampler, Role::scratch,
+                                     Addressing::mirrored_repeat, Status::incorrect, KeepArrays::always,
+                                     Task::race, Phase::running, Rigor::final, Blame::machine));
 }
 
-inline auto fields(Tag, Device& x)
+// These two are taken apart whole, so that a new member cannot be left behind unnoticed.
+
+/// All but what only the tuner may say.
+inline auto fields(Tag, Outcome& outcome)
 {
-    return std::tie(x.index, x.name, x.vendor, x.type, x.platform, x.driver, x.version, x.extensions,
-                    x.compute_units, x.clock_mhz, x.max_work_group_size, x.max_work_item_sizes,
-                    x.local_mem_size, x.global_mem_size, x.global_cache_size, x.max_alloc_size,
-                    x.max_constant_size, x.timer_resolution_ns, x.compute_capability, x.has_double,
-                    x.has_images, x.shares_host_memory);
-}
-inline auto fields(Tag, DataType& x)
-{
-    return std::tie(x.scalar, x.lanes);
-}
-inline auto fields(Tag, Array& x)
-{
-    return std::tie(x.type, x.shape, x.bytes);
-}
-inline auto fields(Tag, Location& x)
-{
-    return std::tie(x.file, x.line, x.column, x.length, x.line_text);
-}
-inline auto fields(Tag, Sampler& x)
-{
-    return std::tie(x.normalized_coordinates, x.linear_filter, x.addressing);
-}
-inline auto fields(Tag, Argument& x)
-{
-    return std::tie(x.name, x.kind, x.type, x.shape, x.role, x.value, x.is_struct, x.is_normalized,
-                    x.sampler);
-}
-inline auto fields(Tag, Program& x)
-{
-    return std::tie(x.source, x.defines, x.options);
-}
-inline auto fields(Tag, Launch& x)
-{
-    return std::tie(x.program, x.kernel, x.arguments, x.global, x.local, x.origin);
-}
-inline auto fields(Tag, Plan& x)
-{
-    return std::tie(x.arguments, x.programs, x.launches);
-}
-inline auto fields(Tag, Tolerance& x)
-{
-    return std::tie(x.rtol, x.atol, x.max_ulp, x.norm_rtol, x.is_pair);
-}
-inline auto fields(Tag, Workload& x)
-{
-    return std::tie(x.seed, x.inputs, x.expected, x.reference, x.tolerances, x.random_inputs);
-}
-inline auto fields(Tag, MeasureSettings& x)
-{
-    return std::tie(x.iterations, x.warmup, x.cold_cache, x.cooldown_seconds, x.observers, x.compile_seconds,
-                    x.run_seconds);
-}
-inline auto fields(Tag, PhaseTimes& x)
-{
-    return std::tie(x.compile_ms, x.verify_ms, x.measure_ms);
-}
-inline auto fields(Tag, Outcome& x)
-{
-    return std::tie(x.status, x.message, x.verified, x.time_ms, x.samples_ms, x.observed, x.spent, x.doubts);
+    auto& [status, message, verified, time_ms, samples_ms, observed, metrics, costs, spent, is_confirmed,
+           doubts] = outcome;
+    return std::tie(status, message, verified, time_ms, samples_ms, observed, spent, doubts);
 }
 
-[[nodiscard]] bool is_sound(Tag, const DataType& type);
-[[nodiscard]] bool is_sound(Tag, const Array& array);
-[[nodiscard]] bool is_sound(Tag, const Plan& plan);
+/// All but the workload, which travels once for many jobs.
+inline auto fields(Tag, Job& job)
+{
+    auto& [id, task, candidates, workload, time_to_beat_ms, keep_arrays, known_time_ms] = job;
+    return std::tie(id, task, candidates, time_to_beat_ms, keep_arrays, known_time_ms);
+}
+
+inline bool is_sound(Tag, const DataType& type)
+{
+    return (type.lanes >= 1 && type.lanes <= 4) || type.lanes == 8 || type.lanes == 16;
+}
+
+inline bool is_sound(Tag, const Array& array)
+{
+    try {
+        return array.bytes.size() == element_count(array.shape) * array.type.size_bytes();
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+inline bool is_sound(Tag, const Plan& plan)
+{
+    return std::ranges::all_of(plan.launches, [&](const Launch& launch) {
+        return launch.program < plan.programs.size() &&
+               (launch.local.empty() || launch.local.size() == launch.global.size()) &&
+               std::ranges::all_of(
+                   launch.arguments, [&](std::size_t index) { return index < plan.arguments.size(); });
+    });
+}
 
 }  // namespace hone::detail::wire
