@@ -8,7 +8,6 @@ sources = files(
   'priors.cpp',
   'run.cpp',
   'sanitizer.cpp',
-  'sweep.cpp',
   'tune.cpp',
   'tuned_kernel.cpp',
   'tuning_json.cpp',

@@ -56,6 +56,74 @@ std::vector<std::string> oclgrind_command(const Device& device, const std::files
             std::to_string(std::uint64_t{1} << 31)};
 }
 
+/// A campaign's winner, at other sizes and on other devices.
+struct WinnerTrials {
+    const CampaignFile& campaign;
+    const TuneOptions& options;
+    std::uint64_t seed;
+    const Configuration& winner;
+
+    /// The problem with other variables, if the winner can be planned in it.
+    std::shared_ptr<const Problem> resized(const Problem& problem, const Variables& variables) const
+    {
+        auto other = campaign.bind(variables, problem.info().device, seed);
+        const auto config = other->space().find(winner);
+        if (!config || !other->space().is_valid(*config))
+            throw InputError(fmt::format("{} is not valid with {}", to_string(winner), to_string(variables)));
+        std::ignore = other->plan(*config);
+        return other;
+    }
+
+    /// The problem itself, then ever smaller ones.
+    std::vector<std::shared_ptr<const Problem>> shrink(std::shared_ptr<const Problem> problem) const
+    {
+        std::vector ladder{std::move(problem)};
+        while (largest_argument(ladder.back()->plan(ladder.back()->space().find(winner).value())) >
+               small_enough_elements) {
+            const Variables& variables = ladder.back()->info().variables;
+            Variables halves;
+            for (const std::string& name : campaign.size_variables())
+                if (const Value* value = variables.find(name); value != nullptr && halved(*value) != *value)
+                    halves.set(name, halved(*value));
+            try {
+                if (halves.empty())
+                    break;
+                ladder.push_back(resized(*ladder.back(), with_variables(variables, halves)));
+            } catch (const InputError&) {
+                break;
+            }
+        }
+        return ladder;
+    }
+
+    Outcome check_on(Evaluator& evaluator, const std::shared_ptr<const Problem>& problem,
+                     bool is_simulated) const
+    {
+        MeasureSettings settings{.compile_seconds = campaign.measure().compile_seconds,
+                                 .run_seconds = campaign.measure().run_seconds};
+        if (is_simulated)
+            settings.run_seconds = simulation_limit_seconds;
+        const auto make_workload = [problem, is_simulated, workload_seed = seed] {
+            Workload workload = problem->workload(workload_seed);
+            return is_simulated ? Workload{.inputs = std::move(workload.inputs)} : workload;
+        };
+        const ValueIndices config = problem->space().find(winner).value();
+        evaluator.submit({.task = Task::check,
+                          .candidates = {{config, problem->plan(config)}},
+                          .workload = std::make_shared<SharedWorkload>(make_workload, settings)});
+        std::string obstacle = "interrupted";
+        try {
+            while (!options.is_cancelled || !options.is_cancelled())
+                if (auto job_result = evaluator.wait(std::chrono::milliseconds(100)))
+                    return std::move(job_result->outcomes[0]);
+        } catch (const InputError& error) {
+            obstacle = error.what();
+        }
+        evaluator.cancel();
+        return failure(Status::launch_error, obstacle);
+    }
+};
+
 }  // namespace
 
 Variables with_variables(Variables variables, const Variables& changes)
@@ -79,80 +147,21 @@ void require_oclgrind()
             "--sanitize needs Oclgrind in PATH; on Debian and Ubuntu, install the package oclgrind");
 }
 
-std::shared_ptr<const Problem> Sanitizer::resized(const Problem& problem, const Variables& variables,
-                                                  const Configuration& winner) const
+Sanitized sanitize(const CampaignFile& campaign, const TuneOptions& options, std::uint64_t seed,
+                   const std::shared_ptr<const Problem>& problem, const Configuration& winner,
+                   Evaluator& device)
 {
-    auto other = campaign_.bind(variables, problem.info().device, seed_);
-    const auto config = other->space().find(winner);
-    if (!config || !other->space().is_valid(*config))
-        throw InputError(fmt::format("{} is not valid with {}", to_string(winner), to_string(variables)));
-    std::ignore = other->plan(*config);
-    return other;
-}
-
-/// The problem itself, then ever smaller ones.
-std::vector<std::shared_ptr<const Problem>> Sanitizer::shrink(std::shared_ptr<const Problem> problem,
-                                                              const Configuration& winner) const
-{
-    std::vector ladder{std::move(problem)};
-    while (largest_argument(ladder.back()->plan(ladder.back()->space().find(winner).value())) >
-           small_enough_elements) {
-        const Variables& variables = ladder.back()->info().variables;
-        Variables halves;
-        for (const std::string& name : campaign_.size_variables())
-            if (const Value* value = variables.find(name); value != nullptr && halved(*value) != *value)
-                halves.set(name, halved(*value));
-        try {
-            if (halves.empty())
-                break;
-            ladder.push_back(resized(*ladder.back(), with_variables(variables, halves), winner));
-        } catch (const InputError&) {
-            break;
-        }
-    }
-    return ladder;
-}
-
-Outcome Sanitizer::check_on(Evaluator& evaluator, const std::shared_ptr<const Problem>& problem,
-                            const Configuration& winner, bool is_simulated) const
-{
-    MeasureSettings settings{.compile_seconds = campaign_.measure().compile_seconds,
-                             .run_seconds = campaign_.measure().run_seconds};
-    if (is_simulated)
-        settings.run_seconds = simulation_limit_seconds;
-    const auto make_workload = [problem, is_simulated, seed = seed_] {
-        Workload workload = problem->workload(seed);
-        return is_simulated ? Workload{.inputs = std::move(workload.inputs)} : workload;
-    };
-    const ValueIndices config = problem->space().find(winner).value();
-    evaluator.submit({.task = Task::check,
-                      .candidates = {{config, problem->plan(config)}},
-                      .workload = std::make_shared<SharedWorkload>(make_workload, settings)});
-    std::string obstacle = "interrupted";
-    try {
-        while (!options_.is_cancelled || !options_.is_cancelled())
-            if (auto job_result = evaluator.wait(std::chrono::milliseconds(100)))
-                return std::move(job_result->outcomes[0]);
-    } catch (const InputError& error) {
-        obstacle = error.what();
-    }
-    evaluator.cancel();
-    return failure(Status::launch_error, obstacle);
-}
-
-Sanitized Sanitizer::examine(const std::shared_ptr<const Problem>& problem, const Configuration& winner,
-                             Evaluator& device)
-{
+    const WinnerTrials trials{campaign, options, seed, winner};
     std::shared_ptr<const Problem> small = problem;
-    if (options_.sanitize_variables.empty()) {
+    if (options.sanitize_variables.empty()) {
         // A kernel may assume a least size, and its faults below that would be false alarms.
-        auto ladder = shrink(problem, winner);
-        while (ladder.size() > 1 && !check_on(device, ladder.back(), winner, false).is_ok())
+        auto ladder = trials.shrink(problem);
+        while (ladder.size() > 1 && !trials.check_on(device, ladder.back(), false).is_ok())
             ladder.pop_back();
         small = ladder.back();
     } else {
         small =
-            resized(*problem, with_variables(problem->info().variables, options_.sanitize_variables), winner);
+            trials.resized(*problem, with_variables(problem->info().variables, options.sanitize_variables));
     }
 
     const TemporaryFolder folder;
@@ -163,7 +172,7 @@ Sanitized Sanitizer::examine(const std::shared_ptr<const Problem>& problem, cons
                                       .compilers = 1,
                                       .launcher = launcher,
                                       .has_guards = false});
-    const Outcome outcome = check_on(*simulator, small, winner, true);
+    const Outcome outcome = trials.check_on(*simulator, small, true);
 
     std::string message(trim(std::filesystem::exists(log) ? read_file(log) : ""));
     if (message.empty() && !outcome.is_ok())

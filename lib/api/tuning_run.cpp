@@ -10,7 +10,6 @@
 #include "api/custom_strategy.hpp"
 #include "api/priors.hpp"
 #include "api/sanitizer.hpp"
-#include "api/sweep.hpp"
 
 namespace hone::detail {
 namespace {
@@ -44,6 +43,58 @@ SearchSettings search_settings(const CampaignFile& file, const TuneOptions& opti
     if (!std::isfinite(search.target.value_or(0)))
         throw InputError("the target must be a finite number");
     return search;
+}
+
+/// One size of a campaign on one model of device.
+struct BoundSize {
+    std::shared_ptr<const Problem> problem;  ///< null if no configuration fits
+    Tuning unfit;                            ///< what to report then
+    bool is_first = false;                   ///< of the model's sizes that have a problem
+    bool is_last = false;
+};
+
+/// Each size of the campaign, for each model.
+std::vector<std::vector<BoundSize>> bind_sizes(const CampaignFile& file, const std::vector<Device>& models,
+                                               std::uint64_t seed)
+{
+    std::vector<std::vector<BoundSize>> all;
+    for (const Device& model : models) {
+        std::vector<BoundSize>& sizes = all.emplace_back();
+        std::optional<std::size_t> last;
+        for (const Variables& variables : file.combinations()) {
+            try {
+                sizes.push_back({.problem = file.bind(variables, model, seed), .is_first = !last});
+                last = sizes.size() - 1;
+            } catch (const NothingFits& error) {
+                sizes.push_back({.unfit = {.campaign = file.name(),
+                                           .variables = variables,
+                                           .device = model,
+                                           .notices = {error.what()}}});
+            }
+        }
+        if (last)
+            sizes[*last].is_last = true;
+    }
+    return all;
+}
+
+/// Throws InputError if no configuration fits any size.
+const Problem& first_problem(const std::vector<std::vector<BoundSize>>& sizes)
+{
+    for (const std::vector<BoundSize>& of_model : sizes)
+        for (const BoundSize& size : of_model)
+            if (size.problem)
+                return *size.problem;
+    throw InputError(sizes.at(0).at(0).unfit.notices.at(0));
+}
+
+const Tuning& report_unfit(const BoundSize& size, const TuneOptions& options)
+{
+    if (options.on_notice)
+        options.on_notice(size.unfit.notices.at(0));
+    if (options.on_finished)
+        options.on_finished(size.unfit);
+    return size.unfit;
 }
 
 class ListedStrategy : public hone::Strategy {
@@ -187,8 +238,8 @@ private:
 
         if (options_.sanitize && !result.ranking.empty() && !result.was_cancelled &&
             result.machine_fault.empty())
-            tuning.sanitized = Sanitizer(file_, options_, search_.seed)
-                                   .examine(problem, result.ranking[0].config, evaluator);
+            tuning.sanitized =
+                sanitize(file_, options_, search_.seed, problem, result.ranking[0].config, evaluator);
         fill_in(tuning, *problem, result, std::exchange(clock_, {}).elapsed_ms());
         tuning.interrupted |= options_.is_cancelled && options_.is_cancelled();
         if (assignment_.configs != nullptr)

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t group_size = 64;
 constexpr std::size_t results_per_group = 5;
+constexpr std::string_view comparing = "comparing on the device";
 
 const cl::Buffer& whole_of(const Memory& memory)
 {
@@ -27,10 +28,43 @@ public:
     {
     }
 
-    [[nodiscard]] bool can_compare(const Argument& output, DataType reference) const override;
-    bool are_equal(const Memory& memory, const Memory& reference) override;
+    [[nodiscard]] bool can_compare(const Argument& output, DataType reference) const override
+    {
+        if (output.kind == ArgumentKind::image || output.type.lanes == 3 ||
+            device_.info.max_work_group_size < group_size)
+            return false;
+        if (!is_float(output.type.scalar) || !is_float(reference.scalar))
+            return output.type.scalar == reference.scalar;
+        return device_.info.has_double ||
+               (output.type.scalar != Scalar::f64 && reference.scalar != Scalar::f64);
+    }
+
+    bool are_equal(const Memory& memory, const Memory& reference) override
+    {
+        // Any build of the program has this kernel.
+        Kernels& kernels =
+            kernels_.empty() ? kernels_for(Scalar::f32, Scalar::f32) : kernels_.begin()->second;
+        cl_uint differs = 0;
+        check(queue_.enqueueFillBuffer(results_, differs, 0, sizeof differs), comparing);
+        run(kernels.bytes, whole_of(memory), cl_ulong{memory.margin_bytes()}, whole_of(reference),
+            cl_ulong{memory.argument().size_bytes()}, results_);
+        check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, sizeof differs, &differs), comparing);
+        return differs == 0;
+    }
+
     std::optional<Errors> pass(const Memory& output, const Memory& reference, const Acceptance& acceptance,
-                               const Bytes& poison) override;
+                               const Bytes& poison) override
+    {
+        const Scalar scalar = output.argument().type.scalar;
+        if (!is_float(scalar))
+            return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
+        if (acceptance.is_pair && !device_.info.has_double)
+            return std::nullopt;
+        const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
+        return acceptance.is_pair || scalar == Scalar::f64 || reference.argument().type.scalar == Scalar::f64
+                   ? pass_floats<double>(output, reference, acceptance, poison_value)
+                   : pass_floats<float>(output, reference, acceptance, poison_value);
+    }
 
 private:
     struct Kernels {
@@ -38,12 +72,62 @@ private:
         cl::Kernel bytes;
     };
 
-    Kernels& kernels_for(Scalar output, Scalar reference, bool is_pair = false);
+    Kernels& kernels_for(Scalar output, Scalar reference, bool is_pair = false)
+    {
+        if (const auto known = kernels_.find({output, reference, is_pair}); known != kernels_.end())
+            return known->second;
+        const cl::Program program =
+            build_or_throw(device_, {.source = std::make_shared<std::string>(kernel_files().at("compare.cl")),
+                                     .defines = {{"GOT_BITS", std::to_string(8 * size_bytes(output))},
+                                                 {"WANT_BITS", std::to_string(8 * size_bytes(reference))},
+                                                 {"PAIRS", define_text(is_pair)},
+                                                 {"GROUP", std::to_string(group_size)}}});
+        if (results_() == nullptr)
+            results_ =
+                make_buffer(device_, group_count() * results_per_group * sizeof(double), "the comparison");
+        return kernels_[{output, reference, is_pair}] = {{program, "compare_floats"},
+                                                         {program, "compare_bytes"}};
+    }
+
+    template <class... Arguments>
+    void run(cl::Kernel& kernel, const Arguments&... arguments)
+    {
+        cl_uint position = 0;
+        (check(kernel.setArg(position++, arguments), comparing), ...);
+        check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, group_count() * group_size, group_size),
+              comparing);
+    }
+
     template <class Real>
     std::optional<Errors> pass_floats(const Memory& output, const Memory& reference,
-                                      const Acceptance& acceptance, double poison);
-    template <class... Arguments>
-    void run(cl::Kernel& kernel, const Arguments&... arguments);
+                                      const Acceptance& acceptance, double poison)
+    {
+        const Scalar scalar = output.argument().type.scalar;
+        Kernels& kernels = kernels_for(scalar, reference.argument().type.scalar, acceptance.is_pair);
+        // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
+        const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
+        run(kernels.floats, whole_of(output), cl_ulong{output.margin_bytes()}, whole_of(reference),
+            cl_ulong{output.argument().size_bytes() / size_bytes(scalar) / (acceptance.is_pair ? 2 : 1)},
+            bound(acceptance.atol), bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
+            static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
+        std::vector<std::array<Real, results_per_group>> groups(group_count());
+        check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, std::span(groups).size_bytes(), groups.data()),
+              comparing);
+
+        Errors errors;
+        double squares = 0;
+        for (const auto& [doubt, absolute, relative, ulp, square] : groups) {
+            if (doubt != 0)
+                return std::nullopt;
+            errors.absolute = std::max<double>(errors.absolute, absolute);
+            errors.relative = std::max<double>(errors.relative, relative);
+            errors.ulp = std::max<double>(errors.ulp, ulp);
+            squares += square;
+        }
+        errors.norm = squares == 0 ? 0 : std::sqrt(squares) / acceptance.norm;
+        return errors.norm <= acceptance.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
+    }
+
     [[nodiscard]] std::size_t group_count() const { return 16 * device_.info.compute_units; }
 
     const DeviceContext& device_;
@@ -51,97 +135,6 @@ private:
     std::map<std::tuple<Scalar, Scalar, bool>, Kernels> kernels_;
     cl::Buffer results_;
 };
-
-bool OpenClComparer::can_compare(const Argument& output, DataType reference) const
-{
-    if (output.kind == ArgumentKind::image || output.type.lanes == 3 ||
-        device_.info.max_work_group_size < group_size)
-        return false;
-    if (!is_float(output.type.scalar) || !is_float(reference.scalar))
-        return output.type.scalar == reference.scalar;
-    return device_.info.has_double || (output.type.scalar != Scalar::f64 && reference.scalar != Scalar::f64);
-}
-
-OpenClComparer::Kernels& OpenClComparer::kernels_for(Scalar output, Scalar reference, bool is_pair)
-{
-    if (const auto known = kernels_.find({output, reference, is_pair}); known != kernels_.end())
-        return known->second;
-    const cl::Program program =
-        build_or_throw(device_, {.source = std::make_shared<std::string>(kernel_files().at("compare.cl")),
-                                 .defines = {{"GOT_BITS", std::to_string(8 * size_bytes(output))},
-                                             {"WANT_BITS", std::to_string(8 * size_bytes(reference))},
-                                             {"PAIRS", define_text(is_pair)},
-                                             {"GROUP", std::to_string(group_size)}}});
-    if (results_() == nullptr)
-        results_ = make_buffer(device_, group_count() * results_per_group * sizeof(double), "the comparison");
-    return kernels_[{output, reference, is_pair}] = {{program, "compare_floats"}, {program, "compare_bytes"}};
-}
-
-template <class... Arguments>
-void OpenClComparer::run(cl::Kernel& kernel, const Arguments&... arguments)
-{
-    cl_uint position = 0;
-    (check(kernel.setArg(position++, arguments), "comparing on the device"), ...);
-    check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, group_count() * group_size, group_size),
-          "comparing on the device");
-}
-
-bool OpenClComparer::are_equal(const Memory& memory, const Memory& reference)
-{
-    // Any build of the program has this kernel.
-    Kernels& kernels = kernels_.empty() ? kernels_for(Scalar::f32, Scalar::f32) : kernels_.begin()->second;
-    cl_uint differs = 0;
-    check(queue_.enqueueFillBuffer(results_, differs, 0, sizeof differs), "comparing on the device");
-    run(kernels.bytes, whole_of(memory), cl_ulong{memory.margin_bytes()}, whole_of(reference),
-        cl_ulong{memory.argument().size_bytes()}, results_);
-    check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, sizeof differs, &differs),
-          "comparing on the device");
-    return differs == 0;
-}
-
-template <class Real>
-std::optional<Errors> OpenClComparer::pass_floats(const Memory& output, const Memory& reference,
-                                                  const Acceptance& acceptance, double poison)
-{
-    const Scalar scalar = output.argument().type.scalar;
-    Kernels& kernels = kernels_for(scalar, reference.argument().type.scalar, acceptance.is_pair);
-    // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
-    const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
-    run(kernels.floats, whole_of(output), cl_ulong{output.margin_bytes()}, whole_of(reference),
-        cl_ulong{output.argument().size_bytes() / size_bytes(scalar) / (acceptance.is_pair ? 2 : 1)},
-        bound(acceptance.atol), bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
-        static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
-    std::vector<std::array<Real, results_per_group>> groups(group_count());
-    check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, std::span(groups).size_bytes(), groups.data()),
-          "comparing on the device");
-
-    Errors errors;
-    double squares = 0;
-    for (const auto& [doubt, absolute, relative, ulp, square] : groups) {
-        if (doubt != 0)
-            return std::nullopt;
-        errors.absolute = std::max<double>(errors.absolute, absolute);
-        errors.relative = std::max<double>(errors.relative, relative);
-        errors.ulp = std::max<double>(errors.ulp, ulp);
-        squares += square;
-    }
-    errors.norm = squares == 0 ? 0 : std::sqrt(squares) / acceptance.norm;
-    return errors.norm <= acceptance.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
-}
-
-std::optional<Errors> OpenClComparer::pass(const Memory& output, const Memory& reference,
-                                           const Acceptance& acceptance, const Bytes& poison)
-{
-    const Scalar scalar = output.argument().type.scalar;
-    if (!is_float(scalar))
-        return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
-    if (acceptance.is_pair && !device_.info.has_double)
-        return std::nullopt;
-    const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
-    return acceptance.is_pair || scalar == Scalar::f64 || reference.argument().type.scalar == Scalar::f64
-               ? pass_floats<double>(output, reference, acceptance, poison_value)
-               : pass_floats<float>(output, reference, acceptance, poison_value);
-}
 
 }  // namespace
 

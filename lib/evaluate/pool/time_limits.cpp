@@ -8,10 +8,10 @@ Limits TimeLimits::current(const MeasureSettings& settings) const
 {
     const std::lock_guard lock(mutex_);
     Limits limits;
-    if (builds_ > 0)
-        limits.compile_seconds = std::max(60.0, 20 * slowest_build_ms_ / 1000);
-    if (runs_ > 0)
-        limits.run_seconds = std::max(5.0, 10 * slowest_run_ms_ / 1000);
+    if (slowest_build_ms_)
+        limits.compile_seconds = std::max(60.0, 20 * *slowest_build_ms_ / 1000);
+    if (slowest_run_ms_)
+        limits.run_seconds = std::max(5.0, 10 * *slowest_run_ms_ / 1000);
     return {settings.compile_seconds.value_or(limits.compile_seconds),
             settings.run_seconds.value_or(limits.run_seconds)};
 }
@@ -27,15 +27,13 @@ Limits TimeLimits::for_reference(const MeasureSettings& settings)
 void TimeLimits::saw_build(double milliseconds)
 {
     const std::lock_guard lock(mutex_);
-    ++builds_;
-    slowest_build_ms_ = std::max(slowest_build_ms_, milliseconds);
+    slowest_build_ms_ = std::max(slowest_build_ms_.value_or(0), milliseconds);
 }
 
 void TimeLimits::saw_run(double milliseconds)
 {
     const std::lock_guard lock(mutex_);
-    ++runs_;
-    slowest_run_ms_ = std::max(slowest_run_ms_, milliseconds);
+    slowest_run_ms_ = std::max(slowest_run_ms_.value_or(0), milliseconds);
 }
 
 }  // namespace hone::detail

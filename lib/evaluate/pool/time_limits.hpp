@@ -19,10 +19,8 @@ public:
 
 private:
     mutable std::mutex mutex_;
-    int builds_ = 0;
-    int runs_ = 0;
-    double slowest_build_ms_ = 0;
-    double slowest_run_ms_ = 0;
+    std::optional<double> slowest_build_ms_;
+    std::optional<double> slowest_run_ms_;
 };
 
 }  // namespace hone::detail

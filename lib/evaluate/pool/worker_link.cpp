@@ -26,14 +26,24 @@ Reply timeout_in(Phase phase, const Limits& limits)
 {
     const double seconds = limit_seconds(phase, limits);
     if (phase == Phase::working)
-        return {.outcome =
-                    failure(Status::timeout, fmt::format("the driver did not answer for {} s", seconds)),
-                .blame = Blame::unclear};
+        return Reply::failed(Status::timeout, fmt::format("the driver did not answer for {} s", seconds),
+                             Blame::unclear);
     const bool is_run = phase == Phase::running;
-    return {.outcome =
-                failure(Status::timeout,
-                        fmt::format("the {} passed its limit of {:.3g} s (timeouts.{}_seconds)",
-                                    is_run ? "kernel" : "build", seconds, is_run ? "run" : "compile"))};
+    return Reply::failed(Status::timeout,
+                         fmt::format("the {} passed its limit of {:.3g} s (timeouts.{}_seconds)",
+                                     is_run ? "kernel" : "build", seconds, is_run ? "run" : "compile"));
+}
+
+Reply ask_for_devices(const std::vector<std::string>& launcher)
+{
+    WorkerPauser pauser;
+    for (int attempt = 1;; ++attempt) {
+        Reply reply = WorkerLink({launcher}, pauser, [] { return false; }).call(request::ListDevices{}, {});
+        if (reply.is_ok())
+            return reply;
+        if (reply.blame != Blame::outside || attempt == 10)
+            throw MachineError("cannot list the OpenCL devices: " + reply.outcome.message);
+    }
 }
 
 }  // namespace
@@ -93,14 +103,10 @@ Reply WorkerLink::explain_death(std::string_view who)
         message += fmt::format(":\n{}", last_words);
     const int signal = exit ? exit->signal : 0;
     if (signal == SIGXFSZ)
-        return {.outcome =
-                    failure(Status::crashed, message + "; raise the limit on a file's size (ulimit -f)"),
-                .blame = Blame::machine,
-                .must_restart = true};
+        return Reply::failed(Status::crashed, message + "; raise the limit on a file's size (ulimit -f)",
+                             Blame::machine);
     const bool is_outside = signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
-    return {.outcome = failure(Status::crashed, message),
-            .blame = is_outside ? Blame::outside : Blame::unclear,
-            .must_restart = true};
+    return Reply::failed(Status::crashed, message, is_outside ? Blame::outside : Blame::unclear);
 }
 
 Reply WorkerLink::call(const Request& request, const Limits& limits, const std::function<void()>& on_long_run)
@@ -147,26 +153,8 @@ Reply WorkerLink::call(const Request& request, const Limits& limits, const std::
     end(0);
     if (is_abandoned_())
         throw Abandoned();
-    Reply reply = timeout_in(phase, limits);
-    reply.must_restart = true;
-    return reply;
+    return timeout_in(phase, limits);
 }
-
-namespace {
-
-Reply ask_for_devices(const std::vector<std::string>& launcher)
-{
-    WorkerPauser pauser;
-    for (int attempt = 1;; ++attempt) {
-        Reply reply = WorkerLink({launcher}, pauser, [] { return false; }).call(request::ListDevices{}, {});
-        if (reply.is_ok())
-            return reply;
-        if (reply.blame != Blame::outside || attempt == 10)
-            throw MachineError("cannot list the OpenCL devices: " + reply.outcome.message);
-    }
-}
-
-}  // namespace
 
 std::vector<Device> discover_devices(const std::vector<std::string>& launcher)
 {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <optional>
 
 #include "base/os/channel.hpp"
@@ -26,12 +25,12 @@ public:
     WorkerLink(Command command, WorkerPauser& pauser, std::function<bool()> is_abandoned);
     ~WorkerLink();
 
-    /// A crash or a passed limit is a reply like any other, with `must_restart` set. Throws Abandoned.
+    /// A crash or a passed limit is a reply like any other. Throws Abandoned.
     /// `on_long_run` is called if one run of a kernel takes a noticeable time.
     [[nodiscard]] Reply call(const Request& request, const Limits& limits,
                              const std::function<void()>& on_long_run = {});
 
-    /// False once a reply has said that it must restart.
+    /// False once it has died, passed a limit or said that it must restart.
     [[nodiscard]] bool is_usable() const { return is_usable_; }
     [[nodiscard]] int process_id() const { return process_->id(); }
     [[nodiscard]] std::string take_output() { return channel_->take_output(); }

@@ -48,7 +48,7 @@ std::string nvml_uuid(const std::array<unsigned char, 16>& bytes)
 }
 
 /// Only reads: it changes no setting of the card.
-class EnergyObserver : public DeviceObserver {
+class EnergyObserver {
 public:
     explicit EnergyObserver(const Backend& backend)
     {
@@ -66,7 +66,7 @@ public:
             obstacle_ = "NVML does not find this GPU";
     }
 
-    Metrics observe(const Subject& subject, std::vector<std::string>& notices) override
+    Metrics operator()(const Subject& subject, std::vector<std::string>& notices)
     {
         const auto read_joules = [this]() -> std::optional<double> {
             unsigned long long millijoules = 0;
@@ -104,9 +104,9 @@ Metrics measure_energy(const ReadJoules& read_joules, const std::function<int()>
     return watts ? Metrics{{"energy_j", *watts * seconds_a_run}, {"power_w", *watts}} : Metrics{};
 }
 
-std::unique_ptr<DeviceObserver> make_energy_observer(const Backend& backend)
+DeviceObserver make_energy_observer(const Backend& backend)
 {
-    return std::make_unique<EnergyObserver>(backend);
+    return EnergyObserver(backend);
 }
 
 }  // namespace hone::detail

@@ -30,7 +30,8 @@ Measurer::Measurer(const Runner& runner, request::SetUp setup, bool has_guards)
     : backend_(runner.backend()), runner_(runner), setup_(std::move(setup)), has_guards_(has_guards)
 {
     for (const std::string& name : setup_.settings.observers)
-        observers_.push_back(name == "energy" ? make_energy_observer(backend_) : make_resource_observer());
+        observers_.push_back(name == "energy" ? make_energy_observer(backend_)
+                                              : DeviceObserver(observe_resources));
     if (const Device& device = backend_.device(); setup_.settings.cold_cache) {
         // NVIDIA reports its first-level caches, not the far larger second level.
         const std::uint64_t min_bytes = device.type == "cpu" ? 64 << 20 : 256 << 20;
@@ -99,8 +100,8 @@ Reply Measurer::compute_reference()
             runner_.beat(Phase::compiling);
             const BuildResult build = backend_.build(program, "", {});
             if (!build.module)
-                return {.outcome = failure(Status::compile_error, "it does not build:\n" + build.log),
-                        .blame = Blame::unclear};
+                return Reply::failed(Status::compile_error, "it does not build:\n" + build.log,
+                                     Blame::unclear);
             modules.push_back(build.module);
         }
         Slot slot = make_slot(*plan, modules);
@@ -175,7 +176,7 @@ Reply Measurer::load(request::Load load)
             build = backend_.build(load.plan.programs[i], "", {});
         // It built a moment ago in another process.
         if (!build.module)
-            return {.outcome = failure(Status::compile_error, build.log), .blame = Blame::unclear};
+            return Reply::failed(Status::compile_error, build.log, Blame::unclear);
         modules.push_back(build.module);
         logs.push_back(compiled.log);
     }
@@ -357,8 +358,7 @@ Reply Measurer::observe(const request::Observe& observe)
     };
     Reply reply;
     for (const auto& observer : observers_)
-        for (const auto& [name, value] :
-             observer->observe({slot.executor, slot.build_logs, run_burst}, reply.notices))
+        for (const auto& [name, value] : observer({slot.executor, slot.build_logs, run_burst}, reply.notices))
             reply.outcome.observed.set(name, value);
     return reply;
 }

@@ -51,7 +51,7 @@ private:
     std::map<std::string, std::weak_ptr<DeviceOperand>> operands_;
     std::vector<std::shared_ptr<DeviceOperand>> lasting_operands_;
     std::vector<Slot> slots_;
-    std::vector<std::unique_ptr<DeviceObserver>> observers_;
+    std::vector<DeviceObserver> observers_;
     std::unique_ptr<Memory> cache_filler_;
     std::uint64_t checksum_ = 0;
     bool has_told_doubts_ = false;

@@ -121,6 +121,11 @@ struct Reply {
     Named<Array> expected;
     std::vector<std::string> notices;
 
+    [[nodiscard]] static Reply failed(Status status, std::string message, Blame blame = Blame::configuration)
+    {
+        return {.outcome = failure(status, std::move(message)), .blame = blame};
+    }
+
     [[nodiscard]] bool is_ok() const { return outcome.is_ok(); }
 };
 

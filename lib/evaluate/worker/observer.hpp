@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 
@@ -17,16 +16,12 @@ struct Subject {
 };
 
 /// Measures something beside time, in the measuring worker. `observer_values()` names what each gives.
-class DeviceObserver {
-public:
-    virtual ~DeviceObserver() = default;
+/// It leaves out what it cannot measure, and says why in `notices`.
+using DeviceObserver = std::function<Metrics(const Subject& subject, std::vector<std::string>& notices)>;
 
-    /// Leaves out what it cannot measure, and says why in `notices`.
-    [[nodiscard]] virtual Metrics observe(const Subject& subject, std::vector<std::string>& notices) = 0;
-};
-
-[[nodiscard]] std::unique_ptr<DeviceObserver> make_resource_observer();
-[[nodiscard]] std::unique_ptr<DeviceObserver> make_energy_observer(const Backend& backend);
+/// Of several kernels, the most that any one needs.
+[[nodiscard]] Metrics observe_resources(const Subject& subject, std::vector<std::string>& notices);
+[[nodiscard]] DeviceObserver make_energy_observer(const Backend& backend);
 
 /// `registers` and `spill_bytes` of one kernel, as far as a verbose build log of NVIDIA's tells them.
 [[nodiscard]] Metrics resources_in_log(std::string_view log, const std::string& kernel);

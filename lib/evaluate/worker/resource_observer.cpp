@@ -18,30 +18,6 @@ std::optional<double> number_before(std::string_view text, std::string_view labe
     return is_number ? std::optional<double>(number) : std::nullopt;
 }
 
-/// Of several kernels, the most that any one needs.
-class ResourceObserver : public DeviceObserver {
-public:
-    Metrics observe(const Subject& subject, std::vector<std::string>& notices) override
-    {
-        Metrics most;
-        const auto note = [&](const std::string& name, double value) {
-            most.set(name, most.contains(name) ? std::max(most.at(name), value) : value);
-        };
-        const auto& launches = subject.executor.plan().launches;
-        for (std::size_t launch = 0; launch < launches.size(); ++launch) {
-            for (const auto& [name, value] : subject.executor.kernel(launch).resources())
-                note(name, value);
-            for (const auto& [name, value] :
-                 resources_in_log(subject.build_logs[launches[launch].program], launches[launch].kernel))
-                note(name, value);
-        }
-        if (!most.contains("registers"))
-            notices.emplace_back(
-                "registers and spill_bytes are unavailable: this compiler does not log them");
-        return most;
-    }
-};
-
 }  // namespace
 
 Metrics resources_in_log(std::string_view log, const std::string& kernel)
@@ -58,9 +34,23 @@ Metrics resources_in_log(std::string_view log, const std::string& kernel)
     return found;
 }
 
-std::unique_ptr<DeviceObserver> make_resource_observer()
+Metrics observe_resources(const Subject& subject, std::vector<std::string>& notices)
 {
-    return std::make_unique<ResourceObserver>();
+    Metrics most;
+    const auto note = [&](const std::string& name, double value) {
+        most.set(name, most.contains(name) ? std::max(most.at(name), value) : value);
+    };
+    const auto& launches = subject.executor.plan().launches;
+    for (std::size_t launch = 0; launch < launches.size(); ++launch) {
+        for (const auto& [name, value] : subject.executor.kernel(launch).resources())
+            note(name, value);
+        for (const auto& [name, value] :
+             resources_in_log(subject.build_logs[launches[launch].program], launches[launch].kernel))
+            note(name, value);
+    }
+    if (!most.contains("registers"))
+        notices.emplace_back("registers and spill_bytes are unavailable: this compiler does not log them");
+    return most;
 }
 
 }  // namespace hone::detail

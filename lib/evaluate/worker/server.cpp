@@ -21,22 +21,17 @@ std::uint64_t unseen_number()
     return std::chrono::system_clock::now().time_since_epoch().count();
 }
 
-Reply refusal(Status status, std::string message, Blame blame = Blame::configuration)
-{
-    return {.outcome = failure(status, std::move(message)), .blame = blame};
-}
-
 Reply explain(const DeviceError& error, bool is_launch)
 {
     if (error.cause() == DeviceError::Cause::out_of_memory)
-        return refusal(Status::over_limits, error.what(), Blame::unclear);
+        return Reply::failed(Status::over_limits, error.what(), Blame::unclear);
     if (is_launch)
-        return refusal(error.cause() == DeviceError::Cause::over_limits ? Status::over_limits
-                                                                        : Status::launch_error,
-                       error.what());
+        return Reply::failed(error.cause() == DeviceError::Cause::over_limits ? Status::over_limits
+                                                                              : Status::launch_error,
+                             error.what());
     // After a wild write, NVIDIA refuses even a new context in this process.
     Reply reply =
-        refusal(Status::crashed, fmt::format("the context was lost: {}", error.what()), Blame::unclear);
+        Reply::failed(Status::crashed, fmt::format("the context was lost: {}", error.what()), Blame::unclear);
     reply.must_restart = true;
     return reply;
 }
@@ -72,11 +67,11 @@ private:
         try {
             return std::visit([this](auto& chosen) { return handle(std::move(chosen)); }, request);
         } catch (const BadSignature& error) {
-            return refusal(Status::launch_error, error.what(), Blame::signature);
+            return Reply::failed(Status::launch_error, error.what(), Blame::signature);
         } catch (const InputError& error) {
-            return refusal(Status::launch_error, error.what(), Blame::campaign);
+            return Reply::failed(Status::launch_error, error.what(), Blame::campaign);
         } catch (const OverLimits& error) {
-            return refusal(Status::over_limits, error.what());
+            return Reply::failed(Status::over_limits, error.what());
         } catch (const LaunchRefused& error) {
             return explain(error, true);
         } catch (const DeviceError& error) {
@@ -84,9 +79,9 @@ private:
             reply.blame = is_load ? Blame::unclear : reply.blame;
             return reply;
         } catch (const std::bad_alloc&) {
-            return refusal(Status::crashed, "a worker ran out of memory", Blame::unclear);
+            return Reply::failed(Status::crashed, "a worker ran out of memory", Blame::unclear);
         } catch (const std::exception& error) {
-            return refusal(Status::crashed, error.what(), Blame::machine);
+            return Reply::failed(Status::crashed, error.what(), Blame::machine);
         }
     }
 
@@ -160,12 +155,12 @@ private:
             return {.compiled = {std::move(binary), compile.is_verbose ? build.log : ""}};
         }
         if (!driver.over_limits_text.empty() && contains(build.log, driver.over_limits_text))
-            return refusal(Status::over_limits, build.log);
+            return Reply::failed(Status::over_limits, build.log);
         // A compiler that finds fault with the source says "error:". One that lacks disk or memory may not.
         const bool is_diagnosed =
             build.has_bad_options || (contains(build.log, "error:") && !shortage_in(build.log));
-        return refusal(Status::compile_error, build.log,
-                       is_diagnosed ? Blame::configuration : Blame::unclear);
+        return Reply::failed(Status::compile_error, build.log,
+                             is_diagnosed ? Blame::configuration : Blame::unclear);
     }
 
     Reply handle(request::Precompile asked)

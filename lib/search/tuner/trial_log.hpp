@@ -48,14 +48,7 @@ public:
     /// Waits on the evaluator and books the time. Passes on the report's notices.
     [[nodiscard]] std::optional<JobResult> wait(Evaluator& evaluator, std::chrono::milliseconds patience);
 
-    template <class Action>
-    auto on_strategy_time(Action&& action)
-    {
-        const Stopwatch thinking;
-        auto value = std::forward<Action>(action)();
-        result_.strategy_ms += thinking.elapsed_ms();
-        return value;
-    }
+    void book_strategy_time(const Stopwatch& thinking) { result_.strategy_ms += thinking.elapsed_ms(); }
 
     /// Says each thing once.
     void notice(const std::string& text);

@@ -106,7 +106,9 @@ private:
     void fill()
     {
         while (!is_exhausted_ && room() > 0 && !trial_log_.is_cancelled()) {
-            const auto configs = trial_log_.on_strategy_time([&] { return strategy_.ask(room()); });
+            const Stopwatch thinking;
+            const auto configs = strategy_.ask(room());
+            trial_log_.book_strategy_time(thinking);
             is_exhausted_ = configs.empty() && in_flight_.empty();
             if (configs.empty())
                 break;
@@ -191,10 +193,9 @@ private:
 
     void tell(const Trial& trial)
     {
-        trial_log_.on_strategy_time([&] {
-            strategy_.tell(trial.config, trial.outcome);
-            return true;
-        });
+        const Stopwatch thinking;
+        strategy_.tell(trial.config, trial.outcome);
+        trial_log_.book_strategy_time(thinking);
     }
 
     void show_progress(const Trial* latest) const
@@ -230,16 +231,6 @@ private:
     bool is_exhausted_ = false;
 };
 
-Ranking search_and_judge(const Problem& problem, Strategy& strategy, Evaluator& evaluator,
-                         TrialLog& trial_log, const TunerOptions& options)
-{
-    Search search(problem, strategy, evaluator, trial_log, options);
-    search.run();
-    if (!evaluator.is_live() || !options.confirms_winner || trial_log.is_cancelled())
-        return {};
-    return hold_final(problem, evaluator, trial_log, search.workload(), options);
-}
-
 }  // namespace
 
 TunerResult run_tuner(const Problem& problem, Strategy& strategy, Evaluator& evaluator,
@@ -249,7 +240,10 @@ TunerResult run_tuner(const Problem& problem, Strategy& strategy, Evaluator& eva
     Ranking ranking;
     std::string machine_fault;
     try {
-        ranking = search_and_judge(problem, strategy, evaluator, trial_log, options);
+        Search search(problem, strategy, evaluator, trial_log, options);
+        search.run();
+        if (evaluator.is_live() && options.confirms_winner && !trial_log.is_cancelled())
+            ranking = hold_final(problem, evaluator, trial_log, search.workload(), options);
     } catch (const MachineError& error) {
         machine_fault = error.what();
         evaluator.cancel();
