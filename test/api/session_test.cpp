@@ -49,4 +49,17 @@ TEST_CASE("a session keeps its workers from call to call, whatever became of the
     CHECK(workers_of(getpid()).empty());
 }
 
+TEST_CASE("a callback may call the session that is running it")
+{
+    Session session;
+    TuneOptions options{.device = "cpu", .database = ":memory:"};
+    options.jobs = 1;
+    Tuning inner;
+    options.on_finished = [&](const Tuning&) {
+        inner = session.run(adding(7), {.device = "cpu", .database = ":memory:", .outputs = {"y"}});
+    };
+    CHECK(session.tune(adding(1), options).best.value().verified);
+    CHECK(inner.outputs.at("y").as<int>()[3] == 10);
+}
+
 }  // namespace hone::detail

@@ -129,9 +129,9 @@ public:
     }
 
 private:
-    WorkerSetup setup_for(std::size_t device_index) const
+    WorkerSetup setup_for(std::size_t device_index, bool only_compiles = false) const
     {
-        return {options_.devices[device_index], options_.launcher, options_.has_guards};
+        return {options_.devices[device_index], options_.launcher, options_.has_guards, only_compiles};
     }
 
     std::vector<std::shared_ptr<SharedBuild>> order_builds(const Plan& plan)
@@ -213,9 +213,8 @@ private:
     void run_compiler(std::size_t device_index)
     {
         std::uint64_t epoch = 0;
-        WorkerSetup setup = setup_for(device_index);
-        setup.only_compiles = true;
-        Supervisor supervisor(std::move(setup), pauser_, [&] { return is_closing_ || epoch != epoch_; });
+        Supervisor supervisor(setup_for(device_index, true), pauser_,
+                              [&] { return is_closing_ || epoch != epoch_; });
         std::unique_lock lock(mutex_);
         for (;;) {
             const auto is_spare = [&] { return is_winding_down_ && orders_.empty() && compilers_ > 1; };
@@ -356,21 +355,21 @@ private:
 /// Passes on everything but the hint to let the compilers go.
 class LentPool : public Evaluator {
 public:
-    explicit LentPool(Pool& pool) : pool_(pool) {}
-    ~LentPool() override { pool_.drain(); }
+    explicit LentPool(std::shared_ptr<Pool> pool) : pool_(std::move(pool)) {}
+    ~LentPool() override { pool_->drain(); }
 
-    [[nodiscard]] std::size_t capacity() const override { return pool_.capacity(); }
-    [[nodiscard]] std::size_t backlog() const override { return pool_.backlog(); }
-    [[nodiscard]] std::size_t device_count() const override { return pool_.device_count(); }
-    void submit(Job job) override { pool_.submit(std::move(job)); }
+    [[nodiscard]] std::size_t capacity() const override { return pool_->capacity(); }
+    [[nodiscard]] std::size_t backlog() const override { return pool_->backlog(); }
+    [[nodiscard]] std::size_t device_count() const override { return pool_->device_count(); }
+    void submit(Job job) override { pool_->submit(std::move(job)); }
     std::optional<JobResult> wait(std::chrono::milliseconds patience) override
     {
-        return pool_.wait(patience);
+        return pool_->wait(patience);
     }
-    void cancel() override { pool_.cancel(); }
+    void cancel() override { pool_->cancel(); }
 
 private:
-    Pool& pool_;
+    std::shared_ptr<Pool> pool_;
 };
 
 }  // namespace
@@ -384,13 +383,13 @@ const std::vector<Device>& PoolSource::devices()
 
 std::unique_ptr<Evaluator> PoolSource::open(PoolOptions options)
 {
-    if (!keeps_workers_)
+    if (!keeps_workers_ || kept_.use_count() > 1)
         return make_pool(std::move(options));
     if (!kept_ || !static_cast<Pool&>(*kept_).serves(options)) {
         kept_.reset();
         kept_ = make_pool(std::move(options));
     }
-    return std::make_unique<LentPool>(static_cast<Pool&>(*kept_));
+    return std::make_unique<LentPool>(std::static_pointer_cast<Pool>(kept_));
 }
 
 std::unique_ptr<Evaluator> make_pool(PoolOptions options)

@@ -27,13 +27,14 @@ public:
     explicit PoolSource(bool keeps_workers = false) : keeps_workers_(keeps_workers) {}
 
     [[nodiscard]] const std::vector<Device>& devices();
-    /// Only one may exist at a time. Once it is destroyed, nothing reads its jobs.
+    /// Once it is destroyed, nothing reads its jobs. A call from a callback, while the kept pool is lent,
+    /// gets a pool of its own.
     [[nodiscard]] std::unique_ptr<Evaluator> open(PoolOptions options);
 
 private:
     bool keeps_workers_;
     std::vector<Device> devices_;
-    std::unique_ptr<Evaluator> kept_;
+    std::shared_ptr<Evaluator> kept_;  ///< shared while it is lent
 };
 
 /// Evaluates jobs in worker processes: several that compile, feeding one for each device that checks and
