@@ -153,7 +153,9 @@ spec::Function function_from(const Yaml& node, std::string_view its_name)
 {
     if (const Yaml* options = node.find("options"); options != nullptr && options->is_map())
         options->fail("options that start with '{' need quotes");
-    (void)node.one_of({"source", "code"});
+    if (const YamlEntry* text = node.one_of({"source", "code"});
+        text != nullptr && !text->value.is_scalar() && !text->value.is_map() && text->value.items.empty())
+        text->key.fail(fmt::format("{} has no value", text->key.text));
     return {.location = node.location(),
             .name = word_under(node, "name", its_name),
             .source = words_under(node, "source", "source"),
