@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -361,13 +362,19 @@ Workload KernelSetup::workload(std::uint64_t seed) const
                       .inputs = make_inputs(seed, nullptr),
                       .reference = reference_,
                       .tolerances = tolerances_};
-    for (const ArgumentDefinition& argument : definition_.arguments.all) {
-        if (argument.is_input() && argument.fill->is_random())
-            workload.random_inputs.push_back(argument.name());
-        // An input that is computed from another would no longer fit it.
-        if (argument.is_input())
-            for (const std::string& read : argument.fill->arrays())
-                std::erase(workload.random_inputs, read);
+    // A prime count, so that the rows of a matrix do not repeat.
+    constexpr std::uint64_t max_other_values = 65537;
+    std::set<std::string> sources;  // an input that is computed from one of these would no longer fit it
+    for (const ArgumentDefinition& argument : definition_.arguments.all | std::views::reverse) {
+        if (!argument.is_input())
+            continue;
+        std::ranges::copy(argument.fill->arrays(), std::inserter(sources, sources.end()));
+        const auto& [type, shape] = layouts_.at(argument.name());
+        if (argument.fill->is_random() && !sources.contains(argument.name()))
+            workload.other_values.set(
+                argument.name(),
+                argument.fill->make({type, {std::min(element_count(shape), max_other_values)}},
+                                    Random(~seed, hash_text(argument.name())), {}));
     }
 
     if (setting_.overrides->reference)

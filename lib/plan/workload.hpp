@@ -20,8 +20,9 @@ struct Workload {
     Named<Array> expected;          ///< for output and inout arguments
     std::optional<Plan> reference;  ///< if given, its output and inout arguments are the expected arrays
     Named<Tolerance> tolerances;    ///< by argument; the default where there is none
-    /// The inputs whose elements are drawn one by one, so that any order of them is a valid input too.
-    std::vector<std::string> random_inputs;
+    /// For inputs whose elements are drawn one by one, some more such elements. Repeated, they make other
+    /// valid inputs.
+    Named<Array> other_values;
 };
 
 }  // namespace hone::detail

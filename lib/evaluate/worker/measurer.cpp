@@ -258,7 +258,7 @@ Reply Measurer::check_finally(Slot& slot)
         // Nothing of the true inputs may be left for the kernel to remember.
         for (const auto& operand : slot.operands) {
             operand->reset(Poison::nan);
-            operand->rotate_input();
+            operand->replace_input();
         }
     });
     runner_.run_repeatedly(slot.executor, 1, [&] {

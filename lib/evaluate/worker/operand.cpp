@@ -37,7 +37,6 @@ DeviceOperand::DeviceOperand(Backend& backend, const Argument& argument, const W
     : backend_(backend), memory_(backend.allocate(argument, has_guards ? Guards::wanted_bytes : 0)),
       guards_(*memory_),
       comparer_(compares_on_device && argument.kind != ArgumentKind::image ? backend.comparer() : nullptr),
-      is_random_(std::ranges::count(workload.random_inputs, argument.name) > 0),
       plausible_(plausible_scalar(argument.type.scalar, nullptr))
 {
     // Drivers allocate at first use.
@@ -51,6 +50,8 @@ DeviceOperand::DeviceOperand(Backend& backend, const Argument& argument, const W
         converted_input_ = input_->converted(argument.type.scalar);
         input_ = &converted_input_;
     }
+    if (const Array* others = workload.other_values.find(argument.name))
+        other_values_ = others->converted(argument.type.scalar).bytes;
     if (comparer_ != nullptr)
         device_input_ = upload(*input_);
 }
@@ -96,21 +97,17 @@ void DeviceOperand::restore_input()
         memory_->write(0, input_->bytes);
 }
 
-void DeviceOperand::rotate_input()
+void DeviceOperand::replace_input()
 {
-    const std::size_t first = argument().type.size_bytes();
-    if (!is_random_ || input_->bytes.size() <= first)
+    if (other_values_.empty())
         return;
-    const std::span<const std::byte> content(input_->bytes);
-    if (argument().kind == ArgumentKind::image) {
-        Bytes rotated(content.size());
-        std::ranges::rotate_copy(content, content.subspan(first).begin(), rotated.begin());
-        memory_->write(0, rotated);
-        backend_.finish("writing an image");
-    } else {
-        memory_->write(0, content.subspan(first));
-        memory_->write(static_cast<std::ptrdiff_t>(content.size() - first), content.first(first));
-    }
+    const std::size_t size = input_->bytes.size();
+    // An image is written whole.
+    while (argument().kind == ArgumentKind::image && other_values_.size() < size)
+        other_values_ = repeated(other_values_, 2 * other_values_.size());
+    for (std::size_t at = 0; at < size; at += other_values_.size())
+        memory_->write(static_cast<std::ptrdiff_t>(at),
+                       std::span(other_values_).first(std::min(other_values_.size(), size - at)));
 }
 
 void DeviceOperand::reset(Poison poison)

@@ -34,8 +34,8 @@ public:
     void rewind();
     /// Before a run as an application's next one: outputs, and scratch without a fill, keep what they hold.
     void carry_over();
-    /// Gives a random input its values in another order, until `restore_input`.
-    void rotate_input();
+    /// Gives a random input other values, until `restore_input`.
+    void replace_input();
     void restore_input();
 
     /// Says how the kernel wrote where it must not, if it did.
@@ -64,7 +64,7 @@ private:
     const Array* input_ = nullptr;
     Array converted_input_;
     std::unique_ptr<Memory> device_input_;
-    bool is_random_;
+    Bytes other_values_;
     const Array* expected_ = nullptr;
     Acceptance acceptance_;
     std::unique_ptr<Memory> device_expected_;
