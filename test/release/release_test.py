@@ -47,12 +47,14 @@ def losses(old, new, place):
     """Where `new` lacks or changes something of `old`. It may hold more."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, item in old.items():
+            # That release also called wrong results verified, and a front's members without the final checks.
+            if key == "verified" and (old.get("status", "ok") != "ok" or ".pareto_front[" in place):
+                continue
             yield from losses(item, new[key], f"{place}.{key}") if key in new else [f"{place}.{key} is gone"]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, (before, after) in enumerate(zip(old, new, strict=True)):
             yield from losses(before, after, f"{place}[{index}]")
-    elif old != new and not (place.endswith(".verified") and ".pareto_front[" in place):
-        # That release offered a front's members as verified without the final checks.
+    elif old != new:
         yield f"{place} was {old}, and is {new}"
 
 

@@ -10,7 +10,7 @@ FileRecord read_clblast_result(const JsonField& result, const Recording& header)
         result.at("time").fail("a time cannot be negative");
     // CLBlast lists only the configurations that matched its reference.
     return {{read_bare_configuration(result.at("parameters"), header),
-             {.verified = true, .time_ms = time_ms, .spent = {.measure_ms = time_ms}}}};
+             {.verified = true, .time_ms = time_ms, .spent = {.measure_ms = time_ms}, .is_confirmed = true}}};
 }
 
 }  // namespace

@@ -128,7 +128,8 @@ void read_objectives(const JsonField& names, const std::optional<JsonField>& dir
 
 bool is_own_field(std::string_view name)
 {
-    return name == "hone_status" || name == "hone_message" || name == "hone_verified";
+    return name == "hone_status" || name == "hone_message" || name == "hone_verified" ||
+           name == "hone_confirmed";
 }
 
 void read_own_fields(const JsonField& record, Outcome& outcome)
@@ -139,6 +140,7 @@ void read_own_fields(const JsonField& record, Outcome& outcome)
         outcome.message = record.text_or("hone_message", outcome.message);
     }
     outcome.verified = record.number_or("hone_verified", 0) != 0;
+    outcome.is_confirmed = record.number_or("hone_confirmed", 0) != 0;
 }
 
 }  // namespace hone::detail

@@ -65,6 +65,8 @@ void add_own_fields(Json& record, const Outcome& outcome)
 {
     if (outcome.verified)
         record["hone_verified"] = 1;
+    if (outcome.is_confirmed)
+        record["hone_confirmed"] = 1;
     if (!outcome.is_ok()) {
         record["hone_status"] = to_string(outcome.status);
         record["hone_message"] = outcome.message;

@@ -235,6 +235,8 @@ std::string format_c_header(const std::vector<Winner>& winners, std::string pref
         values += fmt::format(
             "static const {0}_value {0}_values_{1}[] = {{\n{2}{3}    {{NULL, NULL, 0, 0.0}},\n}};\n", prefix,
             i, value_rows(winner.config), value_rows(problem.variables));
+        if (winner.provisional)
+            table += "    /* Provisional: it has not met the final checks. */\n";
         table += fmt::format("    {{{}, {}, {},\n     {}, {:.6g}, {}_values_{}, {}}},\n",
                              c_string(problem.name), c_string(problem.device.name),
                              c_string(to_string(problem.variables)), c_string(build_options(winner.config)),

@@ -33,7 +33,7 @@ Json stored_result_json(const StoredResult& result)
     const Outcome& outcome = result.outcome;
     return {{"config", json_of(result.config)},
             {"status", to_string(outcome.status)},
-            {"verified", outcome.verified},
+            {"verified", outcome.verified && outcome.is_ok()},
             {"time_ms", outcome.is_ok() ? Json(outcome.time_ms) : Json()},
             {"samples_ms", outcome.samples_ms},
             {"metrics", json_of(outcome.metrics)},

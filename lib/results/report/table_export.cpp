@@ -108,7 +108,7 @@ std::string format_csv(const std::vector<ProblemRecord>& records)
             const Outcome& outcome = result.outcome;
             text += lead;
             parameters.write_cells(text, result.config);
-            text += fmt::format("{},{},{},", to_string(outcome.status), outcome.verified,
+            text += fmt::format("{},{},{},", to_string(outcome.status), outcome.verified && outcome.is_ok(),
                                 outcome.is_ok() && value_of(outcome, "time") ? fmt::to_string(outcome.time_ms)
                                                                              : "");
             metrics.write_cells(text, outcome.metrics);

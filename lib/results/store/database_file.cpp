@@ -58,6 +58,8 @@ ALTER TABLE finalists ADD COLUMN doubts TEXT NOT NULL DEFAULT '';
 -- A race's winner passed the final checks of its day. Its result stays unconfirmed, so that the next tuning
 -- gives it today's.
 UPDATE finalists SET confirmed = 1 WHERE place = 1;
+UPDATE results SET confirmed = verified
+    WHERE problem IN (SELECT id FROM problems WHERE json_extract(identity, '$.imported') IS NOT NULL);
 )"};
 constexpr std::int64_t format_version = migrations.size();
 

@@ -122,8 +122,8 @@ bool has_same_objectives(const Winner& winner, const ProblemInfo& present, const
 
 bool is_provisional(const ProblemInfo& info, const Outcome& outcome)
 {
-    // Hone cannot run what it imported, so there the other tuner's word stands.
-    return !outcome.is_confirmed && !info.identity.contains("imported");
+    // Another tuner's result claims no check at all, so it has none left to meet.
+    return !outcome.is_confirmed && (outcome.verified || !info.identity.contains("imported"));
 }
 
 bool rescore(const Problem& problem, const Configuration& config, Outcome& outcome)
