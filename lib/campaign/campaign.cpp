@@ -302,8 +302,7 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_kernels(const Variables&
     ProblemInfo info =
         info_of(reading, identity(setup.identity(KernelSetup::Identity::present), reading.variables));
     if (seed)
-        info.family =
-            digest_of_parts(identity(setup.identity(KernelSetup::Identity::family), reading.variables));
+        info.family = family_of(identity(setup.identity(KernelSetup::Identity::family), reading.variables));
     return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
                                                    std::move(setup), std::move(reading.scoring),
                                                    std::move(reading.context.notices));

@@ -141,7 +141,7 @@ public:
         info_.identity.set("verification", digest(digests_of(expected_)));
         Named<std::string> unseeded = info_.identity;
         unseeded.set("inputs", digests_of(inputs_));
-        info_.family = digest_of_parts(unseeded);
+        info_.family = family_of(unseeded);
     }
 
     [[nodiscard]] const ProblemInfo& info() const override { return info_; }

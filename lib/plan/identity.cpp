@@ -38,11 +38,12 @@ Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::s
     return present;
 }
 
-std::string digest_of_parts(const Named<std::string>& parts)
+std::string family_of(const Named<std::string>& parts)
 {
     std::string text;
     for (const auto& [part, value] : parts)
-        text.append(part).append("=").append(value).append("\n");
+        if (part != "measurement")
+            text.append(part).append("=").append(value).append("\n");
     return digest(text);
 }
 

@@ -24,6 +24,6 @@ namespace hone::detail {
 [[nodiscard]] Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::string> present);
 
 /// What ProblemInfo::family holds, from the parts of an identity.
-[[nodiscard]] std::string digest_of_parts(const Named<std::string>& parts);
+[[nodiscard]] std::string family_of(const Named<std::string>& parts);
 
 }  // namespace hone::detail

@@ -26,7 +26,8 @@ struct ProblemInfo {
     Named<std::string> identity;
     std::vector<std::string> metric_names;
     std::vector<Objective> objectives{Objective{}};
-    /// A digest of the identity without the seed. Problems that share it differ only in their random inputs.
+    /// A digest of the identity without the seed and the way of measuring. Problems that share it differ only
+    /// in their random inputs.
     std::string family;
 };
 

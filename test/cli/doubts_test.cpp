@@ -41,6 +41,10 @@ TEST_CASE("a sound check raises no doubt, and one of an inout that never changes
     CHECK(hone_json(folder, {"best"})["best"]["doubts"].empty());
     CHECK_CONTAINS(run_hone(folder, {"tune", campaign_with(folder, "", "{expected: {y: 'y[i]'}}")}).err,
                    "a kernel that does nothing would pass");
+    CHECK_CONTAINS(run_hone(folder, {"tune", campaign_with(folder, "y[i] *= 1.00001f;",
+                                                           "{expected: {y: 'y[i] * 1.00001'}}")})
+                       .err,
+                   "a kernel that skips most of it would pass");
 }
 
 TEST_CASE("a reference configuration that agrees only with itself is called suspect")
@@ -48,6 +52,7 @@ TEST_CASE("a reference configuration that agrees only with itself is called susp
     const ScratchFolder folder;
     const std::string file = campaign_with(folder, "y[i] = W * x[i];", "{configuration: default}");
     CHECK_CONTAINS(run_hone(folder, {"tune", file}).err, "W=1, agrees only with itself");
+    CHECK_CONTAINS(run_hone(folder, {"best"}).err, "agrees only with itself");
 }
 
 TEST_CASE("a kernel that remembers a sum, which no order of its inputs changes, does not win")

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
+#include "plan/compiler_input.hpp"
 #include "results/report/builds.hpp"
 #include "results/report/export.hpp"
 
@@ -95,6 +96,9 @@ std::string build_text(const Selection& selection, const Winner& winner, const B
     if (flags.format == "build") {
         if (!plan)
             throw InputError("--format build needs the campaign file, since results hold no source");
+        if (const auto settings = compiler_settings_of(winner.problem.device.driver); !settings.empty())
+            flags.selection.note(
+                fmt::format("it was built with the environment's {}, which you must set too", settings));
         return format_build_json(*plan);
     }
     if (const auto missing = missing_from_defines(winner, plan))

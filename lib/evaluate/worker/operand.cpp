@@ -196,9 +196,12 @@ OutputComparison DeviceOperand::compare_result()
 
 std::optional<std::string> DeviceOperand::find_doubt() const
 {
-    const auto doubt = is_changed_by_reference()
-                           ? detail::find_doubt(argument().type.scalar, *expected_, acceptance_)
-                           : "the reference leaves it as it was, so a kernel that does nothing would pass";
+    auto doubt = detail::find_doubt(argument().type.scalar, *expected_, acceptance_);
+    if (untouched_ulp_)
+        doubt = is_changed_by_reference()
+                    ? "the reference changes it by less than the tolerance, so a kernel that skips most of "
+                      "it would pass"
+                    : "the reference leaves it as it was, so a kernel that does nothing would pass";
     return doubt ? std::optional(fmt::format("the check of '{}' proves little: {}", argument().name, *doubt))
                  : std::nullopt;
 }

@@ -45,8 +45,7 @@ bool passes_for(double got, double want, Scalar output, const Acceptance& accept
                            .max_ulp = acceptance.max_ulp,
                            .norm_rtol = HUGE_VAL,
                            .largest = 1};
-    return std::abs(got - want) <= acceptance.norm_rtol * std::abs(want) &&
-           compare({output, answer.bytes}, reference, alone).mismatch.empty();
+    return compare({output, answer.bytes}, reference, alone).mismatch.empty();
 }
 
 }  // namespace
@@ -57,8 +56,10 @@ std::optional<std::string> find_doubt(Scalar output, const Array& expected, cons
     const Array& values = acceptance.is_pair ? sums : expected;
     const ReferenceSurvey survey =
         with_scalar(values.type.scalar, [&]<class T>(T) { return survey_of<T>(values); });
-    const auto passes = [&](double got, double want) {
-        return passes_for(got, want, acceptance.is_pair ? Scalar::f64 : output, acceptance);
+    // `norm` is that of the whole output's error, in units of the reference's largest value.
+    const auto passes = [&](double got, double want, double norm) {
+        return norm <= acceptance.norm_rtol * acceptance.norm &&
+               passes_for(got, want, acceptance.is_pair ? Scalar::f64 : output, acceptance);
     };
 
     if (survey.count == 0)
@@ -68,16 +69,20 @@ std::optional<std::string> find_doubt(Scalar output, const Array& expected, cons
                            survey.count - survey.finite, survey.count);
     if (survey.lowest == 0 && survey.highest == 0)
         return "the reference is zero everywhere, so an output of zeros would pass; change the inputs";
-    if (passes(0, acceptance.largest))
+    if (passes(0, acceptance.largest, acceptance.norm))
         return fmt::format(
             "an output of zeros would pass, since the reference's largest value, {:.3g}, is within "
             "the tolerance of zero; tighten the tolerance or scale the inputs",
             acceptance.largest);
-    if (passes(0, typical_magnitude(values)))
+    const auto norm_of_all = [&](double error) {
+        return error / acceptance.largest * std::sqrt(static_cast<double>(survey.count));
+    };
+    if (const double typical = typical_magnitude(values); passes(0, typical, norm_of_all(typical)))
         return "zero would pass in place of most of the reference's values; tighten the tolerance or scale "
                "the "
                "inputs";
-    if (survey.count > 1 && passes(survey.lowest, survey.highest))
+    if (survey.count > 1 &&
+        passes(survey.lowest, survey.highest, norm_of_all(survey.highest - survey.lowest)))
         return fmt::format("the reference is {:.6g} everywhere, within the tolerance, so a wrong index would "
                            "pass; use inputs that vary more",
                            survey.highest);

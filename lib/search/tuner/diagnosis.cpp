@@ -37,7 +37,8 @@ std::vector<std::string> program_keys(const Plan& plan)
     return keys;
 }
 
-/// Says so if nothing has passed but the reference configuration's own program.
+}  // namespace
+
 std::optional<std::string> explain_lone_reference(const Problem& problem, const std::vector<Trial>& trials)
 {
     const auto values = problem.reference_config();
@@ -62,8 +63,6 @@ std::optional<std::string> explain_lone_reference(const Problem& problem, const 
     return std::nullopt;
 }
 
-}  // namespace
-
 std::vector<std::string> diagnose(const Problem& problem, const std::vector<Trial>& trials,
                                   const Ranking& ranking)
 {
@@ -78,8 +77,6 @@ std::vector<std::string> diagnose(const Problem& problem, const std::vector<Tria
     }
     const Outcome& winner = ranking.front().outcome;
     std::vector<std::string> warnings = winner.doubts;
-    if (const auto doubt = explain_lone_reference(problem, trials))
-        warnings.push_back(*doubt);
     if (!winner.verified)
         warnings.emplace_back("the results are unverified, because the campaign has no 'verify' section");
     if (is_too_short_to_time(winner.time_ms, static_cast<double>(info.device.timer_resolution_ns))) {

@@ -5,6 +5,7 @@
 
 #include "plan/pareto.hpp"
 #include "plan/timing/statistics.hpp"
+#include "search/tuner/diagnosis.hpp"
 #include "search/tuner/workspace.hpp"
 
 namespace hone::detail {
@@ -111,9 +112,11 @@ public:
             }
             if (result == Race::lost_a_finalist)
                 continue;
-            const Ranking ranking = confirm_all(std::move(finalists));
+            Ranking ranking = confirm_all(std::move(finalists));
             if (ranking.empty())
                 continue;
+            if (const auto doubt = explain_lone_reference(problem_, trial_log_.trials()))
+                ranking.front().outcome.doubts.push_back(*doubt);
             if (result == Race::finished)
                 trial_log_.save_ranking(ranking);
             else

@@ -24,6 +24,7 @@ TEST_CASE("a comparison that an empty answer would pass is doubted")
     CHECK_CONTAINS(doubt_about({1, 2}, {.norm_rtol = 1.5}), "an output of zeros would pass");
     CHECK_CONTAINS(doubt_about({1e-12, 2e-12}, {}, Scalar::f16), "an output of zeros would pass");
     CHECK_CONTAINS(doubt_about({1e-9, 2e-9, 5}, {.atol = 1e-6}), "most of the reference's values");
+    CHECK_CONTAINS(doubt_about({1, 2, 1e9}, {.norm_rtol = 1e-3}), "most of the reference's values");
     CHECK_CONTAINS(doubt_about({NAN, HUGE_VAL, 1}), "2 of the reference's 3 values are NaN or infinite");
     CHECK_CONTAINS(doubt_about({7, 7, 7.00001}), "a wrong index would pass");
 }
