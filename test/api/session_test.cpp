@@ -1,3 +1,5 @@
+#include <random>
+
 #include <unistd.h>
 
 #include "hone/hone.hpp"
@@ -28,7 +30,9 @@ TEST_CASE("a session keeps its workers from call to call, whatever became of the
     const TuneOptions options{.device = "cpu", .database = ":memory:"};
     {
         Session session;
-        CHECK(session.tune(adding(1), options).best.value().verified);
+        // A compiler whose first build came from the driver's cache grows later, and is replaced as bloated.
+        const auto uncached_step = static_cast<int>(std::random_device()() >> 2);
+        CHECK(session.tune(adding(uncached_step), options).best.value().verified);
         const auto workers = workers_of(getpid());
         CHECK(workers.size() >= 2);
 
