@@ -206,7 +206,7 @@ void SelectionFlags::note(const std::string& message) const
         print_note(message);
 }
 
-Selection::Selection(const fs::path& path, std::optional<RunId> as_of) : path_(path), as_of_(as_of)
+Selection::Selection(const fs::path& path, RunId as_of) : path_(path), as_of_(as_of)
 {
     std::error_code ignored;
     if (fs::is_regular_file(path, ignored) && !is_database(path) && fs::file_size(path) > 0) {

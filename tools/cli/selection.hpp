@@ -32,7 +32,7 @@ struct SelectionFlags {
 class Selection {
 public:
     /// Keeps everything. With `as_of`, a database as it stood after that run.
-    explicit Selection(const std::filesystem::path& path, std::optional<detail::RunId> as_of = {});
+    explicit Selection(const std::filesystem::path& path, detail::RunId as_of = detail::any_run);
 
     /// Opens the file that the flags name, and keeps the latest problem of each subject that they match.
     /// Throws InputError, listing what is stored, if there is none.
@@ -76,7 +76,7 @@ private:
     [[nodiscard]] detail::ProblemRecord record_of(const detail::StoredProblem& problem) const;
 
     std::filesystem::path path_;
-    std::optional<detail::RunId> as_of_;
+    detail::RunId as_of_;
     std::optional<detail::Store> store_;
     std::vector<detail::WinnerEntry> file_entries_;  ///< of a winners file, where a problem's id is its index
     std::vector<detail::StoredProblem> problems_;

@@ -25,7 +25,7 @@ std::vector<WinnerEntry> Selection::entries() const
             if (winner)
                 winner->seed = problem.seed;
             entries.push_back(
-                {record.info, std::move(winner), problem.seed, wrong_configs(*store_, problem, as_of_)});
+                {record.info, std::move(winner), problem.seed, store_->wrong_configs(problem.id, as_of_)});
         } else {
             entries.push_back(store_ ? winner_entry_of(*store_, problem, as_of_) : file_entries_[problem.id]);
         }

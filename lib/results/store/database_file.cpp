@@ -1,5 +1,3 @@
-#include "results/store/database_file.hpp"
-
 #include <algorithm>
 #include <array>
 
@@ -135,11 +133,11 @@ std::int64_t checked_version(const Connection& database)
 
 void migrate(const Connection& database, std::int64_t target = format_version)
 {
-    const Transaction transaction(database);
-    // Asked again under the lock: another process may have got here first.
-    for (std::int64_t version = checked_version(database); version < target; ++version)
-        database.execute(fmt::format("{}PRAGMA user_version = {}", migrations.at(version), version + 1));
-    transaction.commit();
+    database.atomically([&] {
+        // Asked again under the lock: another process may have got here first.
+        for (std::int64_t version = checked_version(database); version < target; ++version)
+            database.execute(fmt::format("{}PRAGMA user_version = {}", migrations.at(version), version + 1));
+    });
 }
 
 Connection open_in_memory(std::string name)
@@ -168,8 +166,8 @@ std::int64_t check_content(const Connection& database, const fs::path& path)
 
     const std::int64_t version = checked_version(database);
     // SQLite reads the missing part of a last page as zeros.
-    if (size_or_zero(path) % database.integer("PRAGMA page_size") != 0 &&
-        size_or_zero(log_path(database)) == 0)
+    if (Statement page(database, "PRAGMA page_size");
+        page.next_row() && size_or_zero(path) % page.integer() != 0 && size_or_zero(log_path(database)) == 0)
         database.fail_as_damaged("it is cut short");
     if (Statement check(database, "PRAGMA quick_check(1)"); check.next_row())
         if (const std::string_view finding = check.text(); finding != "ok")

@@ -79,23 +79,6 @@ Value decode_value(const Json& json, int depth = 0)
     return items;
 }
 
-template <class T>
-Json encode_named(const Named<T>& named)
-{
-    Json object = Json::object();
-    for (const auto& [name, value] : named)
-        object[name] = encode_value(value);
-    return object;
-}
-
-template <class Action>
-void for_each_member(const Json& json, Action action)
-{
-    expect(json.is_object(), "names with values", json);
-    for (const auto& [name, value] : json.get_ref<const Json::object_t&>())
-        action(name, decode_value(value));
-}
-
 /// Calls `visit(name, field)` for each stored field of a Device or a const Device.
 template <class AnyDevice, class Visit>
 void for_each_field(AnyDevice& device, Visit visit)
@@ -127,20 +110,17 @@ using ItemSizes = decltype(Device::max_work_item_sizes);
 
 }  // namespace
 
-Json encode(const Named<Value>& values)
+template <class T>
+Json encode(const Named<T>& named)
 {
-    return encode_named(values);
+    Json object = Json::object();
+    for (const auto& [name, value] : named)
+        object[name] = encode_value(value);
+    return object;
 }
-
-Json encode(const Metrics& metrics)
-{
-    return encode_named(metrics);
-}
-
-Json encode(const Named<std::string>& texts)
-{
-    return encode_named(texts);
-}
+template Json encode(const Named<Value>&);
+template Json encode(const Metrics&);
+template Json encode(const Named<std::string>&);
 
 Json encode(const std::vector<std::string>& texts)
 {
@@ -189,22 +169,22 @@ std::string encode_as_text(const Configuration& config)
     return text += '}';
 }
 
-void decode(const Json& json, Named<Value>& values)
+template <class T>
+void decode(const Json& json, Named<T>& named)
 {
-    for_each_member(json, [&](const std::string& name, Value value) { values.set(name, std::move(value)); });
+    expect(json.is_object(), "names with values", json);
+    for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
+        if constexpr (std::is_same_v<T, double>)
+            named.set(name, decode_value(value).as_float());
+        else if constexpr (std::is_same_v<T, std::string>)
+            named.set(name, decode_value(value).as_text());
+        else
+            named.set(name, decode_value(value));
+    }
 }
-
-void decode(const Json& json, Metrics& metrics)
-{
-    for_each_member(
-        json, [&](const std::string& name, const Value& value) { metrics.set(name, value.as_float()); });
-}
-
-void decode(const Json& json, Named<std::string>& texts)
-{
-    for_each_member(json,
-                    [&](const std::string& name, const Value& value) { texts.set(name, value.as_text()); });
-}
+template void decode(const Json&, Named<Value>&);
+template void decode(const Json&, Metrics&);
+template void decode(const Json&, Named<std::string>&);
 
 void decode(const Json& json, std::vector<std::string>& texts)
 {
@@ -222,9 +202,10 @@ void decode(const Json& json, std::vector<double>& numbers)
 
 void decode(const Json& json, std::vector<Parameter>& parameters)
 {
-    for_each_member(json, [&](const std::string& name, const Value& values) {
+    Named<Value> lists;
+    decode(json, lists);
+    for (const auto& [name, values] : lists)
         parameters.push_back({name, values.as_list()});
-    });
 }
 
 void decode(const Json& json, std::vector<Objective>& objectives)

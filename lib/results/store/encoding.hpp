@@ -12,9 +12,9 @@
 
 namespace hone::detail {
 
-[[nodiscard]] Json encode(const Named<Value>& values);
-[[nodiscard]] Json encode(const Metrics& metrics);
-[[nodiscard]] Json encode(const Named<std::string>& texts);
+/// `T` is Value, double or std::string, here and in `decode`.
+template <class T>
+[[nodiscard]] Json encode(const Named<T>& named);
 [[nodiscard]] Json encode(const std::vector<std::string>& texts);
 [[nodiscard]] Json encode(const std::vector<Parameter>& parameters);
 [[nodiscard]] Json encode(const std::vector<Objective>& objectives);
@@ -25,9 +25,8 @@ namespace hone::detail {
 [[nodiscard]] std::string encode_as_text(const Configuration& config);
 
 /// These fill an empty target, and throw InputError on JSON of another form.
-void decode(const Json& json, Named<Value>& values);
-void decode(const Json& json, Metrics& metrics);
-void decode(const Json& json, Named<std::string>& texts);
+template <class T>
+void decode(const Json& json, Named<T>& named);
 void decode(const Json& json, std::vector<std::string>& texts);
 void decode(const Json& json, std::vector<double>& numbers);
 void decode(const Json& json, std::vector<Parameter>& parameters);

@@ -145,40 +145,41 @@ void Store::adopt(const ProblemInfo& info, const Named<std::string>& former)
 StoredRun Store::begin_run(const ProblemInfo& info, const std::vector<Parameter>& parameters,
                            const std::string& strategy, std::uint64_t seed)
 {
-    const Transaction transaction(*database_);
-    StoredRun run{.problem = save_problem(*database_, info, parameters), .strategy = strategy, .seed = seed};
-    if (Statement now(*database_, "SELECT strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"); now.next_row())
-        run.started = now.text();
-    Statement(*database_,
-              "INSERT INTO runs (problem, started, strategy, seed, label, variables, metric_names, "
-              "objectives, hone_version) VALUES (?, ?, ?, ?, '', ?, ?, ?, '" HONE_VERSION "')")
-        .bind(run.problem, run.started, strategy, static_cast<std::int64_t>(seed), column_of(info.variables),
-              column_of(info.metric_names), column_of(info.objectives))
-        .run();
-    run.id = database_->last_id();
-    transaction.commit();
+    StoredRun run{.strategy = strategy, .seed = seed};
+    atomically([&] {
+        run.problem = save_problem(*database_, info, parameters);
+        if (Statement now(*database_, "SELECT strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"); now.next_row())
+            run.started = now.text();
+        Statement(*database_,
+                  "INSERT INTO runs (problem, started, strategy, seed, label, variables, metric_names, "
+                  "objectives, hone_version) VALUES (?, ?, ?, ?, '', ?, ?, ?, '" HONE_VERSION "')")
+            .bind(run.problem, run.started, strategy, static_cast<std::int64_t>(seed),
+                  column_of(info.variables), column_of(info.metric_names), column_of(info.objectives))
+            .run();
+        run.id = database_->last_id();
+    });
     return run;
 }
 
 void Store::label_run(RunId run, const std::string& label)
 {
-    const Transaction transaction(*database_);
-    if (!Statement(*database_, "SELECT 1 FROM runs WHERE id = ?").bind(run).next_row())
-        throw InputError(fmt::format("{} has no run {}", database_->name(), run));
-    Statement(*database_, "UPDATE runs SET label = iif(id = ?1, ?2, '') WHERE id = ?1 OR label = ?2")
-        .bind(run, label)
-        .run();
-    transaction.commit();
+    atomically([&] {
+        if (!Statement(*database_, "SELECT 1 FROM runs WHERE id = ?").bind(run).next_row())
+            throw InputError(fmt::format("{} has no run {}", database_->name(), run));
+        Statement(*database_, "UPDATE runs SET label = iif(id = ?1, ?2, '') WHERE id = ?1 OR label = ?2")
+            .bind(run, label)
+            .run();
+    });
 }
 
-std::vector<StoredProblem> Store::problems(std::optional<RunId> as_of) const
+std::vector<StoredProblem> Store::problems(RunId as_of) const
 {
     Statement row(*database_,
                   "SELECT p.id, name, device, identity, parameters, variables, metric_names, "
                   "objectives, r.id, seed FROM problems p JOIN runs r ON r.id = (SELECT max(id) FROM runs "
                   "WHERE problem = p.id AND id <= ?) ORDER BY r.id");
     std::vector<StoredProblem> problems;
-    for (row.bind(as_of.value_or(any_run)); row.next_row();) {
+    for (row.bind(as_of); row.next_row();) {
         StoredProblem& problem = problems.emplace_back();
         problem.id = row.integer();
         problem.info.name = row.text();

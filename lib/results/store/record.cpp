@@ -52,7 +52,7 @@ std::optional<Winner> cheapest(const ProblemInfo& info, const std::vector<Stored
 }
 
 /// Another process may have seen a finalist fail while the race was being run.
-Ranking sound_ranking(const Store& store, ProblemId problem, std::optional<RunId> as_of)
+Ranking sound_ranking(const Store& store, ProblemId problem, RunId as_of)
 {
     Ranking ranking = store.ranking(problem, as_of);
     std::erase_if(ranking, [&](const Finalist& finalist) {
@@ -170,7 +170,7 @@ std::optional<std::string> restate(Winner& winner, const Problem& problem)
     return std::nullopt;
 }
 
-ProblemRecord read_record(const Store& store, const StoredProblem& problem, std::optional<RunId> as_of)
+ProblemRecord read_record(const Store& store, const StoredProblem& problem, RunId as_of)
 {
     return {problem.info, problem.parameters, store.results(problem.id, as_of),
             sound_ranking(store, problem.id, as_of)};
@@ -182,7 +182,7 @@ std::optional<Winner> winner_of(const ProblemRecord& record)
                                   : ranking_winner(record.info, record.ranking);
 }
 
-std::optional<Winner> winner_of(const Store& store, const StoredProblem& problem, std::optional<RunId> as_of)
+std::optional<Winner> winner_of(const Store& store, const StoredProblem& problem, RunId as_of)
 {
     const Ranking ranking = sound_ranking(store, problem.id, as_of);
     std::optional<Winner> winner = ranking.empty() ? cheapest(problem.info, store.results(problem.id, as_of))
@@ -192,19 +192,10 @@ std::optional<Winner> winner_of(const Store& store, const StoredProblem& problem
     return winner;
 }
 
-WinnerEntry winner_entry_of(const Store& store, const StoredProblem& problem, std::optional<RunId> as_of)
+WinnerEntry winner_entry_of(const Store& store, const StoredProblem& problem, RunId as_of)
 {
     return {problem.info, winner_of(store, problem, as_of), problem.seed,
-            wrong_configs(store, problem, as_of)};
-}
-
-std::vector<WrongConfig> wrong_configs(const Store& store, const StoredProblem& problem,
-                                       std::optional<RunId> as_of)
-{
-    std::vector<WrongConfig> wrong;
-    for (StoredResult& result : store.wrong_results(problem.id, as_of))
-        wrong.push_back({std::move(result.config), result.outcome.status, std::move(result.outcome.message)});
-    return wrong;
+            store.wrong_configs(problem.id, as_of)};
 }
 
 std::vector<WinnerEntry> read_winner_entries(const std::filesystem::path& path)

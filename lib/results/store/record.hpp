@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "results/store/store.hpp"
-#include "results/store/winner.hpp"
 
 namespace hone::detail {
 
@@ -17,7 +16,7 @@ struct ProblemRecord {
 };
 
 [[nodiscard]] ProblemRecord read_record(const Store& store, const StoredProblem& problem,
-                                        std::optional<RunId> as_of = {});
+                                        RunId as_of = any_run);
 
 /// The one gate: a result that is offered as a winner, or on a Pareto front, is verified only if it is not
 /// this.
@@ -40,12 +39,9 @@ struct ProblemRecord {
 
 /// The same, but it reads the problem's results only if no ranking stands.
 [[nodiscard]] std::optional<Winner> winner_of(const Store& store, const StoredProblem& problem,
-                                              std::optional<RunId> as_of = {});
-
-[[nodiscard]] std::vector<WrongConfig> wrong_configs(const Store& store, const StoredProblem& problem,
-                                                     std::optional<RunId> as_of = {});
+                                              RunId as_of = any_run);
 
 [[nodiscard]] WinnerEntry winner_entry_of(const Store& store, const StoredProblem& problem,
-                                          std::optional<RunId> as_of = {});
+                                          RunId as_of = any_run);
 
 }  // namespace hone::detail

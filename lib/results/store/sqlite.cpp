@@ -30,10 +30,18 @@ void Connection::execute(const std::string& sql) const
         fail();
 }
 
-std::int64_t Connection::integer(const std::string& sql) const
+void Connection::atomically(const std::function<void()>& write) const
 {
-    Statement query(*this, sql);
-    return query.next_row() ? query.integer() : 0;
+    if (sqlite3_get_autocommit(handle()) == 0)
+        return write();
+    execute("BEGIN IMMEDIATE");
+    try {
+        write();
+        execute("COMMIT");
+    } catch (...) {
+        sqlite3_exec(handle(), "ROLLBACK", nullptr, nullptr, nullptr);
+        throw;
+    }
 }
 
 std::int64_t Connection::last_id() const
@@ -154,25 +162,6 @@ void Statement::check(int code) const
 {
     if (code != SQLITE_OK)
         connection_->fail();
-}
-
-Transaction::Transaction(const Connection& connection)
-    : connection_(&connection), is_outermost_(sqlite3_get_autocommit(connection.handle()) != 0)
-{
-    if (is_outermost_)
-        connection.execute("BEGIN IMMEDIATE");
-}
-
-Transaction::~Transaction()
-{
-    if (is_outermost_ && sqlite3_get_autocommit(connection_->handle()) == 0)
-        sqlite3_exec(connection_->handle(), "ROLLBACK", nullptr, nullptr, nullptr);
-}
-
-void Transaction::commit() const
-{
-    if (is_outermost_)
-        connection_->execute("COMMIT");
 }
 
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,8 +22,9 @@ public:
     /// Runs any number of statements that take no values.
     void execute(const std::string& sql) const;
 
-    /// The first column of the first row.
-    [[nodiscard]] std::int64_t integer(const std::string& sql) const;
+    /// Holds the write lock while `write` runs, and commits unless it throws. A call within another leaves
+    /// both to the outer one.
+    void atomically(const std::function<void()>& write) const;
 
     [[nodiscard]] std::int64_t last_id() const;
     [[nodiscard]] const std::string& name() const { return name_; }
@@ -84,22 +86,6 @@ private:
     std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
     int bound_ = 0;
     int column_ = 0;
-};
-
-/// Holds the write lock from the start, and rolls back unless it is committed. One that begins within another
-/// leaves both to the outer one.
-class Transaction {
-public:
-    explicit Transaction(const Connection& connection);
-    Transaction(const Transaction&) = delete;
-    Transaction& operator=(const Transaction&) = delete;
-    ~Transaction();
-
-    void commit() const;
-
-private:
-    const Connection* connection_;
-    bool is_outermost_;
 };
 
 }  // namespace hone::detail

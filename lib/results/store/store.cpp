@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 #include <unordered_map>
 
 #include "base/os/system.hpp"
 #include "base/text.hpp"
-#include "results/store/database_file.hpp"
 #include "results/store/json_column.hpp"
 
 namespace hone::detail {
@@ -20,9 +18,6 @@ constexpr std::string_view outcome_columns = "config, status, verified, time_ms,
                                              "measure_ms, observed, metrics, samples_ms, message, "
                                              "confirmed, doubts";
 constexpr std::string_view outcome_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
-
-constexpr std::string_view latest_results =
-    "SELECT max(id) FROM results WHERE problem = ? AND run <= ? GROUP BY config_key";
 
 Statement& bind_outcome(Statement& insert, const Configuration& config, const Outcome& outcome)
 {
@@ -56,15 +51,22 @@ void read_outcome(Statement& row, Configuration& config, Outcome& outcome)
         outcome.doubts = split(doubts, '\n');
 }
 
-/// The configurations whose latest result has one of `statuses`, a list in SQL.
-std::vector<StoredResult> latest_with(const Connection& database, ProblemId problem,
-                                      std::string_view statuses, std::optional<RunId> as_of)
+/// The latest result of each configuration, in the order stored, if it meets a `condition` in SQL.
+std::vector<StoredResult> latest_results(const Connection& database, ProblemId problem, RunId as_of,
+                                         std::string_view condition = "1")
 {
-    Statement row(database, fmt::format("SELECT {} FROM results WHERE id IN ({}) AND status IN ({})",
-                                        outcome_columns, latest_results, statuses));
+    Statement row(database,
+                  fmt::format("SELECT run, at_ms, timestamp, other_fields, {} FROM results WHERE id IN "
+                              "(SELECT max(id) FROM results WHERE problem = ? AND run <= ? GROUP BY "
+                              "config_key) AND {} ORDER BY id",
+                              outcome_columns, condition));
     std::vector<StoredResult> results;
-    for (row.bind(problem, as_of.value_or(any_run)); row.next_row();) {
+    for (row.bind(problem, as_of); row.next_row();) {
         StoredResult& result = results.emplace_back();
+        result.run = row.integer();
+        result.at_ms = row.real();
+        result.timestamp = row.text();
+        result.other_fields = row.text();
         read_outcome(row, result.config, result.outcome);
     }
     return results;
@@ -103,13 +105,6 @@ void Store::add(const StoredRun& run, const Configuration& config, const Outcome
     bind_outcome(add_result_, config, outcome).run();
 }
 
-void Store::atomically(const std::function<void()>& write)
-{
-    const Transaction transaction(*database_);
-    write();
-    transaction.commit();
-}
-
 void Store::confirm(ProblemId problem, const Configuration& config, const Outcome& outcome)
 {
     Statement(*database_, "UPDATE results SET confirmed = 1, doubts = ? WHERE status = 'ok' AND id = "
@@ -122,56 +117,54 @@ void Store::update_metrics(ProblemId problem, const std::vector<std::pair<Config
 {
     if (metrics.empty())
         return;
-    const Transaction transaction(*database_);
-    std::unordered_map<std::string, std::int64_t> latest;
-    Statement row(*database_, "SELECT config_key, id FROM results WHERE problem = ? ORDER BY id");
-    for (row.bind(problem); row.next_row();) {
-        const std::string key(row.text());
-        latest[key] = row.integer();
-    }
-    Statement update(*database_, "UPDATE results SET metrics = ? WHERE id = ?");
-    for (const auto& [config, values] : metrics)
-        if (const auto found = latest.find(key_of(config)); found != latest.end())
-            update.bind(column_of(values), found->second).run();
-    transaction.commit();
+    atomically([&] {
+        std::unordered_map<std::string, std::int64_t> latest;
+        Statement row(*database_, "SELECT config_key, id FROM results WHERE problem = ? ORDER BY id");
+        for (row.bind(problem); row.next_row();) {
+            const std::string key(row.text());
+            latest[key] = row.integer();
+        }
+        Statement update(*database_, "UPDATE results SET metrics = ? WHERE id = ?");
+        for (const auto& [config, values] : metrics)
+            if (const auto found = latest.find(key_of(config)); found != latest.end())
+                update.bind(column_of(values), found->second).run();
+    });
 }
 
 void Store::save_ranking(const StoredRun& run, const Ranking& ranking)
 {
-    const Transaction transaction(*database_);
-    Statement(*database_, "INSERT INTO verdicts (run, last_result) VALUES (?, ?)")
-        .bind(run.id, last_result(*database_, run.problem, any_run))
-        .run();
-    const std::int64_t id = database_->last_id();
-    Statement insert(*database_,
-                     fmt::format("INSERT INTO finalists (verdict, place, low_ms, high_ms, is_tied, "
-                                 "is_default, {}) VALUES (?, ?, ?, ?, ?, ?, {})",
-                                 outcome_columns, outcome_slots));
-    std::int64_t place = 0;
-    for (const Finalist& finalist : ranking) {
-        insert.bind(id, ++place, finalist.low_ms, finalist.high_ms, std::int64_t{finalist.is_tied},
-                    std::int64_t{finalist.is_default});
-        bind_outcome(insert, finalist.config, finalist.outcome).run();
-    }
-    transaction.commit();
+    atomically([&] {
+        Statement(*database_, "INSERT INTO verdicts (run, last_result) VALUES (?, ?)")
+            .bind(run.id, last_result(*database_, run.problem, any_run))
+            .run();
+        const std::int64_t id = database_->last_id();
+        Statement insert(*database_,
+                         fmt::format("INSERT INTO finalists (verdict, place, low_ms, high_ms, is_tied, "
+                                     "is_default, {}) VALUES (?, ?, ?, ?, ?, ?, {})",
+                                     outcome_columns, outcome_slots));
+        std::int64_t place = 0;
+        for (const Finalist& finalist : ranking) {
+            insert.bind(id, ++place, finalist.low_ms, finalist.high_ms, std::int64_t{finalist.is_tied},
+                        std::int64_t{finalist.is_default});
+            bind_outcome(insert, finalist.config, finalist.outcome).run();
+        }
+    });
 }
 
-bool Store::has_results(ProblemId problem, std::optional<RunId> as_of) const
+bool Store::has_results(ProblemId problem, RunId as_of) const
 {
-    return last_result(*database_, problem, as_of.value_or(any_run)) != 0;
+    return last_result(*database_, problem, as_of) != 0;
 }
 
-bool Store::has_failed(ProblemId problem, const Configuration& config, std::optional<RunId> as_of) const
+bool Store::has_failed(ProblemId problem, const Configuration& config, RunId as_of) const
 {
     Statement row(*database_, "SELECT status FROM results WHERE problem = ? AND run <= ? "
                               "AND config_key = ? ORDER BY id DESC");
-    return (row.bind(problem, as_of.value_or(any_run), key_of(config)).next_row() &&
-            row.text() != to_string(Status::ok)) ||
+    return (row.bind(problem, as_of, key_of(config)).next_row() && row.text() != to_string(Status::ok)) ||
            wrong_under_other_seeds(problem, as_of).contains(key_of(config));
 }
 
-std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId problem,
-                                                                   std::optional<RunId> as_of) const
+std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId problem, RunId as_of) const
 {
     // Format 1 kept no family. There, other inputs under another seed are taken to differ by the seed alone.
     Statement kin(*database_, R"(
@@ -187,7 +180,8 @@ std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId pro
     for (kin.bind(problem); kin.next_row();) {
         const ProblemId other = kin.integer();
         const auto seed = static_cast<std::uint64_t>(kin.integer());
-        for (StoredResult& result : latest_with(*database_, other, "'incorrect', 'crashed'", as_of)) {
+        for (StoredResult& result :
+             latest_results(*database_, other, as_of, "status IN ('incorrect', 'crashed')")) {
             result.outcome.message = fmt::format("when tuned with seed {}: {}", seed, result.outcome.message);
             wrong.emplace(key_of(result.config), std::move(result));
         }
@@ -195,31 +189,25 @@ std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId pro
     return wrong;
 }
 
-std::vector<StoredResult> Store::wrong_results(ProblemId problem, std::optional<RunId> as_of) const
+std::vector<WrongConfig> Store::wrong_configs(ProblemId problem, RunId as_of) const
 {
     auto wrong = wrong_under_other_seeds(problem, as_of);
     for (StoredResult& result :
-         latest_with(*database_, problem, "'incorrect', 'crashed', 'launch_error'", as_of))
+         latest_results(*database_, problem, as_of, "status IN ('incorrect', 'crashed', 'launch_error')"))
         wrong[key_of(result.config)] = result;
-    const auto results = std::views::values(wrong);
-    return {results.begin(), results.end()};
+    std::vector<WrongConfig> configs;
+    configs.reserve(wrong.size());
+    for (const auto& [key, result] : wrong)
+        configs.push_back({result.config, result.outcome.status, result.outcome.message});
+    return configs;
 }
 
-std::vector<StoredResult> Store::results(ProblemId problem, std::optional<RunId> as_of) const
+std::vector<StoredResult> Store::results(ProblemId problem, RunId as_of) const
 {
-    const std::vector<Objective> objectives = objectives_at(*database_, problem, as_of.value_or(any_run));
-    Statement row(*database_, fmt::format("SELECT run, at_ms, timestamp, other_fields, {} FROM results "
-                                          "WHERE id IN ({}) ORDER BY id",
-                                          outcome_columns, latest_results));
+    const std::vector<Objective> objectives = objectives_at(*database_, problem, as_of);
     const auto wrong = wrong_under_other_seeds(problem, as_of);
-    std::vector<StoredResult> results;
-    for (row.bind(problem, as_of.value_or(any_run)); row.next_row();) {
-        StoredResult& result = results.emplace_back();
-        result.run = row.integer();
-        result.at_ms = row.real();
-        result.timestamp = row.text();
-        result.other_fields = row.text();
-        read_outcome(row, result.config, result.outcome);
+    std::vector<StoredResult> results = latest_results(*database_, problem, as_of);
+    for (StoredResult& result : results) {
         if (!wrong.empty() && result.outcome.is_ok())
             if (const auto found = wrong.find(key_of(result.config)); found != wrong.end())
                 result.outcome = found->second.outcome;
@@ -242,16 +230,16 @@ void Store::for_each_outcome(ProblemId problem,
     }
 }
 
-Ranking Store::ranking(ProblemId problem, std::optional<RunId> as_of) const
+Ranking Store::ranking(ProblemId problem, RunId as_of) const
 {
     Statement latest(*database_, "SELECT v.id, run, last_result FROM verdicts v JOIN runs r ON r.id = run "
                                  "WHERE problem = ? AND run <= ? ORDER BY v.id DESC");
-    if (!latest.bind(problem, as_of.value_or(any_run)).next_row())
+    if (!latest.bind(problem, as_of).next_row())
         return {};
     const std::int64_t id = latest.integer();
     const std::vector<Objective> objectives = objectives_at(*database_, problem, latest.integer());
-    if (last_result(*database_, problem, as_of.value_or(any_run)) > latest.integer() ||
-        objectives != objectives_at(*database_, problem, as_of.value_or(any_run)))
+    if (last_result(*database_, problem, as_of) > latest.integer() ||
+        objectives != objectives_at(*database_, problem, as_of))
         return {};
 
     Statement row(*database_, fmt::format("SELECT low_ms, high_ms, is_tied, is_default, {} FROM finalists "

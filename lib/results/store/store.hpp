@@ -12,6 +12,7 @@
 #include "plan/problem.hpp"
 #include "plan/ranking.hpp"
 #include "results/store/sqlite.hpp"
+#include "results/store/winner.hpp"
 
 namespace hone::detail {
 
@@ -80,7 +81,7 @@ public:
              std::string_view timestamp = "", std::string_view other_fields = "");
 
     /// Commits all that `write` stores when it returns, and none of it if it throws or the process dies.
-    void atomically(const std::function<void()>& write);
+    void atomically(const std::function<void()>& write) { database_->atomically(write); }
 
     /// Marks the configuration's latest result as having passed the final checks, with `outcome`'s doubts.
     void confirm(ProblemId problem, const Configuration& config, const Outcome& outcome);
@@ -94,38 +95,41 @@ public:
     void label_run(RunId run, const std::string& label);
 
     /// The most recently run last. With `as_of`, as if no later run had begun.
-    [[nodiscard]] std::vector<StoredProblem> problems(std::optional<RunId> as_of = {}) const;
+    [[nodiscard]] std::vector<StoredProblem> problems(RunId as_of = any_run) const;
     [[nodiscard]] std::vector<StoredRun> runs(ProblemId problem) const;
 
-    [[nodiscard]] bool has_results(ProblemId problem, std::optional<RunId> as_of = {}) const;
+    [[nodiscard]] bool has_results(ProblemId problem, RunId as_of = any_run) const;
 
     /// The configurations that were wrong or crashed on this problem with other random inputs, by `key_of`.
-    [[nodiscard]] std::map<std::string, StoredResult>
-    wrong_under_other_seeds(ProblemId problem, std::optional<RunId> as_of = {}) const;
+    [[nodiscard]] std::map<std::string, StoredResult> wrong_under_other_seeds(ProblemId problem,
+                                                                              RunId as_of = any_run) const;
 
     /// Those, and the configurations that were wrong, crashed or could not be launched on this problem.
-    [[nodiscard]] std::vector<StoredResult> wrong_results(ProblemId problem,
-                                                          std::optional<RunId> as_of = {}) const;
+    [[nodiscard]] std::vector<WrongConfig> wrong_configs(ProblemId problem, RunId as_of = any_run) const;
 
     /// Whether `results` gives this configuration a failure.
     [[nodiscard]] bool has_failed(ProblemId problem, const Configuration& config,
-                                  std::optional<RunId> as_of = {}) const;
+                                  RunId as_of = any_run) const;
 
     /// The latest result of each configuration, in the order stored. With `as_of`, as they stood when that
     /// run ended. One that was wrong under another seed has that failure in place of a good result.
-    [[nodiscard]] std::vector<StoredResult> results(ProblemId problem, std::optional<RunId> as_of = {}) const;
+    [[nodiscard]] std::vector<StoredResult> results(ProblemId problem, RunId as_of = any_run) const;
 
     /// Visits every outcome, superseded or not, with the `key_of` its configuration.
     void for_each_outcome(ProblemId problem,
                           const std::function<void(std::string_view, const Outcome&)>& visit) const;
 
     /// The latest ranking, or an empty one if a result was added after it or the objectives have changed.
-    [[nodiscard]] Ranking ranking(ProblemId problem, std::optional<RunId> as_of = {}) const;
+    [[nodiscard]] Ranking ranking(ProblemId problem, RunId as_of = any_run) const;
 
 private:
     std::unique_ptr<const Connection> database_;  ///< where a move leaves it, as the statement points to it
     Statement add_result_;
 };
+
+/// Both check the whole file before anything is written to it, and give a connection to the present format.
+[[nodiscard]] Connection open_database_to_read(const std::filesystem::path& path);
+[[nodiscard]] Connection open_database_to_write(const std::filesystem::path& path);
 
 /// Whether the file begins as a database does, sound or not.
 [[nodiscard]] bool is_database(const std::filesystem::path& path);

@@ -214,21 +214,18 @@ Json parse_strictly(std::string_view text, const std::string& file)
 
 std::string format_winners(std::vector<WinnerEntry> entries)
 {
-    const auto device_of = [](const WinnerEntry& entry) { return dump(encode(entry.problem.device)); };
     std::ranges::stable_sort(entries, is_listed_before, &WinnerEntry::problem);
-    std::map<std::string, std::vector<const WinnerEntry*>> by_device;
+    std::map<std::string, std::vector<std::string>> by_device;
     for (const WinnerEntry& entry : entries)
-        by_device[device_of(entry)].push_back(&entry);
+        by_device[dump(encode(entry.problem.device))].push_back("        " +
+                                                                lines_of(json_of_entry(entry), "        "));
 
     std::vector<std::string> groups;
-    for (const auto& [key, group] : by_device) {
-        std::vector<std::string> lines;
-        for (const WinnerEntry* entry : group)
-            lines.push_back("        " + lines_of(json_of_entry(*entry), "        "));
+    groups.reserve(by_device.size());
+    for (const auto& [device, winners] : by_device)
         groups.push_back(
             fmt::format("    {{\n      \"device\": {},\n      \"winners\": [\n{}\n      ]\n    }}",
-                        lines_of(encode(group.front()->problem.device), "      "), join(lines, ",\n")));
-    }
+                        lines_of(Json::parse(device), "      "), join(winners, ",\n")));
     return fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"devices\": [\n{}\n  ]\n}}\n",
                        winners_format, winners_version, join(groups, ",\n"));
 }
