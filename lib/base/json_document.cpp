@@ -230,25 +230,12 @@ const JsonItem::Members& JsonField::members() const
     return as<JsonItem::Members>("an object");
 }
 
-const JsonItem* JsonField::member(std::string_view name) const
-{
-    for (const auto& [key, item] : members())
-        if (key == name)
-            return &item;
-    return nullptr;
-}
-
 std::optional<JsonField> JsonField::find(std::string_view name) const
 {
-    const JsonItem* item = member(name);
-    if (item == nullptr || std::holds_alternative<std::nullptr_t>(item->data))
+    const auto member = std::ranges::find(members(), name, &JsonMember::name);
+    if (member == members().end() || std::holds_alternative<std::nullptr_t>(member->item.data))
         return std::nullopt;
-    return JsonField(*item, (path_.empty() ? std::string() : path_ + '.').append(name));
-}
-
-bool JsonField::is_null(std::string_view name) const
-{
-    return member(name) != nullptr && !find(name);
+    return JsonField(member->item, (path_.empty() ? std::string() : path_ + '.').append(name));
 }
 
 JsonField JsonField::at(std::string_view name) const
@@ -353,11 +340,6 @@ std::optional<double> number_in(const JsonItem& item)
         return static_cast<double>(*integer);
     const auto* real = std::get_if<double>(&item.data);
     return real != nullptr ? std::optional(*real) : std::nullopt;
-}
-
-std::string in_quotes(std::string_view text)
-{
-    return dump(text);
 }
 
 }  // namespace hone::detail

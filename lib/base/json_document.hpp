@@ -56,7 +56,6 @@ public:
 
     /// A member that is null counts as missing.
     [[nodiscard]] std::optional<JsonField> find(std::string_view name) const;
-    [[nodiscard]] bool is_null(std::string_view name) const;
     [[nodiscard]] JsonField at(std::string_view name) const;
     [[nodiscard]] const JsonItem::Members& members() const;
     [[nodiscard]] std::vector<JsonField> items() const;
@@ -75,8 +74,6 @@ public:
 private:
     template <class Kind>
     [[nodiscard]] const Kind& as(std::string_view kind) const;
-
-    [[nodiscard]] const JsonItem* member(std::string_view name) const;
 
     const JsonItem* item_;
     std::string path_;
@@ -98,8 +95,5 @@ struct RecordLists {
 
 /// Nothing unless it is a number.
 [[nodiscard]] std::optional<double> number_in(const JsonItem& item);
-
-/// As a JSON string, which YAML reads too.
-[[nodiscard]] std::string in_quotes(std::string_view text);
 
 }  // namespace hone::detail

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 #include "results/formats/readers.hpp"
@@ -7,22 +6,15 @@
 namespace hone::detail {
 namespace {
 
-bool has_a_place(std::string_view name)
-{
-    constexpr std::array<std::string_view, 7> names{
-        "time", "times", "compile_time", "verification_time", "benchmark_time", "timestamp", "__error__"};
-    return std::ranges::find(names, name) != names.end() || is_own_field(name);
-}
-
 /// Old files put the error in the place of the objective, whichever that is.
 void read_cache_error(const JsonMember& member, Outcome& outcome)
 {
     const auto* text = std::get_if<std::string>(&member.item.data);
     if (text == nullptr || !outcome.is_ok())
         return;
-    const auto status = kernel_tuner_failure(*text);
-    if (status || member.name == "__error__" || (member.name == "time" && is_identifier(*text))) {
-        outcome.status = status.value_or(Status::launch_error);
+    const Status* status = kernel_tuner_errors.find(*text);
+    if (status != nullptr || member.name == "__error__" || (member.name == "time" && is_identifier(*text))) {
+        outcome.status = status != nullptr ? *status : Status::launch_error;
         outcome.message = *text;
     }
 }
@@ -37,7 +29,9 @@ FileRecord read_cache_record(const JsonField& record, const Recording& header)
         if (read.entry.config.contains(member.name))
             continue;
         read_cache_error(member, outcome);
-        if (has_a_place(member.name))
+        if (is_own_field(member.name) ||
+            is_among(member.name, {"time", "times", "compile_time", "verification_time", "benchmark_time",
+                                   "timestamp", "__error__"}))
             continue;
         const auto* time = std::ranges::find_if(
             kernel_tuner_times, [&](const auto& names) { return names.first == member.name; });
@@ -61,17 +55,6 @@ FileRecord read_cache_record(const JsonField& record, const Recording& header)
 }
 
 }  // namespace
-
-std::optional<Status> kernel_tuner_failure(std::string_view text)
-{
-    if (text == "InvalidConfig")
-        return Status::over_limits;
-    if (text == "CompilationFailedConfig")
-        return Status::compile_error;
-    if (text == "RuntimeFailedConfig" || text == "ErrorConfig")
-        return Status::launch_error;
-    return std::nullopt;
-}
 
 Reader kernel_tuner_reader(const JsonField& root, const JsonField* /*first*/)
 {

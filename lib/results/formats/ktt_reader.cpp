@@ -1,24 +1,13 @@
-#include <fmt/format.h>
-
 #include "results/formats/readers.hpp"
-#include "results/formats/units.hpp"
 
 namespace hone::detail {
 namespace {
 
-Status status_of_ktt(const JsonField& field)
-{
-    static const Named<Status> statuses{{"Ok", Status::ok},
-                                        {"CompilationFailed", Status::compile_error},
-                                        {"DeviceLimitsExceeded", Status::over_limits},
-                                        {"ComputationFailed", Status::launch_error},
-                                        {"ValidationFailed", Status::incorrect}};
-    if (const Status* status = statuses.find(field.text()))
-        return *status;
-    field.fail(fmt::format("'{}' is not Ok, CompilationFailed, DeviceLimitsExceeded, ComputationFailed or "
-                           "ValidationFailed",
-                           field.text()));
-}
+const Named<Status> ktt_statuses{{"Ok", Status::ok},
+                                 {"CompilationFailed", Status::compile_error},
+                                 {"DeviceLimitsExceeded", Status::over_limits},
+                                 {"ComputationFailed", Status::launch_error},
+                                 {"ValidationFailed", Status::incorrect}};
 
 /// KTT's list of names and values, as the object that other formats have.
 JsonItem configuration_object(const JsonField& result)
@@ -44,7 +33,7 @@ void read_ktt_counters(const std::vector<JsonField>& launches, Metrics& metrics)
     }
 }
 
-FileRecord read_ktt_result(const JsonField& result, const Recording& header, TimeUnit unit,
+FileRecord read_ktt_result(const JsonField& result, const Recording& header, double unit_ms,
                            const std::string& written)
 {
     FileRecord read;
@@ -52,9 +41,9 @@ FileRecord read_ktt_result(const JsonField& result, const Recording& header, Tim
         read_bare_configuration({configuration_object(result), result.path() + ".Configuration"}, header);
     read.entry.timestamp = result.text_or("Timestamp", written);
     Outcome& outcome = read.entry.outcome;
-    outcome.status = status_of_ktt(result.at("Status"));
+    outcome.status = read_status(result.at("Status"), ktt_statuses);
     if (outcome.is_ok())
-        outcome.time_ms = unit.to_ms(read_time(result, "TotalDuration"));
+        outcome.time_ms = read_time(result, "TotalDuration") * unit_ms;
     else
         outcome.message = result.at("Status").text();
 
@@ -63,13 +52,13 @@ FileRecord read_ktt_result(const JsonField& result, const Recording& header, Tim
     double compiling = 0;
     for (const JsonField& launch : launches)
         compiling += launch.number_or("CompilationOverhead", 0);
-    outcome.spent = {.compile_ms = unit.to_ms(result.number_or("CompilationOverhead", compiling)),
-                     .verify_ms = unit.to_ms(result.number_or("ValidationOverhead", 0)),
-                     .measure_ms = outcome.is_ok() ? unit.to_ms(result.number_or("TotalDuration", 0)) : 0};
+    outcome.spent = {.compile_ms = result.number_or("CompilationOverhead", compiling) * unit_ms,
+                     .verify_ms = result.number_or("ValidationOverhead", 0) * unit_ms,
+                     .measure_ms = outcome.is_ok() ? result.number_or("TotalDuration", 0) * unit_ms : 0};
     for (const auto& [name, t4_name] :
          {std::pair{"SearcherOverhead", "search_algorithm"}, {"DataMovementOverhead", "data"}})
         if (const auto time = result.find(name))
-            read.others.times.push_back({t4_name, {unit.to_ms(time->number())}});
+            read.others.times.push_back({t4_name, {time->number() * unit_ms}});
     return read;
 }
 
@@ -84,9 +73,9 @@ Reader ktt_reader(const JsonField& root, const JsonField* first)
         header.parameters = parameters_named_in({configuration_object(*first), ""});
     }
     return {std::move(header),
-            [unit = TimeUnit::read(metadata.at("TimeUnit")), written = metadata.text_or("Timestamp", "")](
+            [unit_ms = read_unit_ms(metadata.at("TimeUnit")), written = metadata.text_or("Timestamp", "")](
                 const JsonField& result, const Recording& recording) {
-                return read_ktt_result(result, recording, unit, written);
+                return read_ktt_result(result, recording, unit_ms, written);
             }};
 }
 

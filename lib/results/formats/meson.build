@@ -7,6 +7,5 @@ sources = files(
   'stored.cpp',
   'survey.cpp',
   't4_reader.cpp',
-  'units.cpp',
   'writers.cpp',
 )

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -109,7 +110,43 @@ double read_time(const JsonField& record, std::string_view name)
 {
     if (const auto time = record.find(name))
         return time->number();
-    return record.is_null(name) ? std::numeric_limits<double>::infinity() : no_time;
+    return std::ranges::count(record.members(), name, &JsonMember::name) > 0
+               ? std::numeric_limits<double>::infinity()
+               : no_time;
+}
+
+std::optional<double> unit_ms_of(std::string_view name)
+{
+    static const Named<double> prefixes{{"", 1e3},   {"m", 1},         {"milli", 1},     {"mili", 1},
+                                        {"u", 1e-3}, {"\u00b5", 1e-3}, {"\u03bc", 1e-3}, {"micro", 1e-3},
+                                        {"n", 1e-6}, {"nano", 1e-6}};
+    const std::string lower = to_lower(trim(name));
+    for (const std::string_view seconds : {"seconds", "second", "secs", "sec", "s"})
+        if (lower.ends_with(seconds))
+            if (const double* factor = prefixes.find(lower.substr(0, lower.size() - seconds.size())))
+                return *factor;
+    return std::nullopt;
+}
+
+double read_unit_ms(const JsonField& field)
+{
+    if (const auto unit = unit_ms_of(field.text()))
+        return *unit;
+    field.fail(fmt::format("unknown unit '{}'; expected seconds, milliseconds, microseconds or nanoseconds",
+                           field.text()));
+}
+
+Status read_status(const JsonField& field, const Named<Status>& statuses)
+{
+    if (const Status* status = statuses.find(field.text()))
+        return *status;
+    field.fail(
+        fmt::format("'{}' is not one of {}", field.text(), fmt::join(std::views::keys(statuses), ", ")));
+}
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names)
+{
+    return std::ranges::find(names, name) != names.end();
 }
 
 void read_objectives(const JsonField& names, const std::optional<JsonField>& directions, Recording& recording)
@@ -128,8 +165,7 @@ void read_objectives(const JsonField& names, const std::optional<JsonField>& dir
 
 bool is_own_field(std::string_view name)
 {
-    return name == "hone_status" || name == "hone_message" || name == "hone_verified" ||
-           name == "hone_confirmed";
+    return is_among(name, {"hone_status", "hone_message", "hone_verified", "hone_confirmed"});
 }
 
 void read_own_fields(const JsonField& record, Outcome& outcome)

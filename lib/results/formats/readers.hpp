@@ -32,6 +32,18 @@ struct OtherFields {
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kernel_tuner_times{
     {{"strategy_time", "search_algorithm"}, {"framework_time", "framework"}, {"times", "runtimes"}}};
 
+/// Of two names for one status, the first is written.
+inline const Named<Status> kernel_tuner_errors{{"InvalidConfig", Status::over_limits},
+                                               {"CompilationFailedConfig", Status::compile_error},
+                                               {"RuntimeFailedConfig", Status::launch_error},
+                                               {"ErrorConfig", Status::launch_error}};
+inline const Named<Status> t4_invalidities{{"correct", Status::ok},
+                                           {"timeout", Status::timeout},
+                                           {"compile", Status::compile_error},
+                                           {"runtime", Status::launch_error},
+                                           {"correctness", Status::incorrect},
+                                           {"constraints", Status::over_limits}};
+
 struct FileRecord {
     RecordedResult entry{.outcome = {.time_ms = no_time}};
     OtherFields others;
@@ -67,8 +79,15 @@ struct Reader {
 /// `no_time` if the record has no such member, and infinite if it is NaN or an infinity.
 [[nodiscard]] double read_time(const JsonField& record, std::string_view name);
 
-/// The failure that Kernel Tuner means by this text, if it means one.
-[[nodiscard]] std::optional<Status> kernel_tuner_failure(std::string_view text);
+/// The milliseconds in a unit of time, spelt out or abbreviated.
+[[nodiscard]] std::optional<double> unit_ms_of(std::string_view name);
+/// Throws InputError if the field is no such unit.
+[[nodiscard]] double read_unit_ms(const JsonField& field);
+
+/// Throws InputError if the field is none of these names.
+[[nodiscard]] Status read_status(const JsonField& field, const Named<Status>& statuses);
+
+[[nodiscard]] bool is_among(std::string_view name, std::initializer_list<std::string_view> names);
 
 /// `names` is text or a list. `directions` says which are maximised, as one boolean, a list or an object by
 /// name; without it the name decides.

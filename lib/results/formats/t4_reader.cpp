@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -7,33 +6,26 @@
 
 #include "base/text.hpp"
 #include "results/formats/readers.hpp"
-#include "results/formats/units.hpp"
 
 namespace hone::detail {
 namespace {
 
-Status status_of_invalidity(const JsonField& invalidity)
+/// How many of `to` make one of `from`, if they differ only in an SI prefix: 1000 from "J" to "mJ".
+std::optional<double> units_in(std::string_view from, std::string_view to)
 {
-    static const Named<Status> statuses{{"correct", Status::ok},
-                                        {"timeout", Status::timeout},
-                                        {"compile", Status::compile_error},
-                                        {"runtime", Status::launch_error},
-                                        {"correctness", Status::incorrect},
-                                        {"constraints", Status::over_limits}};
-    if (const Status* status = statuses.find(invalidity.text()))
-        return *status;
-    invalidity.fail(fmt::format("'{}' is not correct, timeout, compile, runtime, correctness or constraints",
-                                invalidity.text()));
+    static const Named<double> prefixes{{"", 1},    {"n", 1e-9}, {"u", 1e-6}, {"\u00b5", 1e-6}, {"m", 1e-3},
+                                        {"k", 1e3}, {"M", 1e6},  {"G", 1e9},  {"T", 1e12}};
+    for (const auto& [from_prefix, from_factor] : prefixes)
+        for (const auto& [to_prefix, to_factor] : prefixes)
+            if (from.starts_with(from_prefix) && to.starts_with(to_prefix) && from != from_prefix &&
+                from.substr(from_prefix.size()) == to.substr(to_prefix.size()))
+                return from_factor / to_factor;
+    return std::nullopt;
 }
 
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names)
+std::optional<double> unit_ms_in(const JsonField& measurement)
 {
-    return std::ranges::find(names, name) != names.end();
-}
-
-std::optional<TimeUnit> time_unit_of(const JsonField& measurement)
-{
-    return TimeUnit::parse(measurement.text_or("unit", ""));
+    return unit_ms_of(measurement.text_or("unit", ""));
 }
 
 std::optional<double> number_of(const JsonField& measurement)
@@ -57,7 +49,7 @@ bool lies_among(double value, const std::vector<double>& runtimes)
 /// The measurement that is the kernel's time: the one named so, else a duration that agrees with the
 /// runtimes, or that is an objective where there are none.
 std::optional<JsonField> time_measurement(const JsonField& result, const std::vector<Objective>& objectives,
-                                          const std::optional<TimeUnit>& file_unit)
+                                          std::optional<double> file_unit_ms)
 {
     const std::vector<JsonField> measurements = result.items_of("measurements");
     for (const JsonField& measurement : measurements)
@@ -65,52 +57,51 @@ std::optional<JsonField> time_measurement(const JsonField& result, const std::ve
             return measurement;
     const std::vector<double> runtimes = runtimes_of(result);
     for (const JsonField& measurement : measurements) {
-        const auto unit = time_unit_of(measurement);
-        if (!unit)
+        const auto unit_ms = unit_ms_in(measurement);
+        if (!unit_ms)
             continue;
         const std::string name = measurement.at("name").text();
         const double value = number_of(measurement).value_or(no_time);
         const bool is_named_so = is_among(to_lower(name), {"time", "runtime", "duration", "totalduration"});
         if (is_named_so ||
-            (runtimes.empty()
-                 ? std::ranges::count(objectives, name, &Objective::name) > 0
-                 : lies_among(value, runtimes) ||
-                       lies_among(unit->to_ms(value) / file_unit.value_or(TimeUnit()).to_ms(1), runtimes)))
+            (runtimes.empty() ? std::ranges::count(objectives, name, &Objective::name) > 0
+                              : lies_among(value, runtimes) ||
+                                    lies_among(value * *unit_ms / file_unit_ms.value_or(1), runtimes)))
             return measurement;
     }
     return std::nullopt;
 }
 
 /// The unit of `times` in a file that names none: that of the time, unless the runtimes match it as ms.
-TimeUnit implied_unit(const JsonField& result, const std::optional<JsonField>& time)
+double implied_unit_ms(const JsonField& result, const std::optional<JsonField>& time)
 {
-    const TimeUnit unit = time ? time_unit_of(*time).value_or(TimeUnit()) : TimeUnit();
+    const double unit_ms = time ? unit_ms_in(*time).value_or(1) : 1;
     const auto value = time ? number_of(*time) : std::nullopt;
-    return value && lies_among(unit.to_ms(*value), runtimes_of(result)) ? TimeUnit() : unit;
+    return value && lies_among(*value * unit_ms, runtimes_of(result)) ? 1 : unit_ms;
 }
 
-void read_t4_times(const JsonField& times, TimeUnit unit, FileRecord& read)
+void read_t4_times(const JsonField& times, double unit_ms, FileRecord& read)
 {
     Outcome& outcome = read.entry.outcome;
     if (const auto runtimes = times.find("runtimes"))
         outcome.samples_ms = runtimes->numbers();
     const double run_time = std::accumulate(outcome.samples_ms.begin(), outcome.samples_ms.end(), 0.0);
     for (double& sample : outcome.samples_ms)
-        sample = unit.to_ms(sample);
+        sample *= unit_ms;
     outcome.spent = {.compile_ms =
-                         unit.to_ms(times.number_or("compilation_time", times.number_or("compilation", 0))),
-                     .verify_ms = unit.to_ms(times.number_or("validation", 0)),
-                     .measure_ms = unit.to_ms(times.number_or("benchmark", run_time))};
+                         times.number_or("compilation_time", times.number_or("compilation", 0)) * unit_ms,
+                     .verify_ms = times.number_or("validation", 0) * unit_ms,
+                     .measure_ms = times.number_or("benchmark", run_time) * unit_ms};
     for (const auto& [name, item] : times.members()) {
         const auto number = number_in(item);
         if (!is_among(name, {"runtimes", "compilation_time", "compilation", "validation", "benchmark"}))
-            read.others.times.push_back({name, number ? JsonItem{unit.to_ms(*number)} : item});
+            read.others.times.push_back({name, number ? JsonItem{*number * unit_ms} : item});
     }
 }
 
 class T4Results {
 public:
-    std::optional<TimeUnit> file_unit;
+    std::optional<double> file_unit_ms;
     std::vector<Objective> objectives;  ///< the file's own, whichever the user ranks by
     bool spells_numbers = false;        ///< KTT writes a parameter's value as text
 
@@ -126,17 +117,17 @@ public:
         // Kernel Tuner writes a correctness of 1 for every result, so that counts only on its own.
         Outcome& outcome = read.entry.outcome;
         if (const auto invalidity = result.find("invalidity"))
-            outcome.status = status_of_invalidity(*invalidity);
+            outcome.status = read_status(*invalidity, t4_invalidities);
         else if (result.at("correctness").number() == 0)
             outcome.status = Status::incorrect;
 
-        const auto time = time_measurement(result, objectives, file_unit);
-        const TimeUnit unit = file_unit ? *file_unit : implied_unit(result, time);
+        const auto time = time_measurement(result, objectives, file_unit_ms);
+        const double unit_ms = file_unit_ms ? *file_unit_ms : implied_unit_ms(result, time);
         if (const auto times = result.find("times"))
-            read_t4_times(*times, unit, read);
+            read_t4_times(*times, unit_ms, read);
         if (const auto value = time ? number_of(*time) : std::nullopt)
             outcome.time_ms =
-                (time->text_or("unit", "").empty() ? unit : TimeUnit::read(time->at("unit"))).to_ms(*value);
+                *value * (time->text_or("unit", "").empty() ? unit_ms : read_unit_ms(time->at("unit")));
         for (const JsonField& measurement : result.items_of("measurements"))
             read_measurement(measurement, read);
 
@@ -158,7 +149,7 @@ private:
             return;
         Outcome& outcome = read.entry.outcome;
         if (value->is<std::string>() && !outcome.is_ok() &&
-            (name == "time" || kernel_tuner_failure(value->text())))
+            (name == "time" || kernel_tuner_errors.contains(value->text())))
             outcome.message = value->text();
         if (name == "time")
             return;
@@ -183,8 +174,8 @@ private:
     {
         if (unit.empty())
             return value;
-        if (const auto time_unit = TimeUnit::parse(unit)) {
-            value = time_unit->to_ms(value);
+        if (const auto time_unit = unit_ms_of(unit)) {
+            value *= *time_unit;
             unit = "ms";
         }
         const std::string& first =
@@ -210,7 +201,7 @@ Reader t4_reader(const JsonField& root, const JsonField* first)
     std::optional<JsonField> directions;
     if (const auto metadata = root.find("metadata")) {
         if (const auto unit = metadata->find("timeunit"))
-            results.file_unit = TimeUnit::read(*unit);
+            results.file_unit_ms = read_unit_ms(*unit);
         results.spells_numbers = metadata->text_or("autotuner", "") == "KTT";
         const auto device = metadata->find("device");
         header.device_name =
@@ -226,8 +217,8 @@ Reader t4_reader(const JsonField& root, const JsonField* first)
         header.parameters = parameters_named_in(first->at("configuration"));
         if (const auto objectives = first->find("objectives"))
             read_objectives(*objectives, directions, header);
-        const auto time = time_measurement(*first, header.objectives, results.file_unit);
-        if (!results.file_unit && !(time && time_unit_of(*time)) && (time || !runtimes_of(*first).empty()))
+        const auto time = time_measurement(*first, header.objectives, results.file_unit_ms);
+        if (!results.file_unit_ms && !(time && unit_ms_in(*time)) && (time || !runtimes_of(*first).empty()))
             header.notices.emplace_back("the file names no unit for its times: taking milliseconds");
     }
     results.objectives = header.objectives;

@@ -1,5 +1,4 @@
-#include "results/formats/writers.hpp"
-
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -8,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/readers.hpp"
+#include "results/formats/recording_file.hpp"
 
 namespace hone::detail {
 namespace {
@@ -25,27 +25,18 @@ std::string python_text(const Value& value)
     return "[" + join(items, ", ") + "]";
 }
 
-std::string_view kernel_tuner_error(const Outcome& outcome)
+/// A failure that the format has no name for counts as one of the launch.
+std::string_view name_among(const Named<Status>& names, Status status)
 {
-    if (kernel_tuner_failure(outcome.message) == outcome.status)
-        return outcome.message;
-    switch (outcome.status) {
-    case Status::compile_error: return "CompilationFailedConfig";
-    case Status::over_limits: return "InvalidConfig";
-    default: return "RuntimeFailedConfig";
-    }
+    const auto found = std::ranges::find(names, status, &Named<Status>::Entry::second);
+    return found != names.end() ? found->first : name_among(names, Status::launch_error);
 }
 
-std::string_view t4_invalidity(Status status)
+std::string_view kernel_tuner_error(const Outcome& outcome)
 {
-    switch (status) {
-    case Status::ok: return "correct";
-    case Status::compile_error: return "compile";
-    case Status::over_limits: return "constraints";
-    case Status::timeout: return "timeout";
-    case Status::incorrect: return "correctness";
-    default: return "runtime";
-    }
+    const Status* named = kernel_tuner_errors.find(outcome.message);
+    return named != nullptr && *named == outcome.status ? outcome.message
+                                                        : name_among(kernel_tuner_errors, outcome.status);
 }
 
 /// Observed values and metrics, where they are finite.
@@ -178,7 +169,7 @@ Json t4_result(const RecordedResult& entry, const Json& objectives)
                        {"runtimes", outcome.samples_ms}};
     const Json others = other_fields_of(entry);
     result["times"].update(part_of(others, "times"));
-    result["invalidity"] = t4_invalidity(outcome.status);
+    result["invalidity"] = name_among(t4_invalidities, outcome.status);
     result["correctness"] = outcome.is_ok() ? 1 : 0;
     result["measurements"] = t4_measurements(outcome, others);
     result["objectives"] = objectives;

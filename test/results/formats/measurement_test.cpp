@@ -6,7 +6,6 @@
 
 #include "results/formats/recording_file.hpp"
 #include "results/formats/stored.hpp"
-#include "results/formats/writers.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 

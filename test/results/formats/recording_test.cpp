@@ -7,7 +7,6 @@
 
 #include "base/random.hpp"
 #include "results/formats/stored.hpp"
-#include "results/formats/writers.hpp"
 #include "support/check.hpp"
 #include "support/scratch_folder.hpp"
 
