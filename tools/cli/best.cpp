@@ -9,7 +9,6 @@
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
 #include "plan/compiler_input.hpp"
-#include "results/report/builds.hpp"
 #include "results/report/export.hpp"
 
 namespace hone::cli {

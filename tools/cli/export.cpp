@@ -10,7 +10,6 @@
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
 #include "results/formats/recording_file.hpp"
-#include "results/report/builds.hpp"
 #include "routines/registry.hpp"
 #include "runtime/stored_winners.hpp"
 

@@ -1,5 +1,3 @@
-#include "results/report/builds.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -10,6 +8,7 @@
 #include "base/text.hpp"
 #include "plan/compiler_input.hpp"
 #include "plan/identity.hpp"
+#include "results/report/export.hpp"
 
 namespace hone::detail {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
 #include "results/store/record.hpp"
 
 namespace hone::detail {
@@ -14,14 +14,11 @@ namespace hone::detail {
 /// A test suite for each problem, and a test case for each configuration.
 [[nodiscard]] std::string format_junit(const std::vector<ProblemRecord>& records);
 
-/// A list with, for each problem, what `entry_json` gives and `results`.
+/// A list with, for each problem, what `format_best_json` gives and `results`.
 [[nodiscard]] std::string format_json(const std::vector<ProblemRecord>& records);
 
-/// `campaign`, `device`, `variables`, `best` (null without a winner) and `ties`.
-[[nodiscard]] Json entry_json(const WinnerEntry& entry);
-
-/// What `entry_json` gives, as text: one object, or a list if there are several. Each entry has an
-/// entry in `fronts`, which unless empty becomes its `pareto_front`.
+/// `campaign`, `device`, `variables`, `best` (null without a winner) and `ties`: one object, or a list if
+/// there are several. Each entry has an entry in `fronts`, which unless empty becomes its `pareto_front`.
 [[nodiscard]] std::string format_best_json(const std::vector<WinnerEntry>& entries,
                                            const std::vector<std::vector<StoredResult>>& fronts);
 
@@ -39,6 +36,14 @@ struct ListedRun {
 
 /// "-Dblock=64 -Dtile=4", quoted for a POSIX shell.
 [[nodiscard]] std::string format_defines(const Configuration& config);
+
+/// For each launch of a plan, as JSON: the kernel's name, source and options, and its sizes.
+[[nodiscard]] std::string format_build_json(const Plan& plan);
+
+/// What a winner was built with, besides a -D flag for each parameter. Without its plan, only whether there
+/// is anything can be told. Nothing if those flags are enough.
+[[nodiscard]] std::optional<std::string> missing_from_defines(const Winner& winner,
+                                                              const std::optional<Plan>& plan);
 
 /// One HTML page that needs no other file.
 [[nodiscard]] std::string format_html(const std::vector<ProblemRecord>& records);

@@ -42,8 +42,6 @@ Json stored_result_json(const StoredResult& result)
             {"run", result.run}};
 }
 
-}  // namespace
-
 Json entry_json(const WinnerEntry& entry)
 {
     Json document = subject_json(entry.problem);
@@ -54,6 +52,8 @@ Json entry_json(const WinnerEntry& entry)
             document["ties"].push_back(json_of(tie));
     return document;
 }
+
+}  // namespace
 
 std::string format_best_json(const std::vector<WinnerEntry>& entries,
                              const std::vector<std::vector<StoredResult>>& fronts)
