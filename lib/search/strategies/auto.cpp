@@ -36,7 +36,7 @@ std::vector<const Prior*> usable_priors(const std::vector<Prior>& priors)
 /// from results on other devices. docs/search.md describes it.
 class GuidedSearch final : public ModelSearch {
 public:
-    explicit GuidedSearch(const StrategySetup& setup)
+    GuidedSearch(const StrategySetup& setup, StrategyOptions&)
         : ModelSearch(setup), objective_count_(setup.objective_count), features_(setup.space),
           priors_(model_priors(setup.priors)), model_(kernel())
     {
@@ -208,11 +208,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_auto(const StrategySetup& setup, StrategyOptions& options)
-{
-    if (covers_space(setup.settings, setup.space))
-        return make_brute_force(setup, options);
-    return std::make_unique<GuidedSearch>(setup);
-}
+const MakeStrategy make_auto = make_method<GuidedSearch>;
 
 }  // namespace hone::detail

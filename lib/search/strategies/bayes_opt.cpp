@@ -154,9 +154,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_bayes_opt(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<BayesOpt>(setup, options);
-}
+const MakeStrategy make_bayes_opt = make_method<BayesOpt>;
 
 }  // namespace hone::detail

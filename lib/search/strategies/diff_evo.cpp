@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "search/strategies/methods.hpp"
-#include "search/strategies/stepwise.hpp"
 
 namespace hone::detail {
 namespace {
@@ -113,9 +112,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_diff_evo(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<DiffEvo>(setup, options);
-}
+const MakeStrategy make_diff_evo = make_method<DiffEvo>;
 
 }  // namespace hone::detail

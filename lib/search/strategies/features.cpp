@@ -157,9 +157,4 @@ FeaturePoint Features::of(const ValueIndices& config) const
     return point;
 }
 
-float Features::oddness(const ValueIndices& config) const
-{
-    return total(oddness_, config);
-}
-
 }  // namespace hone::detail

@@ -19,7 +19,7 @@ public:
 
     /// How far it departs from powers of two: for each size that is not one, the share of its parameter's
     /// values that are not. In 1..4 a 3 thus counts for little, and among the multiples of 16 a 48 for much.
-    [[nodiscard]] float oddness(const ValueIndices& config) const;
+    [[nodiscard]] float oddness(const ValueIndices& config) const { return total(oddness_, config); }
 
 private:
     /// A number for each value of one parameter.

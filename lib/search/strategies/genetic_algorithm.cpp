@@ -2,7 +2,6 @@
 
 #include "search/strategies/crossover.hpp"
 #include "search/strategies/methods.hpp"
-#include "search/strategies/stepwise.hpp"
 
 namespace hone::detail {
 namespace {
@@ -65,9 +64,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_genetic_algorithm(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<GeneticAlgorithm>(setup, options);
-}
+const MakeStrategy make_genetic_algorithm = make_method<GeneticAlgorithm>;
 
 }  // namespace hone::detail

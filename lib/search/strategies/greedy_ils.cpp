@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "search/strategies/methods.hpp"
-#include "search/strategies/stepwise.hpp"
 
 namespace hone::detail {
 namespace {
@@ -97,9 +96,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_greedy_ils(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<GreedyIls>(setup, options);
-}
+const MakeStrategy make_greedy_ils = make_method<GreedyIls>;
 
 }  // namespace hone::detail

@@ -178,27 +178,15 @@ std::vector<ModelSearch::Prospect> ModelSearch::explore(const GaussianProcess& m
             break;
     }
 
-    prospects = shortlist(std::move(prospects));
+    // Ties go by position, so that the order does not depend on the standard library.
+    std::ranges::stable_sort(prospects, std::greater{}, &Prospect::worth);
+    prospects.resize(std::min(prospects.size(), shortlist_size));
     if (!reach.is_local) {
         runners_up_.clear();
         for (const Prospect& prospect : prospects)
             runners_up_.push_back(prospect.config);
     }
     return prospects;
-}
-
-std::vector<ModelSearch::Prospect> ModelSearch::shortlist(std::vector<Prospect> prospects)
-{
-    // Ties go by position, so that the order does not depend on the standard library.
-    std::vector<std::pair<double, std::size_t>> order;
-    order.reserve(prospects.size());
-    for (std::size_t i = 0; i < prospects.size(); ++i)
-        order.emplace_back(-prospects[i].worth, i);
-    std::vector<Prospect> worthiest(std::min(order.size(), shortlist_size));
-    std::partial_sort(order.begin(), order.begin() + worthiest.size(), order.end());
-    for (std::size_t i = 0; i < worthiest.size(); ++i)
-        worthiest[i] = std::move(prospects[order[i].second]);
-    return worthiest;
 }
 
 std::optional<ValueIndices> ModelSearch::spread_out(const std::function<double(const ValueIndices&)>& penalty)

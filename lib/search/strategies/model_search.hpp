@@ -71,7 +71,6 @@ private:
     void add_neighbours(const ValueIndices& centre, std::vector<ValueIndices>& found);
     [[nodiscard]] std::vector<ValueIndices> starting_points(std::span<const float> merits,
                                                             const Reach& reach);
-    [[nodiscard]] static std::vector<Prospect> shortlist(std::vector<Prospect> prospects);
 
     std::vector<Observation> observations_;  ///< the oldest first
     std::vector<Observation> in_flight_;

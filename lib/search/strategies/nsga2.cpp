@@ -4,7 +4,6 @@
 #include "plan/pareto.hpp"
 #include "search/strategies/crossover.hpp"
 #include "search/strategies/methods.hpp"
-#include "search/strategies/stepwise.hpp"
 
 namespace hone::detail {
 namespace {
@@ -114,9 +113,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_nsga2(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<Nsga2>(setup, options);
-}
+const MakeStrategy make_nsga2 = make_method<Nsga2>;
 
 }  // namespace hone::detail

@@ -35,27 +35,20 @@ PriorModel::PriorModel(const Prior& prior, const Space& space, const Features& f
     auto rest = std::span(order).subspan(std::min(order.size(), max_points / 4));
     random.shuffle(rest);
     order.resize(std::min(order.size(), max_points));
-    std::vector<FeaturePoint> points;
-    std::vector<float> targets;
-    for (const std::size_t index : order) {
-        points.push_back(features.of(prior.points[index].config));
-        targets.push_back(merits[index]);
-    }
-    fit(points, std::move(targets));
-}
-
-void PriorModel::fit(const std::vector<FeaturePoint>& points, std::vector<float> merits)
-{
-    mean_ = mean_of(merits);
-    deviation_ = standardise(merits);
+    std::vector<FeaturePoint> points(order.size());
     std::vector<const FeaturePoint*> addresses;
-    addresses.reserve(points.size());
-    for (const FeaturePoint& point : points)
-        addresses.push_back(&point);
-    model_.condition(addresses, merits);
+    std::vector<float> targets;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+        points[i] = features.of(prior.points[order[i]].config);
+        addresses.push_back(&points[i]);
+        targets.push_back(merits[order[i]]);
+    }
+    mean_ = mean_of(targets);
+    deviation_ = standardise(targets);
+    model_.condition(addresses, targets);
     for (int step = 0; step < 20; ++step) {
         model_.adapt();
-        model_.condition(addresses, merits);
+        model_.condition(addresses, targets);
     }
 }
 

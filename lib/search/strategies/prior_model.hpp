@@ -21,8 +21,6 @@ public:
     [[nodiscard]] const std::vector<ValueIndices>& favourites() const { return favourites_; }
 
 private:
-    void fit(const std::vector<FeaturePoint>& points, std::vector<float> merits);
-
     std::unordered_map<ValueIndices, float, ValueIndicesHash> measured_;
     std::vector<ValueIndices> favourites_;
     GaussianProcess model_;

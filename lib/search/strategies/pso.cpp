@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "search/strategies/methods.hpp"
-#include "search/strategies/stepwise.hpp"
 
 namespace hone::detail {
 namespace {
@@ -89,9 +88,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_pso(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<ParticleSwarm>(setup, options);
-}
+const MakeStrategy make_pso = make_method<ParticleSwarm>;
 
 }  // namespace hone::detail

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "search/strategies/methods.hpp"
-#include "search/strategies/stepwise.hpp"
 
 namespace hone::detail {
 namespace {
@@ -91,9 +90,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_simulated_annealing(const StrategySetup& setup, StrategyOptions& options)
-{
-    return std::make_unique<SimulatedAnnealing>(setup, options);
-}
+const MakeStrategy make_simulated_annealing = make_method<SimulatedAnnealing>;
 
 }  // namespace hone::detail

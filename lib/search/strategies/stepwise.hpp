@@ -20,9 +20,7 @@ struct Scored {
 
 [[nodiscard]] inline double first_cost(const std::vector<double>& costs)
 {
-    if (costs.empty())
-        return failed_cost;
-    return costs.front();
+    return costs.empty() ? failed_cost : costs.front();
 }
 
 /// Keeps the promises of Strategy, so that a method only proposes one configuration at a time and learns.

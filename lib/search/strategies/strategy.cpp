@@ -1,7 +1,6 @@
 #include "search/strategies/strategy.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -12,23 +11,29 @@
 namespace hone::detail {
 namespace {
 
-struct NamedMethod {
-    const char* name;
-    MakeStrategy* make;
+struct BruteForce final : StepwiseStrategy {
+    BruteForce(const StrategySetup& setup, StrategyOptions&) : StepwiseStrategy(setup) {}
+    std::optional<ValueIndices> propose() override { return first_unvisited(); }
 };
 
-constexpr std::array named_methods{
-    NamedMethod{"auto", make_auto},
-    NamedMethod{"brute_force", make_brute_force},
-    NamedMethod{"random_sample", make_random_sample},
-    NamedMethod{"genetic_algorithm", make_genetic_algorithm},
-    NamedMethod{"diff_evo", make_diff_evo},
-    NamedMethod{"simulated_annealing", make_simulated_annealing},
-    NamedMethod{"pso", make_pso},
-    NamedMethod{"greedy_ils", make_greedy_ils},
-    NamedMethod{"bayes_opt", make_bayes_opt},
-    NamedMethod{"nsga2", make_nsga2},
+struct RandomSample final : StepwiseStrategy {
+    RandomSample(const StrategySetup& setup, StrategyOptions&) : StepwiseStrategy(setup) {}
+    std::optional<ValueIndices> propose() override { return random_unvisited(); }
 };
+
+Named<MakeStrategy> named_methods()
+{
+    return {{"auto", make_auto},
+            {"brute_force", make_method<BruteForce>},
+            {"random_sample", make_method<RandomSample>},
+            {"genetic_algorithm", make_genetic_algorithm},
+            {"diff_evo", make_diff_evo},
+            {"simulated_annealing", make_simulated_annealing},
+            {"pso", make_pso},
+            {"greedy_ils", make_greedy_ils},
+            {"bayes_opt", make_bayes_opt},
+            {"nsga2", make_nsga2}};
+}
 
 std::uint64_t share_of(const Space& space, double fraction)
 {
@@ -59,27 +64,25 @@ std::optional<std::uint64_t> read_budget(const SearchSettings& settings, const S
 std::unique_ptr<Strategy> make_strategy(const StrategySetup& setup)
 {
     const std::string& name = setup.settings.strategy;
-    for (const NamedMethod& method : named_methods) {
-        if (name != method.name)
-            continue;
-        StrategyOptions options(setup.settings);
-        read_budget(setup.settings, setup.space, options);
-        auto strategy = method.make(setup, options);
-        options.refuse_unread();
-        return strategy;
+    if (!named_methods().contains(name)) {
+        const std::vector<std::string> names = strategy_names();
+        const std::string advice = did_you_mean(name, names);
+        throw InputError(fmt::format("unknown strategy '{}'{}", name,
+                                     advice.empty() ? "; choose from " + join(names, ", ") : advice));
     }
-    const std::vector<std::string> names = strategy_names();
-    const std::string advice = did_you_mean(name, names);
-    throw InputError(fmt::format("unknown strategy '{}'{}", name,
-                                 advice.empty() ? "; choose from " + join(names, ", ") : advice));
+    StrategyOptions options(setup.settings);
+    read_budget(setup.settings, setup.space, options);
+    // A model has nothing to add when every configuration will be tried.
+    const bool is_sweep = name == "auto" && covers_space(setup.settings, setup.space);
+    auto strategy = named_methods().at(is_sweep ? "brute_force" : name)(setup, options);
+    options.refuse_unread();
+    return strategy;
 }
 
 std::vector<std::string> strategy_names()
 {
     std::vector<std::string> names;
-    names.reserve(named_methods.size());
-    for (const NamedMethod& method : named_methods)
-        names.emplace_back(method.name);
+    std::ranges::transform(named_methods(), std::back_inserter(names), &Named<MakeStrategy>::Entry::first);
     return names;
 }
 
