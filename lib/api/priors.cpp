@@ -41,10 +41,15 @@ std::vector<Prior> PriorSources::gather(const Problem& problem, const Store& sto
     const auto own = store.find(problem.info());
     const auto stored = store.problems();
     for (auto other = stored.rbegin(); other != stored.rend() && priors.size() < from_files + max_stored;
-         ++other)
-        if (other->id != own && is_same_kernel(other->info, problem.info()))
-            if (auto prior = match_prior(store.results(other->id), problem.space(), objective).prior)
-                priors.push_back(std::move(*prior));
+         ++other) {
+        if (other->id == own || !is_same_kernel(other->info, problem.info()))
+            continue;
+        std::vector<RecordedResult> results;
+        for (StoredResult& result : store.results(other->id))
+            results.push_back({std::move(result.config), std::move(result.outcome)});
+        if (auto prior = match_prior(results, problem.space(), objective).prior)
+            priors.push_back(std::move(*prior));
+    }
     if (!priors.empty())
         notify(fmt::format("warm start from {} related result set{}", priors.size(),
                            priors.size() > 1 ? "s" : ""));

@@ -9,7 +9,6 @@
 #include "base/json.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
-#include "search/replay/score.hpp"
 
 namespace hone::cli {
 namespace {

@@ -1,5 +1,4 @@
 sources = files(
   'prior.cpp',
   'replay.cpp',
-  'score.cpp',
 )

@@ -12,13 +12,12 @@ namespace {
 /// Carries configurations of another problem into a space.
 class Projection {
 public:
-    template <class Result>
-    Projection(std::span<const Result> results, const Space& space) : space_(space)
+    Projection(std::span<const RecordedResult> results, const Space& space) : space_(space)
     {
         for (const Parameter& parameter : space.parameters()) {
             const bool is_free = parameter.values.size() > 1;
             // A fixed parameter with another value there is what makes it another problem.
-            const bool is_shared = std::ranges::any_of(results, [&](const Result& result) {
+            const bool is_shared = std::ranges::any_of(results, [&](const RecordedResult& result) {
                 const Value* value = result.config.find(parameter.name);
                 return value != nullptr && (is_free || *value == parameter.values[0]);
             });
@@ -64,13 +63,13 @@ private:
     std::size_t free_count_ = 0;
 };
 
-template <class Result>
-Prior project_all(std::span<const Result> results, const Projection& projection, const Objective& objective)
+Prior project_all(std::span<const RecordedResult> results, const Projection& projection,
+                  const Objective& objective)
 {
     Prior prior;
     std::unordered_map<ValueIndices, std::size_t, ValueIndicesHash> places;
     const std::vector objectives{objective};
-    for (const Result& result : results) {
+    for (const RecordedResult& result : results) {
         const std::optional<ValueIndices> config = projection.project(result.config);
         if (!config)
             continue;
@@ -84,8 +83,10 @@ Prior project_all(std::span<const Result> results, const Projection& projection,
     return prior;
 }
 
-template <class Result>
-PriorMatch match_results(std::span<const Result> results, const Space& space, const Objective& objective)
+}  // namespace
+
+PriorMatch match_prior(std::span<const RecordedResult> results, const Space& space,
+                       const Objective& objective)
 {
     if (results.empty())
         return {.remark = "is not used as a prior: it holds no results"};
@@ -95,7 +96,7 @@ PriorMatch match_results(std::span<const Result> results, const Space& space, co
         return {.remark = "is not used as a prior: it says nothing about " + missing};
 
     MeasuredNames names;
-    for (const Result& result : results)
+    for (const RecordedResult& result : results)
         names.add(result.outcome);
     const bool has_objective = names.contains(objective.name);
     if (!has_objective && !names.contains("time") && !names.list().empty())
@@ -111,19 +112,6 @@ PriorMatch match_results(std::span<const Result> results, const Space& space, co
     if (!has_objective)
         remarks.push_back(fmt::format("has no '{}', so its times guide the search", objective.name));
     return {std::move(prior), join(remarks, ", and ")};
-}
-
-}  // namespace
-
-PriorMatch match_prior(std::span<const RecordedResult> results, const Space& space,
-                       const Objective& objective)
-{
-    return match_results(results, space, objective);
-}
-
-PriorMatch match_prior(std::span<const StoredResult> results, const Space& space, const Objective& objective)
-{
-    return match_results(results, space, objective);
 }
 
 }  // namespace hone::detail

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "plan/recording.hpp"
-#include "results/store/store.hpp"
 #include "search/strategies/strategy.hpp"
 
 namespace hone::detail {
@@ -22,8 +21,6 @@ struct PriorMatch {
 /// values; of results that then coincide, the best stands. Results that lack the objective are judged by
 /// time.
 [[nodiscard]] PriorMatch match_prior(std::span<const RecordedResult> results, const Space& space,
-                                     const Objective& objective);
-[[nodiscard]] PriorMatch match_prior(std::span<const StoredResult> results, const Space& space,
                                      const Objective& objective);
 
 }  // namespace hone::detail

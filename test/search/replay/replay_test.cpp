@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "search/replay/prior.hpp"
-#include "search/replay/score.hpp"
 #include "search/tuner/tuner.hpp"
 #include "support/evaluator_contract.hpp"
 #include "support/recordings.hpp"
@@ -115,7 +114,7 @@ TEST_CASE("a prior keeps the results that lie in the space, by value")
 
 TEST_CASE("a prior with other parameters helps as far as they match")
 {
-    const std::vector<StoredResult> stored{
+    const std::vector<RecordedResult> stored{
         {{{"x", 1}, {"old", 0}, {"width", 7}}, {.time_ms = 5}},
         {{{"x", 1}, {"old", 1}, {"width", 7}}, {.time_ms = 3}},
         {{{"x", 1}, {"old", 2}, {"width", 7}}, failure(Status::crashed, "")}};
