@@ -7,12 +7,6 @@
 namespace hone::detail {
 namespace {
 
-bool is_word_letter(char letter)
-{
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-           (letter >= '0' && letter <= '9') || letter == '_';
-}
-
 /// Gives a text's characters, leaving out each backslash that joins two lines.
 class SplicedText {
 public:

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <cmath>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace hone::detail {
 namespace {
@@ -51,10 +51,7 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> kno
 
 std::string join(std::span<const std::string> parts, std::string_view separator)
 {
-    std::string text;
-    for (std::size_t i = 0; i < parts.size(); ++i)
-        text.append(i > 0 ? separator : "").append(parts[i]);
-    return text;
+    return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::vector<std::string> split(std::string_view text, char separator)
@@ -86,9 +83,8 @@ std::string to_lower(std::string_view text)
 
 bool is_identifier(std::string_view text)
 {
-    const auto is_word = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
     return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-           std::all_of(text.begin(), text.end(), is_word);
+           std::ranges::all_of(text, is_word_letter);
 }
 
 std::string format_bytes(double bytes)

@@ -24,6 +24,13 @@ namespace hone::detail {
     return text.find(part) != std::string_view::npos;
 }
 
+/// Whether a name in C may hold it.
+[[nodiscard]] inline bool is_word_letter(char letter)
+{
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           (letter >= '0' && letter <= '9') || letter == '_';
+}
+
 /// Whether C would accept it as a name.
 [[nodiscard]] bool is_identifier(std::string_view text);
 

@@ -9,7 +9,6 @@
 #include "base/text.hpp"
 #include "campaign/by_value.hpp"
 #include "campaign/source/source.hpp"
-#include "space/expr/ieee_arithmetic.hpp"
 
 namespace hone::detail {
 namespace {

@@ -6,12 +6,9 @@
 #include <fmt/format.h>
 
 #include "space/expr/expression.hpp"
-#include "space/expr/ieee_arithmetic.hpp"
 
 namespace hone::detail {
 namespace {
-
-thread_local bool is_ieee_on = false;
 
 std::int64_t integer_power(std::int64_t base, std::int64_t exponent, const Node& at)
 {
@@ -38,21 +35,6 @@ std::int64_t shifted(Op op, std::int64_t bits, std::int64_t count, const Node& a
 
 }  // namespace
 
-IeeeArithmetic::IeeeArithmetic() : was_on_(is_ieee_on)
-{
-    is_ieee_on = true;
-}
-
-IeeeArithmetic::~IeeeArithmetic()
-{
-    is_ieee_on = was_on_;
-}
-
-bool IeeeArithmetic::is_on()
-{
-    return is_ieee_on;
-}
-
 void fail_overflow(const Node& at)
 {
     at.span.fail("integer overflow: the result does not fit in 64 bits");
@@ -76,7 +58,7 @@ Operand power_of(Operand base, Operand exponent, const Node& at)
         return Operand::of_int(integer_power(base.integer, exponent.integer, at));
     const double result = std::pow(base.number(), exponent.number());
     if (std::isfinite(result) || !std::isfinite(base.number()) || !std::isfinite(exponent.number()) ||
-        is_ieee_on)
+        IeeeArithmetic::is_on())
         return Operand::of_real(result);
     if (base.number() == 0)
         fail_division(at);
@@ -111,7 +93,7 @@ Operand apply_unary(Op op, Operand operand, const Node& at)
 
 double divide_reals(Op op, double left, double right, const Node& at)
 {
-    if (right == 0 && !is_ieee_on)
+    if (right == 0 && !IeeeArithmetic::is_on())
         fail_division(at);
     if (right == 0)
         return op == Op::modulo ? std::fmod(left, right) : left / right;

@@ -1,14 +1,16 @@
-#include "space/expr/binder.hpp"
+// What the names of a formula mean.
 
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <numbers>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "space/expr/builtins.hpp"
+#include "space/expr/expression.hpp"
 #include "space/expr/machine.hpp"
 
 namespace hone::detail {
@@ -19,6 +21,54 @@ constexpr std::size_t max_bound_nodes = 400'000;
 constexpr int max_folding_failures = 100;
 constexpr std::size_t nothing_read = SIZE_MAX;
 
+/// `pi`, `math.pi` and the like.
+std::optional<double> builtin_constant(std::string_view name)
+{
+    static const Named<double> constants{{"pi", std::numbers::pi},
+                                         {"e", std::numbers::e},
+                                         {"inf", std::numeric_limits<double>::infinity()},
+                                         {"nan", std::numeric_limits<double>::quiet_NaN()}};
+    const double* value = constants.find(name.starts_with("math.") ? name.substr(5) : name);
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+[[noreturn]] void fail_unknown_name(const Node& name, const std::vector<std::string>& known,
+                                    std::string_view context)
+{
+    const std::string written = name.span.text().substr(0, 80);
+    std::string hint = did_you_mean(written, known);
+    if (std::find(known.begin(), known.end(), "device." + written) != known.end())
+        hint = fmt::format("; did you mean 'device.{}'?", written);
+    if (find_builtin(written) != nullptr)
+        hint = fmt::format("; it is a function, called as {}(...)", written);
+    name.span.fail(
+        fmt::format("unknown name '{}'{}{}{}", written, context.empty() ? "" : " in ", context, hint));
+}
+
+void find_free_names(const Node& node, std::vector<std::string>& loops, std::vector<const Node*>& found)
+{
+    if (node.op == Op::name && std::find(loops.begin(), loops.end(), node.name) == loops.end())
+        found.push_back(&node);
+    const std::size_t outer_loops = loops.size();
+    for (const NodePtr& child : node.children)
+        find_free_names(*child, loops, found);
+    if (node.op == Op::for_clause)
+        loops.push_back(node.name);
+    else
+        loops.resize(outer_loops);
+}
+
+/// In the order written.
+std::vector<const Node*> free_names(const Node& root)
+{
+    std::vector<std::string> loops;
+    std::vector<const Node*> found;
+    find_free_names(root, loops, found);
+    std::sort(found.begin(), found.end(),
+              [](const Node* one, const Node* other) { return one->span.begin < other->span.begin; });
+    return found;
+}
+
 /// A node, with the lowest register that it needs from outside. Slots and arrays count as register 0, and an
 /// inner loop's variable has a higher one than an outer's.
 struct Bound {
@@ -26,6 +76,7 @@ struct Bound {
     std::size_t lowest_read = nothing_read;
 };
 
+/// Resolves names, gives each slot, array and loop variable a register, and folds constants.
 class Binder {
 public:
     Binder(const Scope& scope, std::string_view context) : scope_(scope), context_(context), machine_(1) {}
@@ -201,39 +252,95 @@ private:
 
 }  // namespace
 
-std::optional<double> builtin_constant(std::string_view name)
-{
-    static const Named<double> constants{{"pi", std::numbers::pi},
-                                         {"e", std::numbers::e},
-                                         {"inf", std::numeric_limits<double>::infinity()},
-                                         {"nan", std::numeric_limits<double>::quiet_NaN()}};
-    const double* value = constants.find(name.starts_with("math.") ? name.substr(5) : name);
-    return value != nullptr ? std::optional(*value) : std::nullopt;
-}
-
-void fail_unknown_name(const Node& name, const std::vector<std::string>& known, std::string_view context)
-{
-    const std::string written = name.span.text().substr(0, 80);
-    std::string hint = did_you_mean(written, known);
-    if (std::find(known.begin(), known.end(), "device." + written) != known.end())
-        hint = fmt::format("; did you mean 'device.{}'?", written);
-    if (find_builtin(written) != nullptr)
-        hint = fmt::format("; it is a function, called as {}(...)", written);
-    name.span.fail(
-        fmt::format("unknown name '{}'{}{}{}", written, context.empty() ? "" : " in ", context, hint));
-}
-
-NodePtr bind_tree(const Node& root, const Scope& scope, std::string_view context)
-{
-    return Binder(scope, context).bind_root(root);
-}
-
 NodePtr fold_arrays(const Node& root, const Named<Array>& arrays, const Allowance& allowance)
 {
     const Scope no_names;
     Binder binder(no_names, {});
     binder.know_arrays(arrays, allowance);
     return binder.bind_root(root);
+}
+
+Formula Formula::constant(const Value& value, Location where)
+{
+    return Formula(Expression(value, std::move(where)).root());
+}
+
+std::vector<std::string> Formula::names() const
+{
+    std::vector<std::string> names;
+    std::unordered_set<std::string_view> seen;
+    for (const Node* node : free_names(*root_))
+        if (!node->name.starts_with("math.") && seen.insert(node->name).second)
+            names.push_back(node->name);
+    return names;
+}
+
+void Formula::check_names(std::span<const std::string> known, std::string_view context) const
+{
+    static const std::vector<std::string> device_names = [] {
+        Scope scope;
+        scope.set_device({});
+        return scope.names();
+    }();
+    const auto is_in = [](const auto& names, const std::string& name) {
+        return std::find(names.begin(), names.end(), name) != names.end();
+    };
+    for (const Node* node : free_names(*root_)) {
+        if (is_in(known, node->name) || is_in(device_names, node->name) || builtin_constant(node->name))
+            continue;
+        std::vector<std::string> candidates(known.begin(), known.end());
+        candidates.insert(candidates.end(), device_names.begin(), device_names.end());
+        fail_unknown_name(*node, candidates, context);
+    }
+}
+
+Expression Formula::bind(const Scope& scope, std::string_view context) const
+{
+    return {Binder(scope, context).bind_root(*root_), root_->span};
+}
+
+std::string Formula::text() const
+{
+    return root_->span.text();
+}
+
+Location Formula::location() const
+{
+    return root_->span.location();
+}
+
+void Scope::set_device(const Device& device)
+{
+    const Variables fields{{"name", device.name},
+                           {"vendor", device.vendor},
+                           {"type", device.type},
+                           {"compute_units", device.compute_units},
+                           {"max_work_group_size", device.max_work_group_size},
+                           {"local_mem_size", device.local_mem_size},
+                           {"global_mem_size", device.global_mem_size},
+                           {"max_alloc_size", device.max_alloc_size},
+                           {"max_constant_size", device.max_constant_size},
+                           {"compute_capability", device.compute_capability},
+                           {"extensions", device.extensions},
+                           {"has_double", device.has_double},
+                           {"has_images", device.has_images}};
+    for (const auto& [name, value] : fields)
+        set_constant("device." + name, value);
+}
+
+const Scope::Meaning* Scope::find(std::string_view name) const
+{
+    const auto found = meanings_.find(name);
+    return found != meanings_.end() ? &found->second : nullptr;
+}
+
+std::vector<std::string> Scope::names() const
+{
+    std::vector<std::string> names;
+    names.reserve(meanings_.size());
+    for (const auto& entry : meanings_)
+        names.push_back(entry.first);
+    return names;
 }
 
 }  // namespace hone::detail

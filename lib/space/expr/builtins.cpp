@@ -10,7 +10,7 @@
 
 #include "base/text.hpp"
 #include "space/expr/arithmetic.hpp"
-#include "space/expr/ieee_arithmetic.hpp"
+#include "space/expr/expression.hpp"
 #include "space/expr/machine.hpp"
 
 namespace hone::detail {
@@ -273,68 +273,62 @@ Operand call_classify(Machine& machine, const Node& call)
                             category);
 }
 
-const std::vector<Builtin>& builtins()
-{
-    static const std::vector<Builtin> table{
-        {"range", 1, 3,
-         [](Machine& machine, const Node& call) { return machine.keep(machine.collect(call)); }},
-        {"list", 1, 1,
-         [](Machine& machine, const Node& call) { return machine.keep(machine.collect(call[0])); }},
-        {"bool", 1, 1,
-         [](Machine& machine, const Node& call) { return Operand::of_bool(machine.is_true(call[0])); }},
-        {"len", 1, 1, call_len},
-        {"min", 1, any_count, call_extreme<Op::less>},
-        {"max", 1, any_count, call_extreme<Op::greater>},
-        {"sum", 1, 2, call_fold<Op::add, 0>},
-        {"prod", 1, 1, call_fold<Op::multiply, 1>},
-        {"all", 1, 1, call_quantifier<true>},
-        {"any", 1, 1, call_quantifier<false>},
-        {"sorted", 1, 1, call_sorted},
-        {"int", 1, 1, call_int},
-        {"float", 1, 1, call_float},
-        {"str", 1, 1, call_str},
-        {"abs", 1, 1, call_abs},
-        {"pow", 2, 2, call_pow},
-        {"gcd", 2, 2, call_gcd},
-        {"round", 1, 2, call_round},
-        {"ceil", 1, 1, call_rounding<std::ceil>},
-        {"floor", 1, 1, call_rounding<std::floor>},
-        {"trunc", 1, 1, call_rounding<std::trunc>},
-        {"ceil_div", 2, 2, call_ceil_div<false>},
-        {"round_up", 2, 2, call_ceil_div<true>},
-        {"sqrt", 1, 1, call_real<std::sqrt>},
-        {"exp", 1, 1, call_real<std::exp>},
-        {"expm1", 1, 1, call_real<std::expm1>},
-        {"log", 1, 2, call_log},
-        {"log1p", 1, 1, call_real<std::log1p>},
-        {"log2", 1, 1, call_real<std::log2>},
-        {"log10", 1, 1, call_real<std::log10>},
-        {"sin", 1, 1, call_real<std::sin>},
-        {"cos", 1, 1, call_real<std::cos>},
-        {"tan", 1, 1, call_real<std::tan>},
-        {"asin", 1, 1, call_real<std::asin>},
-        {"acos", 1, 1, call_real<std::acos>},
-        {"atan", 1, 1, call_real<std::atan>},
-        {"sinh", 1, 1, call_real<std::sinh>},
-        {"cosh", 1, 1, call_real<std::cosh>},
-        {"tanh", 1, 1, call_real<std::tanh>},
-        {"erf", 1, 1, call_real<std::erf>},
-        {"fabs", 1, 1, call_real<std::fabs>},
-        {"atan2", 2, 2, call_real_pair<std::atan2>},
-        {"hypot", 2, 2, call_real_pair<std::hypot>},
-        {"fmod", 2, 2, call_real_pair<std::fmod>},
-        {"copysign", 2, 2, call_real_pair<std::copysign>},
-        {"isnan", 1, 1, call_classify<FP_NAN>},
-        {"isinf", 1, 1, call_classify<FP_INFINITE>},
-    };
-    return table;
-}
+constexpr Builtin builtins[]{
+    {"range", 1, 3, [](Machine& machine, const Node& call) { return machine.keep(machine.collect(call)); }},
+    {"list", 1, 1, [](Machine& machine, const Node& call) { return machine.keep(machine.collect(call[0])); }},
+    {"bool", 1, 1,
+     [](Machine& machine, const Node& call) { return Operand::of_bool(machine.is_true(call[0])); }},
+    {"len", 1, 1, call_len},
+    {"min", 1, any_count, call_extreme<Op::less>},
+    {"max", 1, any_count, call_extreme<Op::greater>},
+    {"sum", 1, 2, call_fold<Op::add, 0>},
+    {"prod", 1, 1, call_fold<Op::multiply, 1>},
+    {"all", 1, 1, call_quantifier<true>},
+    {"any", 1, 1, call_quantifier<false>},
+    {"sorted", 1, 1, call_sorted},
+    {"int", 1, 1, call_int},
+    {"float", 1, 1, call_float},
+    {"str", 1, 1, call_str},
+    {"abs", 1, 1, call_abs},
+    {"pow", 2, 2, call_pow},
+    {"gcd", 2, 2, call_gcd},
+    {"round", 1, 2, call_round},
+    {"ceil", 1, 1, call_rounding<std::ceil>},
+    {"floor", 1, 1, call_rounding<std::floor>},
+    {"trunc", 1, 1, call_rounding<std::trunc>},
+    {"ceil_div", 2, 2, call_ceil_div<false>},
+    {"round_up", 2, 2, call_ceil_div<true>},
+    {"sqrt", 1, 1, call_real<std::sqrt>},
+    {"exp", 1, 1, call_real<std::exp>},
+    {"expm1", 1, 1, call_real<std::expm1>},
+    {"log", 1, 2, call_log},
+    {"log1p", 1, 1, call_real<std::log1p>},
+    {"log2", 1, 1, call_real<std::log2>},
+    {"log10", 1, 1, call_real<std::log10>},
+    {"sin", 1, 1, call_real<std::sin>},
+    {"cos", 1, 1, call_real<std::cos>},
+    {"tan", 1, 1, call_real<std::tan>},
+    {"asin", 1, 1, call_real<std::asin>},
+    {"acos", 1, 1, call_real<std::acos>},
+    {"atan", 1, 1, call_real<std::atan>},
+    {"sinh", 1, 1, call_real<std::sinh>},
+    {"cosh", 1, 1, call_real<std::cosh>},
+    {"tanh", 1, 1, call_real<std::tanh>},
+    {"erf", 1, 1, call_real<std::erf>},
+    {"fabs", 1, 1, call_real<std::fabs>},
+    {"atan2", 2, 2, call_real_pair<std::atan2>},
+    {"hypot", 2, 2, call_real_pair<std::hypot>},
+    {"fmod", 2, 2, call_real_pair<std::fmod>},
+    {"copysign", 2, 2, call_real_pair<std::copysign>},
+    {"isnan", 1, 1, call_classify<FP_NAN>},
+    {"isinf", 1, 1, call_classify<FP_INFINITE>},
+};
 
 }  // namespace
 
 const Builtin* find_builtin(std::string_view name)
 {
-    for (const Builtin& builtin : builtins())
+    for (const Builtin& builtin : builtins)
         if (builtin.name == name)
             return &builtin;
     return nullptr;
@@ -343,7 +337,7 @@ const Builtin* find_builtin(std::string_view name)
 std::vector<std::string> builtin_names()
 {
     std::vector<std::string> names;
-    for (const Builtin& builtin : builtins())
+    for (const Builtin& builtin : builtins)
         names.emplace_back(builtin.name);
     return names;
 }

@@ -9,8 +9,6 @@
 
 #include <fmt/format.h>
 
-#include "space/expr/binder.hpp"
-#include "space/expr/ieee_arithmetic.hpp"
 #include "space/expr/machine.hpp"
 #include "space/expr/watch.hpp"
 
@@ -42,12 +40,6 @@ const T& input_named(const Named<T>& given, const Node& node)
     return *found;
 }
 
-/// The registers and the allowance of work for one evaluation.
-struct Loaded {
-    std::vector<Operand> registers;
-    Allowance allowance;
-};
-
 Allowance allowance_for(const TreeInputs& inputs, const Named<Array>& arrays)
 {
     Allowance allowance;
@@ -56,24 +48,24 @@ Allowance allowance_for(const TreeInputs& inputs, const Named<Array>& arrays)
     return allowance;
 }
 
-Loaded load(const TreeInputs& inputs, const Named<Value>& values, const Named<Array>& arrays,
-            const std::optional<Allowance>& allowance)
+std::vector<Operand> registers_for(const TreeInputs& inputs, const Named<Value>& values,
+                                   const Named<Array>& arrays)
 {
-    Loaded loaded{std::vector<Operand>(inputs.register_count),
-                  allowance.value_or(allowance_for(inputs, arrays))};
+    std::vector<Operand> registers(inputs.register_count);
     for (const auto& [name, node] : inputs.slots)
-        loaded.registers[node->place] = Operand::of(input_named(values, *node));
+        registers[node->place] = Operand::of(input_named(values, *node));
     for (const auto& [name, node] : inputs.arrays)
-        loaded.registers[node->place] = {.kind = Operand::Kind::array, .array = &input_named(arrays, *node)};
-    return loaded;
+        registers[node->place] = {.kind = Operand::Kind::array, .array = &input_named(arrays, *node)};
+    return registers;
 }
 
 /// Evaluates one expression for each scalar of an array.
 class ArrayFiller {
 public:
-    ArrayFiller(const Node& root, Loaded loaded, const Node* index, Array& result)
-        : root_(root), loaded_(std::move(loaded)), index_(index), result_(result),
-          count_(result.scalar_count())
+    ArrayFiller(const Node& root, std::vector<Operand> registers, const Allowance& allowance,
+                const Node* index, Array& result)
+        : root_(root), registers_(std::move(registers)), allowance_(allowance), index_(index),
+          result_(result), count_(result.scalar_count())
     {
     }
 
@@ -149,7 +141,7 @@ private:
         const EvaluationWatch watch(
             [this](double) { return keep_going_(static_cast<double>(done_) / static_cast<double>(count_)); });
         Machine machine;
-        machine.registers = loaded_.registers;
+        machine.registers = registers_;
         double steps = 0;
         // Shares are shorter than the time between reports, so each goes on from the count of all.
         double next_result = steps_per_report - std::fmod(steps_taken_, steps_per_report);
@@ -158,9 +150,9 @@ private:
             for (; index < end && steps <= max_steps_for_array; ++index) {
                 if (index_ != nullptr)
                     machine.registers[index_->place] = Operand::of_int(static_cast<std::int64_t>(index));
-                machine.restart(loaded_.allowance);
+                machine.restart(allowance_);
                 store(index, machine.evaluate(root_));
-                steps += static_cast<double>(loaded_.allowance.steps - machine.steps_left() + root_.size);
+                steps += static_cast<double>(allowance_.steps - machine.steps_left() + root_.size);
                 if (steps >= next_result) {
                     EvaluationWatch::report();
                     next_result = steps + steps_per_report;
@@ -197,7 +189,8 @@ private:
     }
 
     const Node& root_;
-    Loaded loaded_;
+    std::vector<Operand> registers_;
+    Allowance allowance_;
     const Node* index_;  ///< null if the expression does not read it
     Array& result_;
     std::size_t count_;
@@ -254,10 +247,9 @@ const std::vector<std::string>& Expression::arrays() const
 
 Value Expression::evaluate(const Named<Value>& values, const Named<Array>& arrays) const
 {
-    Loaded loaded = load(state_->inputs, values, arrays, state_->allowance);
     Machine machine;
-    machine.registers = std::move(loaded.registers);
-    machine.restart(loaded.allowance);
+    machine.restart(state_->allowance.value_or(allowance_for(state_->inputs, arrays)));
+    machine.registers = registers_for(state_->inputs, values, arrays);
     return machine.copy(machine.evaluate(*root()), *root());
 }
 
@@ -283,7 +275,8 @@ void Expression::evaluate_each(Array& result, std::string_view index_name, const
     const Expression folded = folded_with(arrays);
     const auto& slots = folded.state_->inputs.slots;
     const auto index = slots.find(std::string(index_name));
-    ArrayFiller(*folded.root(), load(folded.state_->inputs, with_index, arrays, folded.state_->allowance),
+    ArrayFiller(*folded.root(), registers_for(folded.state_->inputs, with_index, arrays),
+                folded.state_->allowance.value_or(Allowance{}),
                 index != slots.end() ? index->second : nullptr, result)
         .run();
 }

@@ -31,6 +31,22 @@ public:
     using InputError::InputError;
 };
 
+/// While one lives, float arithmetic on its thread gives NaN and infinity, as a kernel's does, where Python
+/// raises. Only the paths that would fail ask about it, so it costs the others nothing.
+class IeeeArithmetic {
+public:
+    IeeeArithmetic() { is_on_here = true; }
+    ~IeeeArithmetic() { is_on_here = was_on_; }
+    IeeeArithmetic(const IeeeArithmetic&) = delete;
+    IeeeArithmetic& operator=(const IeeeArithmetic&) = delete;
+
+    [[nodiscard]] static bool is_on() { return is_on_here; }
+
+private:
+    static inline thread_local bool is_on_here = false;
+    bool was_on_ = is_on_here;
+};
+
 /// An expression whose names are resolved.
 class Expression {
 public:
@@ -86,15 +102,21 @@ public:
     using Meaning = std::variant<Expression, Slot, ArraySlot>;
 
     /// Known now, and folded into whatever reads it.
-    void set_constant(const std::string& name, const Value& value);
+    void set_constant(const std::string& name, const Value& value)
+    {
+        set_expression(name, Expression(value));
+    }
     /// The constants `device.name`, `device.compute_units` and so on.
     void set_device(const Device& device);
     /// Given at each evaluation: a parameter, `time`, `i`.
-    void set_slot(const std::string& name);
+    void set_slot(const std::string& name) { meanings_.insert_or_assign(name, Slot{}); }
     /// Given at each evaluation. `x[i]` is a scalar by its flat index, and `len(x)` their number.
-    void set_array(const std::string& name);
+    void set_array(const std::string& name) { meanings_.insert_or_assign(name, ArraySlot{}); }
     /// A derived value.
-    void set_expression(const std::string& name, Expression expression);
+    void set_expression(const std::string& name, Expression value)
+    {
+        meanings_.insert_or_assign(name, std::move(value));
+    }
 
     /// Null if there is no such name.
     [[nodiscard]] const Meaning* find(std::string_view name) const;

@@ -25,12 +25,6 @@ bool is_digit(char letter)
     return letter >= '0' && letter <= '9';
 }
 
-bool is_word_letter(char letter)
-{
-    return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
-           (letter >= 'A' && letter <= 'Z');
-}
-
 class Lexer {
 public:
     Lexer(const std::shared_ptr<const FormulaText>& source, std::size_t offset)

@@ -132,6 +132,9 @@ private:
     std::size_t values_made_ = 0;
 };
 
+/// Folds each part of a bound tree that reads these arrays and no slot.
+[[nodiscard]] NodePtr fold_arrays(const Node& root, const Named<Array>& arrays, const Allowance& allowance);
+
 /// The values in it, with text counted by the room that it takes. Throws if lists nest too deep.
 [[nodiscard]] std::size_t weight_of(const Value& value, const Node& at, std::size_t depth = 0);
 

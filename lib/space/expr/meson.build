@@ -4,7 +4,6 @@ sources = files(
   'builtins.cpp',
   'canonical.cpp',
   'expression.cpp',
-  'formula.cpp',
   'lexer.cpp',
   'machine.cpp',
   'node.cpp',
