@@ -1,13 +1,19 @@
 #include "hone/expdist.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <optional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backend/executor.hpp"
+#include "backend/opencl/cl.hpp"
+#include "backend/opencl/devices.hpp"
+#include "backend/opencl/event_chain.hpp"
+#include "backend/opencl/module.hpp"
 #include "routines/expdist/plan.hpp"
-#include "routines/expdist/workbench.hpp"
 #include "routines/registry.hpp"
 #include "runtime/caller_memory.hpp"
 #include "runtime/prepare.hpp"
@@ -110,6 +116,119 @@ Bytes expdist_transform_bytes(std::span<const RigidTransform> transforms, Scalar
     }
     return expdist_array(values, {values.size()}, scalar).bytes;
 }
+
+/// ExpDist's buffers, which grow with the clouds and outlast a call, and an Executor for each series of
+/// kernels that it has run. Each step follows all before it, on an out-of-order queue too.
+class ExpDistWorkbench {
+public:
+    explicit ExpDistWorkbench(cl_command_queue queue)
+        : queue_(queue, true), device_(context_of(queue_)),
+          is_out_of_order_((queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !=
+                           0)
+    {
+    }
+
+    ExpDistWorkbench(const ExpDistWorkbench&) = delete;
+    ExpDistWorkbench& operator=(const ExpDistWorkbench&) = delete;
+    ~ExpDistWorkbench()
+    {
+        // A call that failed half-way may have left uploads running.
+        if (!in_flight_.empty())
+            queue_.finish();
+    }
+
+    [[nodiscard]] cl_command_queue queue() const { return queue_(); }
+    [[nodiscard]] const Device& device() const { return device_.info; }
+
+    /// This and `upload` give the input of this name its memory, until the next call of either.
+    void borrow(const std::string& name, cl_mem memory) { memory_[name] = memory; }
+
+    void upload(const std::string& name, Bytes content)
+    {
+        const Bytes& kept = in_flight_.emplace_back(std::move(content));
+        cl_mem memory = own(name, kept.size());
+        keep_order();
+        check(
+            clEnqueueWriteBuffer(queue(), memory, CL_FALSE, 0, kept.size(), kept.data(), 0, nullptr, nullptr),
+            "copying an input to the device");
+    }
+
+    /// Enqueues a plan with one program. Its outputs and scratch are the workbench's own buffers.
+    void run(const Plan& plan, const cl::Program& program)
+    {
+        std::pair key{program(), std::string()};
+        for (const Launch& launch : plan.launches)
+            key.second += launch.kernel + " ";
+        auto known = executors_.find(key);
+        if (known == executors_.end())
+            known = executors_.try_emplace(key, plan, Modules{module_of(device_, program)}).first;
+        Executor& executor = known->second;
+        executor.resize(plan);
+        for (std::size_t index = 0; const Argument& argument : plan.arguments) {
+            if (argument.has_memory())
+                executor.bind_memory(index, argument.role == Role::input
+                                                ? memory_[argument.name]
+                                                : own(argument.name, argument.size_bytes()));
+            ++index;
+        }
+        keep_order();
+        EventChain chain(queue(), {}, false);
+        executor.run(chain);
+    }
+
+    /// Waits, and returns the start of an input or output.
+    [[nodiscard]] Array read(const std::string& name, DataType type, Shape shape)
+    {
+        Array array = Array::zeros(type, std::move(shape));
+        // The host may be barred from a borrowed buffer.
+        cl_mem source = memory_.at(name);
+        cl_mem readable = own(name, array.bytes.size());
+        keep_order();
+        if (readable != source) {
+            check(
+                clEnqueueCopyBuffer(queue(), source, readable, 0, 0, array.bytes.size(), 0, nullptr, nullptr),
+                "copying an input");
+            keep_order();
+        }
+        check(clEnqueueReadBuffer(queue(), readable, CL_TRUE, 0, array.bytes.size(), array.bytes.data(), 0,
+                                  nullptr, nullptr),
+              "reading from the device");
+        in_flight_.clear();
+        return array;
+    }
+
+private:
+    struct Owned {
+        cl::Buffer buffer;
+        std::uint64_t size_bytes = 0;
+    };
+
+    cl_mem own(const std::string& name, std::uint64_t size_bytes)
+    {
+        Owned& owned = owned_[name];
+        if (owned.size_bytes < size_bytes) {
+            // By at least half, so that clouds that grow slowly seldom allocate.
+            const std::uint64_t room =
+                std::max(size_bytes, std::min(owned.size_bytes / 2 * 3, device().max_alloc_size));
+            owned = {make_buffer(device_, room, name), room};
+        }
+        return memory_[name] = owned.buffer();
+    }
+
+    void keep_order() const
+    {
+        if (is_out_of_order_)
+            check(clEnqueueBarrierWithWaitList(queue(), 0, nullptr, nullptr), "enqueuing a barrier");
+    }
+
+    cl::CommandQueue queue_;
+    DeviceContext device_;
+    bool is_out_of_order_;
+    std::map<std::string, Owned> owned_;
+    std::map<std::string, cl_mem> memory_;
+    std::map<std::pair<cl_program, std::string>, Executor> executors_;  ///< by program and kernels
+    std::deque<Bytes> in_flight_;                                       ///< what uploads may still be reading
+};
 
 }  // namespace
 }  // namespace hone::detail

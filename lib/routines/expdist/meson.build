@@ -6,5 +6,4 @@ sources = files(
   'problem.cpp',
   'reference.cpp',
   'routine.cpp',
-  'workbench.cpp',
 )

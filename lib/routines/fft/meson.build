@@ -6,7 +6,6 @@ sources = files(
   'config.cpp',
   'plan.cpp',
   'problem.cpp',
-  'program.cpp',
   'reference.cpp',
   'routine.cpp',
   'steps.cpp',
