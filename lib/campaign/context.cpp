@@ -60,6 +60,37 @@ std::string ExpressionList::canonical() const
     return "[" + join(vector_of(items, &Expression::canonical), ";") + "]";
 }
 
+bool for_each_combination(const ExpressionList& expressions, const std::vector<Parameter>& parameters,
+                          const std::function<void(const Configuration&)>& visit)
+{
+    constexpr std::size_t max_combinations = 100000;
+    std::vector<const Parameter*> read;
+    std::size_t count = 1;
+    for (const Parameter& parameter : parameters) {
+        const auto reads_it = [&](const Expression& item) {
+            return std::ranges::binary_search(item.slots(), parameter.name);
+        };
+        if (std::ranges::none_of(expressions.items, reads_it))
+            continue;
+        read.push_back(&parameter);
+        count *= parameter.values.size();
+        if (count > max_combinations)
+            return false;
+    }
+    for (std::size_t number = 0; number < count; ++number) {
+        Configuration values;
+        for (std::size_t rest = number; const Parameter* parameter : read) {
+            values.set(parameter->name, parameter->values[rest % parameter->values.size()]);
+            rest /= parameter->values.size();
+        }
+        try {
+            visit(values);
+        } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): such a configuration gets no plan
+        }
+    }
+    return true;
+}
+
 void Context::check_new_name(const Text& key, std::string_view what) const
 {
     const std::string& name = key.text;

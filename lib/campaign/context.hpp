@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -24,6 +25,11 @@ struct ExpressionList {
                               bool rounds_up = false) const;
     [[nodiscard]] std::string canonical() const;
 };
+
+/// Calls `visit` with each combination of the values of the parameters that `expressions` read, and goes on
+/// if it throws InputError. False, after no call, if there are too many.
+bool for_each_combination(const ExpressionList& expressions, const std::vector<Parameter>& parameters,
+                          const std::function<void(const Configuration&)>& visit);
 
 /// What the sections of a campaign are read against: the names defined so far, and what has been read of
 /// them.

@@ -33,9 +33,6 @@ struct HostArgument {
     bool is_result = false;
 };
 
-/// $CXX or $CC as words, else the system's compiler.
-[[nodiscard]] std::vector<std::string> host_compiler(bool is_cpp);
-
 /// Text that changes with whatever else than the function's source and options reaches its compiler: another
 /// compiler than the system's, and the user's headers, sources and libraries. Empty if there is nothing.
 [[nodiscard]] std::string describe_host_inputs(const HostFunction& function);

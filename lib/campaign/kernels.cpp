@@ -7,7 +7,6 @@
 
 #include "base/rounding.hpp"
 #include "base/text.hpp"
-#include "campaign/source/given_macros.hpp"
 #include "campaign/source/signature.hpp"
 
 namespace hone::detail {

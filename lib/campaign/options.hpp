@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "campaign/context.hpp"
+#include "campaign/source/include_macros.hpp"
 
 namespace hone::detail {
 
@@ -21,5 +23,20 @@ struct BuildOptions {
 };
 
 [[nodiscard]] BuildOptions read_options(const spec::Function& function, Context& context);
+
+/// What follows each use of a compiler's option, written as `-Dx` or as `-D x`.
+[[nodiscard]] std::vector<std::string> option_operands(const std::string& options, std::string_view option);
+
+/// The macros that a kernel's compiler is given: by parameters, `defines`, options and the driver's settings.
+struct GivenMacros {
+    const Named<Expression>& defines;
+    const BuildOptions& options;
+    const std::string& driver;  ///< as in Device
+
+    [[nodiscard]] std::optional<std::string> text(const std::string& macro,
+                                                  const Configuration& values) const;
+    /// Throws InputError if there are too many combinations to try.
+    [[nodiscard]] MacroTexts texts(const std::string& macro, const std::vector<Parameter>& parameters) const;
+};
 
 }  // namespace hone::detail

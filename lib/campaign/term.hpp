@@ -22,6 +22,9 @@ auto vector_of(const Range& items, Convert convert = {})
     return results;
 }
 
+/// A text file as any editor saved it, in UTF-8 with no byte order mark and with lines that end in \n.
+[[nodiscard]] std::string decode_text(std::string_view bytes);
+
 /// What a user wrote, which the parts of a campaign point into.
 struct WrittenText {
     std::string file;

@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "campaign/init/outline.hpp"
 #include "campaign/kernels.hpp"
-#include "campaign/source/given_macros.hpp"
 
 namespace hone::detail {
 namespace {

@@ -11,7 +11,6 @@
 #include "base/hash.hpp"
 #include "base/kernel_files.hpp"
 #include "base/text.hpp"
-#include "campaign/yaml/encoding.hpp"
 
 namespace hone::detail {
 namespace {

@@ -9,7 +9,6 @@
 #include <yaml-cpp/parser.h>
 
 #include "base/text.hpp"
-#include "campaign/yaml/encoding.hpp"
 #include "campaign/yaml/yaml.hpp"
 
 namespace hone::detail {
