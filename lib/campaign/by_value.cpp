@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "base/rounding.hpp"
 #include "base/text.hpp"
 
 namespace hone::detail {
@@ -70,26 +71,13 @@ DataType TypeExpression::evaluate(const Configuration& values) const
 
 std::vector<DataType> TypeExpression::choices(const std::vector<Parameter>& parameters) const
 {
-    constexpr std::size_t max_cases = 100000;
-    std::vector<const Parameter*> read;
-    std::size_t cases = 1;
-    for (const std::string& slot : name.slots()) {
-        read.push_back(&*std::ranges::find(parameters, slot, &Parameter::name));
-        cases *= read.back()->values.size();
-        if (cases > max_cases)
-            fail_at(name.location(), "this type depends on too many parameters");
-    }
+    std::vector<Configuration> cases;
+    if (!for_each_combination({{name}}, parameters, [&](const auto& values) { cases.push_back(values); }))
+        fail_at(name.location(), "this type depends on too many parameters");
     std::vector<DataType> types;
-    for (std::size_t number = 0; number < cases; ++number) {
-        Configuration values;
-        std::size_t rest = number;
-        for (const Parameter* parameter : read) {
-            values.set(parameter->name, parameter->values[rest % parameter->values.size()]);
-            rest /= parameter->values.size();
-        }
+    for (const Configuration& values : cases)
         if (const DataType type = evaluate(values); std::ranges::find(types, type) == types.end())
             types.push_back(type);
-    }
     return types;
 }
 
@@ -173,19 +161,16 @@ ByValue::Encoded ByValue::encode(const Configuration& values) const
         return leaf;
     }
     Encoded whole;
-    const auto pad = [&](std::size_t alignment) {
-        whole.bytes.resize((whole.bytes.size() + alignment - 1) / alignment * alignment);
-    };
     for (const ByValue& field : fields) {
         const Encoded part = field.encode(values);
         const std::size_t alignment = is_packed ? 1 : part.alignment;
-        pad(alignment);
+        whole.bytes.resize(round_up(whole.bytes.size(), alignment));
         for (const Place& place : part.places)
             whole.places.push_back({place.field, whole.bytes.size() + place.offset, place.scalar});
         whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
         whole.alignment = std::max(whole.alignment, alignment);
     }
-    pad(whole.alignment);
+    whole.bytes.resize(round_up(whole.bytes.size(), whole.alignment));
     return whole;
 }
 

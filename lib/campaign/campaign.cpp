@@ -6,7 +6,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "campaign/kernel_setup.hpp"
+#include "campaign/kernel_problem.hpp"
 #include "campaign/metrics.hpp"
 #include "campaign/routine_problem.hpp"
 #include "campaign/sections.hpp"
@@ -15,58 +15,6 @@
 
 namespace hone::detail {
 namespace {
-
-class CampaignProblem : public LaunchProblem {
-public:
-    CampaignProblem(ProblemInfo info, Space space, ValueIndices default_config, KernelSetup setup,
-                    Scoring scoring, std::vector<std::string> notices)
-        : info_(std::move(info)), space_(std::move(space)), default_(std::move(default_config)),
-          setup_(std::move(setup)), scoring_(std::move(scoring)), notices_(std::move(notices))
-    {
-    }
-
-    [[nodiscard]] const ProblemInfo& info() const override { return info_; }
-    [[nodiscard]] const Space& space() const override { return space_; }
-    [[nodiscard]] ValueIndices default_config() const override { return default_; }
-    [[nodiscard]] Plan plan(const ValueIndices& config) const override
-    {
-        return setup_.plan(space_.values(config));
-    }
-    [[nodiscard]] std::vector<Argument> open_arguments(const ValueIndices& config) const override
-    {
-        return setup_.open_arguments(space_.values(config));
-    }
-    [[nodiscard]] std::vector<SizeField> size_fields(const ValueIndices& config) const override
-    {
-        return setup_.size_fields(space_.values(config));
-    }
-    [[nodiscard]] std::optional<Configuration> reference_config() const override
-    {
-        return setup_.reference_config();
-    }
-    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return setup_.workload(seed); }
-    [[nodiscard]] Metrics metrics(const ValueIndices& config, double time_ms,
-                                  const Metrics& observed) const override
-    {
-        return scoring_.evaluate(space_.values(config), time_ms, observed);
-    }
-    [[nodiscard]] std::vector<std::string> notices() const override { return notices_; }
-    [[nodiscard]] bool has_opaque_reference() const override { return setup_.has_opaque_reference(); }
-    [[nodiscard]] Named<std::string> former_identity() const override
-    {
-        Named<std::string> parts = info_.identity;
-        parts.set("verification", digest(setup_.identity(KernelSetup::Identity::former).at("verification")));
-        return parts;
-    }
-
-private:
-    ProblemInfo info_;
-    Space space_;
-    ValueIndices default_;
-    KernelSetup setup_;
-    Scoring scoring_;
-    std::vector<std::string> notices_;
-};
 
 std::string read_campaign_name(const CampaignSpec& campaign)
 {
@@ -282,30 +230,34 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_kernels(const Variables&
     Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
-    ValueIndices start = definition.complete(space, ValueIndices(definition.parameters.size()),
-                                             definition.defaults, "these defaults");
+    const ValueIndices start = definition.complete(space, ValueIndices(definition.parameters.size()),
+                                                   definition.defaults, "these defaults");
 
-    KernelSetup::Setting setting{.overrides = overrides_,
-                                 .parameters = definition.parameters,
-                                 .max_buffer_bytes = device.max_alloc_size,
-                                 .seed = seed.value_or(0),
-                                 .has_data = seed.has_value()};
+    KernelProblem::Setting setting{.overrides = overrides_,
+                                   .space = std::move(space),
+                                   .default_config = start,
+                                   .scoring = reading.scoring,
+                                   .notices = std::move(reading.context.notices),
+                                   .max_buffer_bytes = device.max_alloc_size,
+                                   .seed = seed.value_or(0),
+                                   .has_data = seed.has_value()};
     if (const auto& pins = reading.setup.verification.configuration; pins && seed)
-        setting.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
-    KernelSetup setup(std::move(reading.setup), std::move(setting));
+        setting.reference =
+            setting.space.values(definition.complete(setting.space, start, *pins, "the reference's values"));
+    const auto problem = std::make_shared<KernelProblem>(std::move(reading.setup), std::move(setting));
     try {
-        (void)setup.plan(space.values(start));
+        (void)problem->plan(start);
     } catch (const CannotFold&) {  // NOLINT(bugprone-empty-catch): it rules out this configuration alone
     }
-    reading.scoring.check(space.values(start));
+    reading.scoring.check(problem->space().values(start));
 
     ProblemInfo info =
-        info_of(reading, identity(setup.identity(KernelSetup::Identity::present), reading.variables));
+        info_of(reading, identity(problem->identity(KernelProblem::Identity::present), reading.variables));
     if (seed)
-        info.family = family_of(identity(setup.identity(KernelSetup::Identity::family), reading.variables));
-    return std::make_shared<const CampaignProblem>(std::move(info), std::move(space), std::move(start),
-                                                   std::move(setup), std::move(reading.scoring),
-                                                   std::move(reading.context.notices));
+        info.family =
+            family_of(identity(problem->identity(KernelProblem::Identity::family), reading.variables));
+    problem->set_info(std::move(info));
+    return problem;
 }
 
 }  // namespace hone::detail

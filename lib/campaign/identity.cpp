@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
-#include "campaign/kernel_setup.hpp"
+#include "campaign/kernel_problem.hpp"
 #include "plan/identity.hpp"
 
 // Stored results are found by digests of these texts. Changing how one is spelt orphans every stored result.
@@ -82,7 +83,7 @@ std::string describe_tolerance(const Tolerance& tolerance)
 
 }  // namespace
 
-std::string KernelSetup::verification_identity(Identity kind) const
+std::string KernelProblem::verification_identity(Identity kind) const
 {
     const ArgumentTable& arguments = definition_.arguments;
     const Verification& verification = definition_.verification;
@@ -119,7 +120,7 @@ std::string KernelSetup::verification_identity(Identity kind) const
     return sorted_lines(lines);
 }
 
-Named<std::string> KernelSetup::identity(Identity kind) const
+Named<std::string> KernelProblem::identity(Identity kind) const
 {
     const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
     if (!setting_.has_data)
@@ -145,6 +146,13 @@ Named<std::string> KernelSetup::identity(Identity kind) const
                                {"geometry", texts.geometry},
                                {"verification", verification_identity(kind)}},
                               definition_.kernels);
+}
+
+Named<std::string> KernelProblem::former_identity() const
+{
+    Named<std::string> parts = info_.identity;
+    parts.set("verification", digest(identity(Identity::former).at("verification")));
+    return parts;
 }
 
 }  // namespace hone::detail

@@ -7,7 +7,7 @@ sources = files(
   'fill.cpp',
   'host.cpp',
   'identity.cpp',
-  'kernel_setup.cpp',
+  'kernel_problem.cpp',
   'kernels.cpp',
   'literal.cpp',
   'metrics.cpp',

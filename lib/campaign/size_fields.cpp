@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "campaign/kernel_setup.hpp"
+#include "campaign/kernel_problem.hpp"
 
 namespace hone::detail {
 
-std::vector<SizeField> KernelSetup::size_fields(const Configuration& values) const
+std::vector<SizeField> KernelProblem::size_fields(const ValueIndices& config) const
 {
-    const std::vector<Argument> open = open_arguments(values);
+    const std::vector<Argument> open = open_arguments(config);
     const auto is_open = [&](const std::string& name) {
         return std::ranges::count(open, name, &Argument::name) > 0;
     };
@@ -26,7 +26,7 @@ std::vector<SizeField> KernelSetup::size_fields(const Configuration& values) con
             return is_identifier(variable) && built_in.contains(variable) &&
                    (variable == argument.name() || !is_open(variable));
         };
-        for (const auto& [field, offset, scalar] : argument.value.encode(values).places)
+        for (const auto& [field, offset, scalar] : argument.value.encode(space().values(config)).places)
             if (const auto variable = std::ranges::find_if(field->variables, is_size);
                 variable != field->variables.end() && !is_float(scalar))
                 fields.push_back({argument.name(), offset, scalar, *variable});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "campaign/campaign.hpp"
+#include "campaign/metrics.hpp"
 #include "campaign/reference.hpp"
 
 namespace hone::detail {
@@ -24,11 +25,14 @@ struct SetupDefinition {
 
 /// The plans, data and identity of one problem. Making it reads the input files, and finds every mistake that
 /// it can without running anything.
-class KernelSetup {
+class KernelProblem final : public LaunchProblem {
 public:
     struct Setting {
         std::shared_ptr<const Overrides> overrides;
-        std::vector<Parameter> parameters;
+        Space space;
+        ValueIndices default_config;
+        Scoring scoring;
+        std::vector<std::string> notices;
         std::optional<Configuration> reference;  ///< completed from `verify.configuration`
         std::uint64_t max_buffer_bytes = 0;      ///< the device's; 0 if unknown
         std::uint64_t seed = 0;
@@ -41,18 +45,35 @@ public:
         former,  ///< as in the first release, where a reference function's answer stood for it
     };
 
-    KernelSetup(SetupDefinition definition, Setting setting);
-
-    [[nodiscard]] Plan plan(const Configuration& values) const;
-    [[nodiscard]] std::vector<Argument> open_arguments(const Configuration& values) const;
-    [[nodiscard]] Workload workload(std::uint64_t seed) const;
+    KernelProblem(SetupDefinition definition, Setting setting);
 
     /// The text behind each part of ProblemInfo::identity but "measurement".
     [[nodiscard]] Named<std::string> identity(Identity kind) const;
-    [[nodiscard]] bool has_opaque_reference() const { return setting_.overrides->reference != nullptr; }
+    /// Completes the problem, once those texts have given its identity.
+    void set_info(ProblemInfo info) { info_ = std::move(info); }
 
-    [[nodiscard]] const std::optional<Configuration>& reference_config() const { return setting_.reference; }
-    [[nodiscard]] std::vector<SizeField> size_fields(const Configuration& values) const;
+    [[nodiscard]] const ProblemInfo& info() const override { return info_; }
+    [[nodiscard]] const Space& space() const override { return setting_.space; }
+    [[nodiscard]] ValueIndices default_config() const override { return setting_.default_config; }
+    [[nodiscard]] Plan plan(const ValueIndices& config) const override;
+    [[nodiscard]] Workload workload(std::uint64_t seed) const override;
+    [[nodiscard]] Metrics metrics(const ValueIndices& config, double time_ms,
+                                  const Metrics& observed) const override
+    {
+        return setting_.scoring.evaluate(space().values(config), time_ms, observed);
+    }
+    [[nodiscard]] std::optional<Configuration> reference_config() const override
+    {
+        return setting_.reference;
+    }
+    [[nodiscard]] bool has_opaque_reference() const override
+    {
+        return setting_.overrides->reference != nullptr;
+    }
+    [[nodiscard]] Named<std::string> former_identity() const override;
+    [[nodiscard]] std::vector<std::string> notices() const override { return setting_.notices; }
+    [[nodiscard]] std::vector<Argument> open_arguments(const ValueIndices& config) const override;
+    [[nodiscard]] std::vector<SizeField> size_fields(const ValueIndices& config) const override;
 
 private:
     void lay_out(const ArgumentDefinition& argument);
@@ -71,6 +92,7 @@ private:
 
     SetupDefinition definition_;
     Setting setting_;
+    ProblemInfo info_;
     Named<Layout> layouts_;  ///< of inputs and outputs, in the widest type that occurs
     Named<DataType> reference_types_;
     std::optional<Plan> reference_;

@@ -1,4 +1,4 @@
-#include "campaign/kernel_setup.hpp"
+#include "campaign/kernel_problem.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -124,7 +124,7 @@ SetupDefinition read_setup(const CampaignSpec& campaign, Context& context, const
     return setup;
 }
 
-KernelSetup::KernelSetup(SetupDefinition definition, Setting setting)
+KernelProblem::KernelProblem(SetupDefinition definition, Setting setting)
     : definition_(std::move(definition)), setting_(std::move(setting)),
       tolerances_(definition_.verification.tolerances())
 {
@@ -134,7 +134,7 @@ KernelSetup::KernelSetup(SetupDefinition definition, Setting setting)
         if (argument.is_input() || argument.is_output())
             lay_out(argument);
         else if (argument.has_type())
-            (void)argument.type.choices(setting_.parameters);
+            (void)argument.type.choices(space().parameters());
         if (argument.is_input())
             load_input(argument);
     }
@@ -145,9 +145,9 @@ KernelSetup::KernelSetup(SetupDefinition definition, Setting setting)
     try_fills();
 }
 
-void KernelSetup::lay_out(const ArgumentDefinition& argument)
+void KernelProblem::lay_out(const ArgumentDefinition& argument)
 {
-    const Layout layout{argument.widest_type(setting_.parameters), argument.shape.sizes({}, "a shape")};
+    const Layout layout{argument.widest_type(space().parameters()), argument.shape.sizes({}, "a shape")};
     const auto check_size = [&](DataType type, std::uint64_t limit, std::string_view whose) {
         if (const std::uint64_t size = element_count(layout.shape) * type.size_bytes(); size > limit)
             throw NothingFits(argument.shape.location,
@@ -162,7 +162,7 @@ void KernelSetup::lay_out(const ArgumentDefinition& argument)
     layouts_.set(argument.name(), layout);
 }
 
-void KernelSetup::load_input(ArgumentDefinition& argument) const
+void KernelProblem::load_input(ArgumentDefinition& argument) const
 {
     const Layout& layout = layouts_.at(argument.name());
     const Scalar scalar = layout.type.scalar;
@@ -179,7 +179,7 @@ void KernelSetup::load_input(ArgumentDefinition& argument) const
     }
 }
 
-Layout KernelSetup::expected_layout(const std::string& name) const
+Layout KernelProblem::expected_layout(const std::string& name) const
 {
     Layout layout = layouts_.at(name);
     Scalar& scalar = layout.type.scalar;
@@ -187,7 +187,7 @@ Layout KernelSetup::expected_layout(const std::string& name) const
     return layout;
 }
 
-Array KernelSetup::fitted_expected(const std::string& name, Array array) const
+Array KernelProblem::fitted_expected(const std::string& name, Array array) const
 {
     const Layout& layout = layouts_.at(name);
     array = reshaped(std::move(array), layout);
@@ -196,7 +196,7 @@ Array KernelSetup::fitted_expected(const std::string& name, Array array) const
     return array.type.scalar >= layout.type.scalar ? std::move(array) : array.converted(Scalar::f64);
 }
 
-void KernelSetup::load_expected()
+void KernelProblem::load_expected()
 {
     Named<Fill>& expected = definition_.verification.expected;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
@@ -214,16 +214,16 @@ void KernelSetup::load_expected()
     }
 }
 
-void KernelSetup::plan_reference()
+void KernelProblem::plan_reference()
 {
     const Verification& verification = definition_.verification;
     if (setting_.reference)
-        reference_ = plan(*setting_.reference);
+        reference_ = make_plan(definition_.kernels, definition_.arguments, *setting_.reference);
     for (const std::size_t index : verification.passed) {
         const ArgumentDefinition& argument = definition_.arguments.all[index];
         if (!argument.has_type())
             continue;
-        DataType type = argument.widest_type(setting_.parameters);
+        DataType type = argument.widest_type(space().parameters());
         if (const TypeExpression* given = verification.types.find(argument.name())) {
             if (given->evaluate({}).lanes != type.lanes)
                 fail_at(given->name.location(),
@@ -238,7 +238,7 @@ void KernelSetup::plan_reference()
         reference_ = make_plan(verification.kernels, definition_.arguments, {}, reference_types_);
 }
 
-void KernelSetup::try_fills() const
+void KernelProblem::try_fills() const
 {
     std::vector<std::pair<const Fill*, Layout>> fills;
     for (const ArgumentDefinition& argument : definition_.arguments.all)
@@ -269,13 +269,14 @@ void KernelSetup::try_fills() const
     }
 }
 
-Plan KernelSetup::plan(const Configuration& values) const
+Plan KernelProblem::plan(const ValueIndices& config) const
 {
-    return make_plan(definition_.kernels, definition_.arguments, values);
+    return make_plan(definition_.kernels, definition_.arguments, space().values(config));
 }
 
-std::vector<Argument> KernelSetup::open_arguments(const Configuration& values) const
+std::vector<Argument> KernelProblem::open_arguments(const ValueIndices& config) const
 {
+    const Configuration values = space().values(config);
     std::vector<Argument> open;
     for (std::size_t i = 0; i < definition_.arguments.all.size(); ++i) {
         const ArgumentDefinition& argument = definition_.arguments.all[i];
@@ -290,7 +291,7 @@ std::vector<Argument> KernelSetup::open_arguments(const Configuration& values) c
     return open;
 }
 
-Named<Array> KernelSetup::make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const
+Named<Array> KernelProblem::make_inputs(std::uint64_t seed, const std::set<std::string>* wanted) const
 {
     Named<Array> inputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
@@ -302,7 +303,7 @@ Named<Array> KernelSetup::make_inputs(std::uint64_t seed, const std::set<std::st
     return inputs;
 }
 
-std::vector<HostArgument> KernelSetup::host_arguments(const Named<Array>& inputs) const
+std::vector<HostArgument> KernelProblem::host_arguments(const Named<Array>& inputs) const
 {
     using Passing = HostArgument::Passing;
     std::vector<HostArgument> passed;
@@ -328,7 +329,7 @@ std::vector<HostArgument> KernelSetup::host_arguments(const Named<Array>& inputs
     return passed;
 }
 
-Named<Array> KernelSetup::call_program_reference(const Named<Array>& inputs) const
+Named<Array> KernelProblem::call_program_reference(const Named<Array>& inputs) const
 {
     Named<Array> outputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
@@ -349,7 +350,7 @@ Named<Array> KernelSetup::call_program_reference(const Named<Array>& inputs) con
     return expected;
 }
 
-Workload KernelSetup::workload(std::uint64_t seed) const
+Workload KernelProblem::workload(std::uint64_t seed) const
 {
     if (!setting_.has_data)
         throw Error("a problem that was bound for launching has no workload");
