@@ -11,7 +11,6 @@ sources = files(
   'problem.cpp',
   'reference.cpp',
   'routine.cpp',
-  'profiler/cublas_provider.cpp',
   'profiler/distribution.cpp',
   'profiler/profiler.cpp',
   'profiler/providers.cpp',

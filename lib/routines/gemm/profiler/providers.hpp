@@ -41,7 +41,4 @@ public:
 [[nodiscard]] std::unique_ptr<Provider> open_provider(const std::string& name, const Device& device,
                                                       const std::filesystem::path& database);
 
-/// `ordinal` counts NVIDIA's devices alone.
-[[nodiscard]] std::unique_ptr<Provider> open_cublas(const Device& device, int ordinal);
-
 }  // namespace hone::detail
