@@ -244,7 +244,7 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_kernels(const Variables&
     if (const auto& pins = reading.setup.verification.configuration; pins && seed)
         setting.reference =
             setting.space.values(definition.complete(setting.space, start, *pins, "the reference's values"));
-    const auto problem = std::make_shared<KernelProblem>(std::move(reading.setup), std::move(setting));
+    auto problem = std::make_shared<KernelProblem>(std::move(reading.setup), std::move(setting));
     try {
         (void)problem->plan(start);
     } catch (const CannotFold&) {  // NOLINT(bugprone-empty-catch): it rules out this configuration alone

@@ -117,6 +117,8 @@ Bytes expdist_transform_bytes(std::span<const RigidTransform> transforms, Scalar
     return expdist_array(values, {values.size()}, scalar).bytes;
 }
 
+}  // namespace
+
 /// ExpDist's buffers, which grow with the clouds and outlast a call, and an Executor for each series of
 /// kernels that it has run. Each step follows all before it, on an out-of-order queue too.
 class ExpDistWorkbench {
@@ -230,7 +232,6 @@ private:
     std::deque<Bytes> in_flight_;                                       ///< what uploads may still be reading
 };
 
-}  // namespace
 }  // namespace hone::detail
 
 namespace hone {

@@ -62,8 +62,8 @@ private:
     std::string text_{fft_files().at("fft.cl")};
 };
 
-/// The program of a pass, but for the defines of kernels/fft/fft.cl that follow from the type. It adds its
-/// twiddles to `table`, which holds Bluestein's chirp and its spectrum if the pass is padded.
+/// Writes the program of a pass, but for the defines of kernels/fft/fft.cl that follow from the type. It adds
+/// its twiddles to `table`, which holds Bluestein's chirp and its spectrum if the pass is padded.
 class FftPassWriter {
 public:
     FftPassWriter(const FftPass& pass, const FftTile& tile, FftTwiddles twiddles, ComplexTable& table)
@@ -176,7 +176,7 @@ private:
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> twiddle_starts_;
 };
 
-/// Likewise without the defines that follow from the type.
+/// It too lacks the defines that follow from the type.
 Program fft_weighing_program(const FftWeighing& weighing, std::uint64_t items)
 {
     FftSource source;
