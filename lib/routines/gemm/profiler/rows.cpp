@@ -21,7 +21,9 @@ std::string csv_line(const std::vector<std::string>& cells)
 {
     std::vector<std::string> quoted;
     for (const std::string& cell : cells) {
-        std::string text;
+        // A spreadsheet would run it.
+        const bool is_formula = trim(cell).find_first_of("=+-@") == 0 && !parse_real(cell);
+        std::string text = is_formula ? "'" : "";
         for (const char letter : cell)
             text += letter == '"' ? "\"\"" : std::string(1, letter == '\n' || letter == '\r' ? ' ' : letter);
         quoted.push_back(text.find_first_of(",\"") == std::string::npos ? text : '"' + text + '"');

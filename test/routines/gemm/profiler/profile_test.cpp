@@ -165,6 +165,13 @@ TEST_CASE_FIXTURE(Profiling, "right results pass on tiny inputs and on constant 
     }
 }
 
+TEST_CASE_FIXTURE(Profiling, "a tag that a spreadsheet would run stays text, and a negative number a number")
+{
+    CHECK(run("-q --kernels igemm_nn --beta 0.5 --tags a:=1+1,b:-2 --output @out.csv").exit.is_success());
+    CHECK(column("a") == "'=1+1");
+    CHECK(column("b") == "-2");
+}
+
 TEST_CASE_FIXTURE(Profiling, "integer kernels are not run with a fractional factor")
 {
     CHECK(run("-q --kernels igemm_nn --beta 0.5 --output @out.csv").exit.is_success());
