@@ -161,7 +161,7 @@ TEST_CASE("the front takes a finalist's time from the race")
     record.ranking = {raced};
     CHECK(front_of(record) == std::vector<std::size_t>{1});
     CHECK_CONTAINS(format_html({record}),
-                   R"("front":[1],"provisional":[1],"raced":[{"row":1,"values":[0.5,1.0]}])");
+                   R"("front":[1],"raced":[{"row":1,"values":[0.5,1.0]}],"provisional":[1])");
 }
 
 TEST_CASE("a resumed run continues the clock of the one before")
