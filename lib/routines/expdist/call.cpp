@@ -11,7 +11,7 @@
 #include "backend/executor.hpp"
 #include "backend/opencl/cl.hpp"
 #include "backend/opencl/devices.hpp"
-#include "backend/opencl/event_chain.hpp"
+#include "backend/opencl/memory.hpp"
 #include "backend/opencl/module.hpp"
 #include "routines/expdist/plan.hpp"
 #include "routines/registry.hpp"
@@ -121,7 +121,7 @@ Bytes expdist_transform_bytes(std::span<const RigidTransform> transforms, Scalar
 
 /// ExpDist's buffers, which grow with the clouds and outlast a call, and an Executor for each series of
 /// kernels that it has run. Each step follows all before it, on an out-of-order queue too.
-class ExpDistWorkbench {
+class ExpDistWorkbench : private Stream {
 public:
     explicit ExpDistWorkbench(cl_command_queue queue)
         : queue_(queue, true), device_(context_of(queue_)),
@@ -132,7 +132,7 @@ public:
 
     ExpDistWorkbench(const ExpDistWorkbench&) = delete;
     ExpDistWorkbench& operator=(const ExpDistWorkbench&) = delete;
-    ~ExpDistWorkbench()
+    ~ExpDistWorkbench() override
     {
         // A call that failed half-way may have left uploads running.
         if (!in_flight_.empty())
@@ -155,27 +155,27 @@ public:
             "copying an input to the device");
     }
 
-    /// Enqueues a plan with one program. Its outputs and scratch are the workbench's own buffers.
-    void run(const Plan& plan, const cl::Program& program)
+    /// Takes a plan with one program.
+    void load(Plan plan, const cl::Program& program)
     {
         std::pair key{program(), std::string()};
         for (const Launch& launch : plan.launches)
             key.second += launch.kernel + " ";
-        auto known = executors_.find(key);
-        if (known == executors_.end())
-            known = executors_.try_emplace(key, plan, Modules{module_of(device_, program)}).first;
-        Executor& executor = known->second;
-        executor.resize(plan);
-        for (std::size_t index = 0; const Argument& argument : plan.arguments) {
+        loaded_ = &executors_.try_emplace(key, plan, Modules{module_of(device_, program)}).first->second;
+        loaded_->resize(std::move(plan));
+    }
+
+    /// Enqueues that plan. Its outputs and scratch are the workbench's own buffers.
+    void run()
+    {
+        for (std::size_t index = 0; const Argument& argument : loaded_->plan().arguments) {
             if (argument.has_memory())
-                executor.bind_memory(index, argument.role == Role::input
+                loaded_->bind_memory(index, argument.role == Role::input
                                                 ? memory_[argument.name]
                                                 : own(argument.name, argument.size_bytes()));
             ++index;
         }
-        keep_order();
-        EventChain chain(queue(), {}, false);
-        executor.run(chain);
+        loaded_->run(*this);
     }
 
     /// Waits, and returns the start of an input or output.
@@ -217,6 +217,14 @@ private:
         return memory_[name] = owned.buffer();
     }
 
+    // An event for each launch would add a quarter to a small call's time.
+    void launch(const Kernel& kernel, const Launch& launch, RunPlace /*place*/) override
+    {
+        keep_order();
+        if (const cl_int code = enqueue_launch(queue(), kernel, launch, {}, nullptr); code != CL_SUCCESS)
+            throw ClError(code, "launching '" + launch.kernel + "'");
+    }
+
     void keep_order() const
     {
         if (is_out_of_order_)
@@ -229,7 +237,8 @@ private:
     std::map<std::string, Owned> owned_;
     std::map<std::string, cl_mem> memory_;
     std::map<std::pair<cl_program, std::string>, Executor> executors_;  ///< by program and kernels
-    std::deque<Bytes> in_flight_;                                       ///< what uploads may still be reading
+    Executor* loaded_ = nullptr;
+    std::deque<Bytes> in_flight_;  ///< what uploads may still be reading
 };
 
 }  // namespace hone::detail
@@ -315,14 +324,15 @@ private:
         while (costs.size() < transforms.size()) {
             problem.transforms = std::min<std::uint64_t>(most, transforms.size() - costs.size());
             if (planned_ != problem) {
-                plan_ = expdist_plan(problem, last_build_->config, workbench_.device());
+                workbench_.load(expdist_plan(problem, last_build_->config, workbench_.device()),
+                                last_build_->program);
                 planned_ = problem;
             }
             if (problem.motion != ExpDistMotion::stays)
                 workbench_.upload(
                     "rotation", expdist_transform_bytes(transforms.subspan(costs.size(), problem.transforms),
                                                         problem.scalar));
-            workbench_.run(plan_, last_build_->program);
+            workbench_.run();
             const Array part = workbench_.read("cost", {problem.scalar}, {problem.transforms});
             for (std::size_t i = 0; i < problem.transforms; ++i)
                 costs.push_back(part.get(i));
@@ -338,7 +348,6 @@ private:
     const Variant* last_build_ = &with_variances_;
     bool used_column_kernel_ = false;
     std::optional<detail::ExpDistProblem> planned_;
-    detail::Plan plan_;
 };
 
 ExpDist::ExpDist(cl_command_queue queue, const ExpDistOptions& options)

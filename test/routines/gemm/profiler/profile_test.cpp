@@ -262,23 +262,17 @@ TEST_CASE_FIXTURE(Profiling, "CLBlast and Hone pass in every type that they have
 
 /// Gives zeros, but for the very last element, and counts its runs.
 struct FakeProvider : Provider {
-    struct Fake : Product {
-        explicit Fake(FakeProvider& provider) : owner(provider) {}
-        void start() override { ++owner.rounds.back(); }
-        void finish() override { owner.rounds.push_back(0); }
-        void read(Array& d) override { d.set(d.scalar_count() - 1, owner.last); }
-        FakeProvider& owner;
-    };
-
     [[nodiscard]] bool offers(GemmPrecision /*precision*/) const override { return true; }
-    [[nodiscard]] std::unique_ptr<Product> load(const BlasProblem& /*problem*/,
-                                                const BlasOperands& /*operands*/) override
+    [[nodiscard]] Product load(const BlasProblem& /*problem*/,
+                               const BlasOperands& /*operands*/) const override
     {
-        return std::make_unique<Fake>(*this);
+        return {.start = [this] { ++rounds.back(); },
+                .finish = [this] { rounds.push_back(0); },
+                .read = [this](Array& d) { d.set(d.scalar_count() - 1, last); }};
     }
 
     double last = 0;
-    std::vector<int> rounds{0};
+    mutable std::vector<int> rounds{0};
 };
 
 TEST_CASE("the last matrix of a batch is checked too, and the timed runs are as many as asked")
