@@ -253,10 +253,11 @@ TEST_CASE("a long import keeps every record, in order")
         records.push_back(fmt::format(R"("time": {})", 2 * w));
     const Recording stored = through_database(read_text(cache_with(records)));
     int w = 0;
-    CHECK(std::ranges::count_if(stored.entries, [&](const RecordedResult& entry) {
-              ++w;
-              return entry.config.at("w") == Value(w) && entry.outcome.time_ms == 2 * w;
-          }) == 10'000);
+    const auto in_place = std::ranges::count_if(stored.entries, [&](const RecordedResult& entry) {
+        ++w;
+        return entry.config.at("w") == Value(w) && entry.outcome.time_ms == 2 * w;
+    });
+    CHECK(in_place == 10'000);
 }
 
 TEST_CASE("nobody sees part of an import, and one that fails leaves nothing")
