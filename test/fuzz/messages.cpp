@@ -26,7 +26,8 @@ void round_trip(std::span<const std::byte> bytes, Decode decode)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
 {
     const auto bytes = std::as_bytes(std::span(data, size));
-    round_trip(bytes, hone::detail::decode_request);
+    round_trip(bytes,
+               [](std::span<const std::byte> message) { return hone::detail::decode_request(message); });
     round_trip(bytes, hone::detail::decode_reply);
     return 0;
 }
