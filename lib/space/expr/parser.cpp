@@ -206,7 +206,11 @@ private:
         NodePtr base = atom();
         while (accept("["))
             base = subscript(base, begin);
-        return accept("**") ? node(Op::power, begin, {std::move(base), unary()}) : base;
+        if (!accept("**"))
+            return base;
+        // g++ 12 mishandles a list's earlier items if a later one throws inside a conditional expression.
+        NodePtr exponent = unary();
+        return node(Op::power, begin, {std::move(base), std::move(exponent)});
     }
 
     NodePtr subscript(const NodePtr& sequence, std::size_t begin)
