@@ -30,7 +30,7 @@ endforeach
 
 # These build hundreds of kernels. With the other tests of the suite `slow`, CI runs them and a bare tools/test does not.
 slow_folders = ['plan/virtual', 'evaluate/pool', 'evaluate/mpi', 'api', 'cli'] + routine_folders
-# These need no device, and tools/sanitize runs them too.
+# These need no device, and CI runs them under the sanitizers too.
 unit_layers = ['base', 'space', 'plan', 'results', 'search', 'campaign']
 
 # One program a folder. Each folder's meson.build sets `sources`, and `programs` if its tests start any.
