@@ -39,6 +39,7 @@ mpi_dep = dependency('mpi', language: 'cpp', include_type: 'system', required: g
 
 embed = find_program('tools/embed')
 
+subdir('tools/precompiled')
 subdir('kernels')
 subdir('lib')
 subdir('tools')

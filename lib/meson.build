@@ -24,7 +24,8 @@ foreach layer : layers
   foreach module : layer
     subdir(module)
     module_libs += static_library(
-      module.underscorify(), sources, include_directories: lib_includes, dependencies: lib_deps, pic: true,
+      module.underscorify(), sources,
+      include_directories: lib_includes, dependencies: [lib_deps, precompiled['product']], pic: true,
     )
   endforeach
 endforeach

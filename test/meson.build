@@ -46,7 +46,8 @@ foreach folder : [
   if sources.length() > 0
     program = executable(
       'test-' + suite, sources,
-      include_directories: test_includes, link_with: support_lib, dependencies: [internal_dep, doctest_dep],
+      include_directories: test_includes, link_with: support_lib,
+      dependencies: [internal_dep, doctest_dep, precompiled['tests']],
       override_options: ['optimization=0'], build_by_default: false,
     )
     pace = folder.split('/')[0] in unit_layers or suite == 'worker' ? 'unit' : 'quick'

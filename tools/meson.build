@@ -41,7 +41,7 @@ hone_cli = executable(
     'cli/terminal.cpp',
     'cli/tune.cpp',
   ),
-  include_directories: tools_includes, dependencies: [internal_dep, cli11_dep], install: true,
+  include_directories: tools_includes, dependencies: [internal_dep, cli11_dep, precompiled['product']], install: true,
 )
 
 subdir('bench')

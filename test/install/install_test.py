@@ -1,13 +1,10 @@
 #!/usr/bin/env python3
 """Installs Hone from a `meson dist` archive of the last commit, moves the prefix, and uses it from there.
 
-With --subproject it builds the examples with Hone as a Meson subproject instead, which takes a few minutes
-because none of its objects is in ccache.
+With --subproject it builds the examples with Hone as a Meson subproject instead.
 """
 
 import argparse
-import configparser
-import itertools
 import json
 import os
 import re
@@ -39,20 +36,6 @@ def require(holds: object, failure: str) -> None:
         sys.exit(failure)
 
 
-def adopt_toolchain() -> list[str]:
-    """Sets up the main build's compiler, and returns the options that make its objects hit in ccache."""
-    command = shlex.split(json.loads((BUILD / "compile_commands.json").read_text())[0]["command"])
-    compiler = list(itertools.takewhile(lambda word: not word.startswith("-"), command))
-    os.environ["CXX"] = shlex.join(compiler)
-    if linker := re.search(r"-fuse-ld=(\w+)", (BUILD / "build.ninja").read_text()):
-        os.environ["CXX_LD"] = linker[1]
-    if Path(compiler[0]).name != "ccache":
-        return ["-Doptimization=0"]
-    given = configparser.ConfigParser(interpolation=None)
-    given.read(BUILD / "meson-private/cmd_line.txt")
-    return [f"-D{name}={value}" for name, value in given["options"].items() if name != "tests"]
-
-
 def install(work: Path) -> Path:
     """Returns the prefix. The examples are left in `work`, and the source and its build are gone."""
     run("meson", "dist", "-C", BUILD, "--no-tests", "--allow-dirty", "--formats", "gztar")
@@ -61,10 +44,10 @@ def install(work: Path) -> Path:
     source.mkdir()
     run("tar", "-xf", archive, "--strip-components=1", "-C", source)
 
-    # The same depth gives the same relative paths, and so the same keys in ccache.
-    build = source / (BUILD.relative_to(ROOT) if BUILD.is_relative_to(ROOT) else "build")
-    os.environ["CCACHE_BASEDIR"] = str(source)
-    run("meson", "setup", build, source, *adopt_toolchain(), "-Dtests=false")
+    build = source / "build"
+    # The main build is clang's, so this one shows that g++ takes the code without a warning.
+    os.environ["CXX"] = "g++"
+    run("meson", "setup", build, source, "-Doptimization=0", "-Dwerror=true", "-Dtests=false")
     run("ninja", "-C", build, f"-j{len(os.sched_getaffinity(0))}")
     run("meson", "install", "-C", build, "--no-rebuild", "--destdir", work / "staged")
 
