@@ -24,6 +24,10 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   # g++ 12 reports these inside std::string and std::variant (GCC bugs 105329 and 80635).
   add_project_arguments('-Wno-restrict', '-Wno-maybe-uninitialized', language: 'cpp')
 endif
+if cpp.get_id() == 'clang'
+  # clang reports a deprecated call inside libstdc++ 12's std::stable_sort.
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')

@@ -2,113 +2,23 @@
 
 #include <fmt/format.h>
 
+#include "api/builder_part.hpp"
 #include "api/campaign_state.hpp"
-#include "space/expr/expression.hpp"
 
 namespace hone {
 namespace {
 
 namespace spec = detail::spec;
+using detail::BuilderPart;
 
-/// A part of the campaign, which the errors about its texts name in place of a file and a line.
-class BuilderPart {
-public:
-    explicit BuilderPart(std::string name) : where{.file = std::move(name)} {}
-    BuilderPart(std::string_view kind, std::string_view name)
-        : BuilderPart(fmt::format("{} '{}'", kind, name))
-    {
-    }
-
-    detail::Location where;
-
-    [[nodiscard]] detail::Text of(const std::string& text) const { return detail::snippet(where.file, text); }
-    [[nodiscard]] detail::Text of(const Expr& expression) const { return of(expression.text); }
-    [[nodiscard]] detail::Text of(const Value& value) const { return of(detail::literal_of(value)); }
-
-    template <class Item>
-    [[nodiscard]] detail::Term of(const std::vector<Item>& items) const
-    {
-        detail::Term list(of(std::string()), {});
-        for (const Item& item : items)
-            list.items.emplace_back(of(item));
-        return list;
-    }
-
-    template <class Content>
-    [[nodiscard]] auto if_given(const Content& content) const
-    {
-        return content.empty() ? std::nullopt : std::optional(of(content));
-    }
-
-    template <class Number>
-    [[nodiscard]] std::optional<detail::Term> if_given(const std::optional<Number>& number) const
-    {
-        return number ? std::optional<detail::Term>(of(Value(*number))) : std::nullopt;
-    }
-
-    template <class Content>
-    void add(spec::Entries& entries, const std::string& name, const Content& content) const
-    {
-        spec::add(entries, {of(name), of(content)});
-    }
-
-    /// For a part that a campaign has once.
-    void claim(spec::Entries& given, const std::string& key) const { add(given, key, key); }
-};
-
-spec::Kernel kernel_part(const KernelSpec& given, std::string_view kind)
+spec::Entries variables_part(const BuilderPart& part, const Variables& values)
 {
-    const BuilderPart part(kind, given.name);
-    spec::Kernel kernel{{.location = part.where,
-                         .name = part.if_given(given.name),
-                         .source = part.if_given(given.source.string()),
-                         .code = part.if_given(given.code),
-                         .args = part.if_given(given.args),
-                         .options = part.if_given(given.options)}};
-    kernel.global = part.if_given(given.global);
-    if (!given.groups.empty())
-        kernel.groups = {part.of(given.groups), part.where};
-    kernel.local = part.if_given(given.local);
-    kernel.when = part.if_given(given.when);
-    kernel.is_virtual = {given.is_virtual, part.where};
-    for (const auto& [macro, value] : given.defines)
-        part.add(kernel.defines, macro, value);
-
-    const auto& [groups, sides, items] = given.limits;
-    spec::Entries limits;
-    if (!groups.empty())
-        part.add(limits, "max_groups", std::vector<Expr>(groups.begin(), groups.end()));
-    if (!sides.empty())
-        part.add(limits, "max_work_item_sizes", std::vector<Expr>(sides.begin(), sides.end()));
-    if (items)
-        part.add(limits, "max_work_group_size", Value(*items));
-    if (!limits.empty())
-        kernel.limits = {limits, part.where};
-    return kernel;
-}
-
-spec::Argument field_part(const BuilderPart& part, const FieldSpec& given)
-{
-    spec::Argument field{.name = part.of(given.name),
-                         .location = part.where,
-                         .type = part.of(given.type),
-                         .shape = part.if_given(given.shape)};
-    if (given.type != "struct") {
-        if (!given.fields.empty())
-            fail_at(part.where,
-                    fmt::format("the field '{}' has fields, so its type must be struct", given.name));
-        field.value = part.of(given.value);
-        return field;
-    }
-    if (field.shape)
-        fail_at(part.where, fmt::format("the field '{}' is a struct, so it has no shape", given.name));
-    field.is_packed = given.packed;
-    for (FieldSpec inner : given.fields) {
-        if (inner.name.empty())
-            inner.name = std::to_string(field.fields.size());
-        spec::add(field.fields, field_part(part, inner));
-    }
-    return field;
+    if (values.empty())
+        fail_at(part.where, "it names no variable");
+    spec::Entries entries;
+    for (const auto& [name, value] : values)
+        part.add(entries, name, value);
+    return entries;
 }
 
 spec::Verify& verify_part(detail::CampaignSpec& campaign)
@@ -167,6 +77,14 @@ CampaignBuilder& CampaignBuilder::sweep(const std::string& name, const std::vect
     return *this;
 }
 
+CampaignBuilder& CampaignBuilder::sweep_case(const Variables& values)
+{
+    const BuilderPart part("the sweep's case", to_string(values));
+    edit().campaign.cases.push_back(variables_part(part, values));
+    edit().campaign.sweep.location = part.where;
+    return *this;
+}
+
 CampaignBuilder& CampaignBuilder::parameter(const std::string& name, const std::vector<Value>& values,
                                             const std::optional<Value>& default_value)
 {
@@ -196,15 +114,17 @@ CampaignBuilder& CampaignBuilder::buffer(const std::string& name, const BufferSp
                           .location = part.where,
                           .kind = spec::memory_kinds.at(static_cast<std::size_t>(spec.space)),
                           .type = part.of(spec.type),
-                          .shape = part.of(spec.shape)};
+                          .shape = spec.shape.empty() && spec.fill.kind == "file"
+                                       ? std::nullopt
+                                       : std::optional(part.of(spec.shape)),
+                          .is_packed = spec.packed,
+                          .fill = fill_part(part, spec.fill)};
+    if (!spec.fields.empty() && spec.type != "struct")
+        fail_at(part.where, "it has fields, so its type must be struct");
+    for (const FieldSpec& field : spec.fields)
+        spec::add(buffer.fields, field_part(part, field, true));
     if (spec.space != MemorySpace::local)
         buffer.role = {static_cast<detail::Role>(spec.role), part.where};
-    if (const auto& [kind, operands] = spec.fill; !operands.empty())
-        buffer.fill = {part.of(kind),
-                       operands.size() == 1 ? detail::Term(part.of(operands[0])) : part.of(operands),
-                       part.where};
-    else if (!kind.empty())
-        buffer.fill = {.operands = part.of(kind), .location = part.where};
     if (spec.normalized)
         buffer.normalized = {true, part.where};
     if (spec::image_dimensions(spec.type) > 0) {
@@ -217,14 +137,14 @@ CampaignBuilder& CampaignBuilder::buffer(const std::string& name, const BufferSp
 
 CampaignBuilder& CampaignBuilder::scalar(const std::string& name, const std::string& type, const Expr& value)
 {
-    spec::add(edit().campaign.arguments, field_part({"scalar", name}, {name, type, value}));
+    spec::add(edit().campaign.arguments, field_part(BuilderPart("scalar", name), {name, type, value}));
     return *this;
 }
 
 CampaignBuilder& CampaignBuilder::structure(const std::string& name, const StructSpec& spec)
 {
     spec::add(edit().campaign.arguments,
-              field_part({"struct", name},
+              field_part(BuilderPart("struct", name),
                          {.name = name, .type = "struct", .fields = spec.fields, .packed = spec.packed}));
     return *this;
 }
@@ -244,7 +164,13 @@ CampaignBuilder& CampaignBuilder::sampler(const std::string& name, const Sampler
 
 CampaignBuilder& CampaignBuilder::kernel(const KernelSpec& spec)
 {
-    edit().campaign.kernels.push_back(kernel_part(spec, "kernel"));
+    edit().campaign.kernels.push_back(detail::kernel_step(spec, "kernel"));
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::steps(const Steps& steps)
+{
+    std::ranges::copy(steps.list_->steps, std::back_inserter(edit().campaign.kernels));
     return *this;
 }
 
@@ -258,8 +184,56 @@ CampaignBuilder& CampaignBuilder::expected(const std::string& output, const Expr
 
 CampaignBuilder& CampaignBuilder::reference_kernel(const KernelSpec& spec)
 {
-    reference_part<std::vector<spec::Kernel>>(edit().campaign)
-        .push_back(kernel_part(spec, "reference kernel"));
+    reference_part<std::vector<spec::Step>>(edit().campaign)
+        .push_back(detail::kernel_step(spec, "reference kernel"));
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::reference_steps(const Steps& steps)
+{
+    if (steps.list_->steps.empty())
+        detail::fail_at({.file = "the reference"}, "it has no steps");
+    std::ranges::copy(steps.list_->steps,
+                      std::back_inserter(reference_part<std::vector<spec::Step>>(edit().campaign)));
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::check(const CheckSpec& spec)
+{
+    const BuilderPart part("the check");
+    part.claim(edit().claimed, "check");
+    reference_part<spec::Check>(edit().campaign) = {
+        {function_part(part, spec), {}, part.if_given(spec.timeout_seconds)}};
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::unordered(const std::string& output)
+{
+    verify_part(edit().campaign).unordered.emplace_back(BuilderPart("unordered").of(output));
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::first(const std::string& output, const Expr& count)
+{
+    BuilderPart("the count of", output).add(verify_part(edit().campaign).first, output, count);
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::mask(const std::string& output, const std::string& condition)
+{
+    BuilderPart("the mask of", output).add(verify_part(edit().campaign).mask, output, condition);
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::ignore(const std::string& output)
+{
+    verify_part(edit().campaign).ignore.emplace_back(BuilderPart("ignore").of(output));
+    return *this;
+}
+
+CampaignBuilder& CampaignBuilder::also(const Variables& size)
+{
+    verify_part(edit().campaign).also.push_back(variables_part(BuilderPart("also"), size));
     return *this;
 }
 

@@ -25,7 +25,8 @@ Result result_from(const Problem& problem, Configuration config, const Outcome& 
             .too_short = outcome.is_ok() && is_too_short_to_time(outcome.time_ms, resolution_ns),
             .samples_ms = outcome.samples_ms,
             .metrics = outcome.metrics,
-            .observed = outcome.observed};
+            .observed = outcome.observed,
+            .kernels = outcome.kernels};
 }
 
 }  // namespace
@@ -51,14 +52,6 @@ Arrays host_arrays_of(Named<Array> arrays)
     return converted;
 }
 
-SpaceSize size_of(const Space& space)
-{
-    double total = 1;
-    for (const Parameter& parameter : space.parameters())
-        total *= static_cast<double>(parameter.values.size());
-    return {space.count(), total, !space.is_listed()};
-}
-
 Result result_of(const Problem& problem, const Trial& trial)
 {
     Result result = result_from(problem, problem.space().values(trial.config), trial.outcome);
@@ -73,7 +66,8 @@ Tuning heading_of(const Problem& problem)
             .variables = info.variables,
             .device = info.device,
             .space = size_of(problem.space()),
-            .objectives = info.objectives};
+            .objectives = info.objectives,
+            .unchecked = problem.unchecked_outputs()};
 }
 
 void fill_in(Tuning& tuning, const Problem& problem, const TunerResult& result, double wall_ms)

@@ -13,7 +13,6 @@ namespace hone::detail {
 [[nodiscard]] Named<Array> arrays_of(const Arrays& arrays);
 [[nodiscard]] Arrays host_arrays_of(Named<Array> arrays);
 
-[[nodiscard]] SpaceSize size_of(const Space& space);
 [[nodiscard]] Result result_of(const Problem& problem, const Trial& trial);
 
 /// A Tuning that says what the problem is, and has no results.

@@ -1,5 +1,6 @@
 sources = files(
   'builder.cpp',
+  'builder_part.cpp',
   'campaign.cpp',
   'conversions.cpp',
   'custom_strategy.cpp',
@@ -8,6 +9,7 @@ sources = files(
   'priors.cpp',
   'run.cpp',
   'sanitizer.cpp',
+  'steps.cpp',
   'tune.cpp',
   'tuned_kernel.cpp',
   'tuning_json.cpp',

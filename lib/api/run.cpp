@@ -10,6 +10,7 @@
 #include "routines/registry.hpp"
 #include "runtime/stored_winners.hpp"
 #include "search/tuner/final.hpp"
+#include "search/tuner/other_sizes.hpp"
 #include "search/tuner/workspace.hpp"
 
 namespace hone {
@@ -21,7 +22,7 @@ void require_outputs(const Plan& plan, const std::vector<std::string>& wanted)
 {
     std::vector<std::string> outputs;
     for (const Argument& argument : plan.arguments)
-        if (argument.has_memory() && (argument.role == Role::output || argument.role == Role::inout))
+        if (argument.is_result())
             outputs.push_back(argument.name);
     for (const std::string& name : wanted)
         if (std::ranges::find(outputs, name) == outputs.end())
@@ -55,7 +56,9 @@ Tuning detail::run_one(const Campaign& campaign, const RunOptions& options, Pool
         tuning.notices.emplace_back(stored ? "running the best stored configuration"
                                            : "running the defaults: no winner is stored for this problem");
     const ValueIndices config = stored ? *stored : resolve_config(*problem, options.config);
-    const TunerOptions tuner{.measure = file.measure(),
+    const TunerOptions tuner{.search = {.seed = seed},
+                             .measure = file.measure(),
+                             .workspace = options.workspace,
                              .is_cancelled = options.is_cancelled,
                              .on_notice = [&](const std::string& text) {
                                  tuning.notices.push_back(text);
@@ -81,7 +84,9 @@ Tuning detail::run_one(const Campaign& campaign, const RunOptions& options, Pool
             throw InputError(job_result->outcomes[0].message);
         if (job_result->outcomes[0].status == Status::incorrect && !options.workspace.empty())
             trial_log.notice(save_workspace(options.workspace, *problem, config, *workload, *job_result));
-        trial_log.record(config, job_result->outcomes[0]);
+        if (trial_log.record(config, job_result->outcomes[0]).outcome.is_ok())
+            for (auto& [wrong, outcome, when] : OtherSizes(*problem, *pool, trial_log, tuner).check({config}))
+                trial_log.disqualify(wrong, std::move(outcome), when);
         tuning.printed = job_result->printed;
         for (const std::string& name : options.outputs)
             if (const Array* output = job_result->outputs.find(name))
@@ -90,7 +95,7 @@ Tuning detail::run_one(const Campaign& campaign, const RunOptions& options, Pool
     const Ranking ranking = ranking_without_race(*problem, trial_log);
     TunerResult result = trial_log.close(1);
     result.ranking = ranking;
-    result.was_cancelled = !job_result;
+    result.was_cancelled = !job_result || (trial_log.is_cancelled() && !problem->other_sizes().empty());
     fill_in(tuning, *problem, result, started.elapsed_ms());
     return tuning;
 }

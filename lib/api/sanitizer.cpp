@@ -9,12 +9,14 @@
 #include "base/text.hpp"
 #include "evaluate/pool/pool.hpp"
 #include "evaluate/pool/worker_link.hpp"
+#include "plan/rehearsal.hpp"
 
 namespace hone::detail {
 namespace {
 
 /// Oclgrind is an interpreter, about a thousand times slower than PoCL.
 constexpr std::uint64_t small_enough_elements = 8192;
+constexpr std::uint64_t few_enough_commands = 64;
 constexpr double simulation_limit_seconds = 300;
 
 /// An odd size stays odd, since ragged edges are where accesses go wrong.
@@ -78,11 +80,16 @@ struct WinnerTrials {
     std::vector<std::shared_ptr<const Problem>> shrink(std::shared_ptr<const Problem> problem) const
     {
         std::vector ladder{std::move(problem)};
-        while (largest_argument(ladder.back()->plan(ladder.back()->space().find(winner).value())) >
-               small_enough_elements) {
+        for (;;) {
+            const Plan plan = ladder.back()->plan(ladder.back()->space().find(winner).value());
+            std::vector<std::string> names;
+            if (largest_argument(plan) > small_enough_elements)
+                names = campaign.size_variables();
+            if (rehearse(plan.steps, few_enough_commands).is_too_long)
+                std::ranges::copy(campaign.loop_variables(), std::back_inserter(names));
             const Variables& variables = ladder.back()->info().variables;
             Variables halves;
-            for (const std::string& name : campaign.size_variables())
+            for (const std::string& name : names)
                 if (const Value* value = variables.find(name); value != nullptr && halved(*value) != *value)
                     halves.set(name, halved(*value));
             try {
@@ -105,7 +112,8 @@ struct WinnerTrials {
             settings.run_seconds = simulation_limit_seconds;
         const auto make_workload = [problem, is_simulated, workload_seed = seed] {
             Workload workload = problem->workload(workload_seed);
-            return is_simulated ? Workload{.inputs = std::move(workload.inputs)} : workload;
+            return is_simulated ? Workload{.seed = workload.seed, .inputs = std::move(workload.inputs)}
+                                : workload;
         };
         const ValueIndices config = problem->space().find(winner).value();
         evaluator.submit({.task = Task::check,

@@ -31,13 +31,16 @@ std::size_t image_info(cl_mem image, cl_image_info name)
 [[noreturn]] void refuse_argument(const Argument& argument, std::string_view passed)
 {
     const std::string type = argument.type.name();
-    const std::string wanted = argument.is_struct ? fmt::format("a struct of {} bytes", argument.value.size())
-                               : argument.kind == ArgumentKind::value
-                                   ? fmt::format("a value of type {}", type)
-                               : argument.kind == ArgumentKind::image
-                                   ? fmt::format("an image of {} {}", spell_size(argument.shape), type)
-                                   : fmt::format("a buffer of {} {} ({} bytes)", spell_size(argument.shape),
-                                                 type, argument.size_bytes());
+    const std::string wanted =
+        !argument.fields.empty()
+            ? fmt::format("a buffer of {} structs ({} bytes)",
+                          argument.size_bytes() / argument.element_bytes(), argument.size_bytes())
+        : argument.is_struct                   ? fmt::format("a struct of {} bytes", argument.value.size())
+        : argument.kind == ArgumentKind::value ? fmt::format("a value of type {}", type)
+        : argument.kind == ArgumentKind::image
+            ? fmt::format("an image of {} {}", spell_size(argument.shape), type)
+            : fmt::format("a buffer of {} {} ({} bytes)", spell_size(argument.shape), type,
+                          argument.size_bytes());
     throw InputError(fmt::format("'{}' is {}, but {} was passed", argument.name, wanted, passed));
 }
 

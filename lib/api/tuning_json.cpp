@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "results/store/encoding.hpp"
+
 namespace hone {
 namespace {
 
@@ -30,6 +32,7 @@ Json result_json(const Result& result)
     json["too_short"] = result.too_short;
     json["metrics"] = json_of(result.metrics);
     json["observed"] = json_of(result.observed);
+    json["kernels"] = detail::encode(result.kernels);
     json["message"] = result.message;
     json["reused"] = result.reused;
     return json;
@@ -104,6 +107,7 @@ std::string to_json(const Tuning& tuning)
         json["sanitized"]["variables"] = json_of(sanitized->variables);
         json["sanitized"]["message"] = sanitized->message;
     }
+    json["unchecked"] = tuning.unchecked;
     json["interrupted"] = tuning.interrupted;
     json["notices"] = tuning.notices;
     json["wall_ms"] = tuning.wall_ms;

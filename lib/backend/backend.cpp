@@ -1,5 +1,8 @@
 #include "backend/backend.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -41,6 +44,29 @@ std::unique_ptr<Backend> open_backend(int index)
         first += count;
     }
     throw DeviceError(DeviceError::Cause::other, fmt::format("there is no device {}", index));
+}
+
+void Stream::fill(const Argument& /*argument*/, void* /*handle*/, std::span<const std::byte> /*element*/,
+                  RunPlace /*place*/)
+{
+    throw Error("this stream cannot fill a buffer");
+}
+
+void Stream::copy(const Argument& /*argument*/, void* /*from*/, void* /*to*/, RunPlace /*place*/)
+{
+    throw Error("this stream cannot copy a buffer");
+}
+
+void Stream::read_back(void* /*handle*/, std::size_t /*offset*/, std::span<std::byte> /*content*/)
+{
+    throw Error("this stream cannot read a buffer");
+}
+
+double Backend::elapsed_ms()
+{
+    // A coarse timer can read zero, and a time of zero would make every rate infinite.
+    const std::vector<double> stretches = stretches_ms();
+    return std::max(std::accumulate(stretches.begin(), stretches.end(), 0.0), 1e-6);
 }
 
 void Memory::view(const std::function<void(std::span<const std::byte>)>& reader) const

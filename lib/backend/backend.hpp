@@ -68,7 +68,7 @@ public:
 
     virtual void write(std::ptrdiff_t offset, std::span<const std::byte> content) = 0;
     virtual void fill(const Bytes& pattern) = 0;
-    /// Between buffers of one size and one back end.
+    /// Between two buffers, or two images, of one size and one back end.
     virtual void copy_from(const Memory& source) = 0;
     virtual void read(std::ptrdiff_t offset, std::span<std::byte> content) const = 0;
     /// Shows the content to `reader`. A device that works in the host's memory can do so without a copy.
@@ -110,17 +110,28 @@ struct BuildResult {
     bool has_bad_options = false;
 };
 
-/// Where a launch stands in its run.
+/// Where a command stands in its run. A run's time is the sum of its timed stretches.
 struct RunPlace {
-    bool is_first = true;
-    bool is_last = true;
+    bool is_last = true;  ///< or it may be, which only reading a buffer will tell
+    bool is_timed = true;
+    bool starts_stretch = true;
+    bool ends_stretch = true;  ///< unless a later command ends the same one
 };
 
-/// Takes launches, and runs them in order.
+/// Takes commands, and runs them in order. One that serves only plans without steps needs only `launch`.
 class Stream {
 public:
     virtual ~Stream() = default;
+
+    virtual void begin_run() {}
     virtual void launch(const Kernel& kernel, const Launch& launch, RunPlace place) = 0;
+
+    /// The handles are those of memory with the argument's type and shape. Only `copy` takes images.
+    virtual void fill(const Argument& argument, void* handle, std::span<const std::byte> element,
+                      RunPlace place);
+    virtual void copy(const Argument& argument, void* from, void* to, RunPlace place);
+    /// Waits for the commands so far.
+    virtual void read_back(void* handle, std::size_t offset, std::span<std::byte> content);
 };
 
 /// Compares buffers on the device, which is many times quicker than reading them back. It can only pass an
@@ -161,9 +172,11 @@ public:
 
     /// Of the latest run. Asking starts it, if the driver has not.
     [[nodiscard]] virtual Progress progress() = 0;
-    /// Waits for the latest run, and gives the time from the start of its first kernel to the end of its
-    /// last.
-    [[nodiscard]] virtual double elapsed_ms() = 0;
+    /// Waits for the latest run, and gives each stretch's time, from its first command's start to its last's
+    /// end.
+    [[nodiscard]] virtual std::vector<double> stretches_ms() = 0;
+    /// Their sum, which is never zero.
+    [[nodiscard]] double elapsed_ms();
     /// Waits for everything. `doing` completes "while ..." in an error.
     virtual void finish(std::string_view doing) = 0;
 

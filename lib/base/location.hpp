@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "hone/error.hpp"
+
 namespace hone::detail {
 
 /// A place in a user's file.
@@ -19,5 +21,16 @@ struct Location {
 
 /// Throws an InputError that holds `describe(where, message)`.
 [[noreturn]] void fail_at(const Location& where, std::string_view message);
+
+/// Runs `action`, and puts `where` before the message of an InputError that it throws.
+template <class Action>
+auto located(const Location& where, std::string_view subject, Action action)
+{
+    try {
+        return action();
+    } catch (const InputError& error) {
+        fail_at(where, std::string(subject) + ": " + error.what());
+    }
+}
 
 }  // namespace hone::detail

@@ -22,8 +22,16 @@ constexpr bool is_little_endian = std::endian::native == std::endian::little;
 constexpr std::array<std::string_view, 11> npy_codes{"i1", "u1", "i2", "u2", "i4", "u4",
                                                      "i8", "u8", "f2", "f4", "f8"};
 
+/// A named field of each record. Padding has no name.
+struct NpyField {
+    std::string name;
+    std::string descr;
+    Shape shape;
+};
+
 struct NpyHeader {
     std::string descr;
+    std::vector<NpyField> fields;  ///< in its place
     bool is_fortran = false;
     Shape shape;
 };
@@ -34,10 +42,38 @@ void require_of_header(bool holds, std::string_view cause)
         throw InputError(fmt::format("the .npy header is damaged: {}", cause));
 }
 
+Shape npy_sides(const YAML::Node& list)
+{
+    constexpr std::size_t max_dimensions = 64;  // NumPy's own limit
+    Shape shape;
+    for (const std::string& side : list.as<std::vector<std::string>>()) {
+        // Python 2 wrote an L after a long integer.
+        const char* end = side.data() + side.size() - (side.ends_with('L') ? 1 : 0);
+        const auto [stop, error] = std::from_chars(side.data(), end, shape.emplace_back());
+        require_of_header(error == std::errc{} && stop == end && shape.size() <= max_dimensions,
+                          "the shape is not a short list of sizes");
+    }
+    return shape;
+}
+
+void add_npy_fields(const YAML::Node& list, const std::string& prefix, std::vector<NpyField>& fields)
+{
+    for (const YAML::Node& field : list) {
+        require_of_header(field.IsSequence() && field.size() >= 2 && fields.size() < 4096 &&
+                              prefix.size() < 256,
+                          "it has no short list of fields");
+        const auto name = field[0].as<std::string>();
+        if (field[1].IsSequence() && field.size() == 2)
+            add_npy_fields(field[1], prefix + name + ".", fields);
+        else
+            fields.push_back({name.empty() ? "" : prefix + name, field[1].as<std::string>(),
+                              field.size() > 2 ? npy_sides(field[2]) : Shape{}});
+    }
+}
+
 /// It is a Python dictionary, which is YAML once its tuples have square brackets.
 NpyHeader read_npy_header(std::string text)
 try {
-    constexpr std::size_t max_dimensions = 64;  // NumPy's own limit
     require_of_header(text.size() < 1 << 16 && text.starts_with('{') && text.ends_with('}'),
                       "it is not a short dictionary");
     std::ranges::replace(text, '(', '[');
@@ -45,16 +81,11 @@ try {
     const YAML::Node keys = YAML::Load(text);
     require_of_header(keys.size() == 3 && keys["descr"] && keys["fortran_order"] && keys["shape"],
                       "it must hold descr, fortran_order and shape, and nothing else");
+    NpyHeader header{.is_fortran = keys["fortran_order"].as<bool>(), .shape = npy_sides(keys["shape"])};
     if (keys["descr"].IsSequence())
-        throw InputError("the array holds records with named fields; save each field as its own array");
-    NpyHeader header{keys["descr"].as<std::string>(), keys["fortran_order"].as<bool>()};
-    for (const std::string& side : keys["shape"].as<std::vector<std::string>>()) {
-        // Python 2 wrote an L after a long integer.
-        const char* end = side.data() + side.size() - (side.ends_with('L') ? 1 : 0);
-        const auto [stop, error] = std::from_chars(side.data(), end, header.shape.emplace_back());
-        require_of_header(error == std::errc{} && stop == end && header.shape.size() <= max_dimensions,
-                          "the shape is not a short list of sizes");
-    }
+        add_npy_fields(keys["descr"], "", header.fields);
+    else
+        header.descr = keys["descr"].as<std::string>();
     return header;
 } catch (const YAML::Exception& error) {
     throw InputError(
@@ -129,28 +160,23 @@ void copy_from_fortran_order(std::string_view data, Array& array)
     }
 }
 
-}  // namespace
-
-bool is_npy(std::string_view bytes)
+void require_npy_size(std::uint64_t wanted, std::string_view data)
 {
-    return bytes.starts_with(npy_magic);
+    if (data.size() != wanted)
+        throw InputError(fmt::format("the file {}: its header promises {} bytes of data, and {} follow",
+                                     data.size() < wanted ? "is cut short" : "holds more than one array",
+                                     wanted, data.size()));
 }
 
-Array parse_npy(std::string_view bytes)
+Array decode_npy(const NpyHeader& header, std::string_view data)
 {
-    const NpyHeader header = read_npy_header(std::string(trim(take_npy_header(bytes))));
     const DataType type = npy_type(header.descr);
-    const std::uint64_t wanted = element_count(header.shape) * type.size_bytes();
-    if (bytes.size() != wanted)
-        throw InputError(fmt::format("the file {}: its header promises {} bytes of data, and {} follow",
-                                     bytes.size() < wanted ? "is cut short" : "holds more than one array",
-                                     wanted, bytes.size()));
-
+    require_npy_size(element_count(header.shape) * type.size_bytes(), data);
     Array array = Array::zeros(type, header.shape);
     if (header.is_fortran)
-        copy_from_fortran_order(bytes, array);
+        copy_from_fortran_order(data, array);
     else
-        std::ranges::copy(std::as_bytes(std::span(bytes)), array.bytes.begin());
+        std::ranges::copy(std::as_bytes(std::span(data)), array.bytes.begin());
 
     if (header.descr.starts_with(is_little_endian ? '>' : '<')) {
         const auto size = static_cast<std::ptrdiff_t>(size_bytes(type.scalar));
@@ -158,6 +184,70 @@ Array parse_npy(std::string_view bytes)
             std::reverse(scalar, scalar + size);
     }
     return array;
+}
+
+/// Padding is "|V4".
+std::uint64_t npy_field_bytes(const NpyField& field)
+{
+    std::uint32_t padding = 0;
+    if (field.descr.starts_with("|V"))
+        std::from_chars(field.descr.data() + 2, field.descr.data() + field.descr.size(), padding);
+    return element_count(
+        {element_count(field.shape), padding > 0 ? padding : npy_type(field.descr).size_bytes()});
+}
+
+NpyHeader take_parsed_header(std::string_view& bytes)
+{
+    return read_npy_header(std::string(trim(take_npy_header(bytes))));
+}
+
+}  // namespace
+
+bool is_npy(std::string_view bytes)
+{
+    return bytes.starts_with(npy_magic);
+}
+
+NpyOutline npy_outline(std::string_view start)
+{
+    const NpyHeader header = take_parsed_header(start);
+    const bool has_records = !header.fields.empty();
+    return {header.shape, has_records ? 1 : npy_type(header.descr).lanes, has_records};
+}
+
+Array parse_npy(std::string_view bytes)
+{
+    const NpyHeader header = take_parsed_header(bytes);
+    if (!header.fields.empty())
+        throw InputError(
+            "the array holds records with named fields, which only a buffer of structs takes; save "
+            "each field as its own array");
+    return decode_npy(header, bytes);
+}
+
+Named<Array> parse_npy_records(std::string_view bytes)
+{
+    const NpyHeader header = take_parsed_header(bytes);
+    if (header.is_fortran && header.shape.size() > 1)
+        throw InputError("the records are in Fortran order; save numpy.ascontiguousarray of them");
+    std::uint64_t stride = 0;
+    for (const NpyField& field : header.fields)
+        stride = element_count({stride + npy_field_bytes(field)});
+    require_npy_size(element_count({element_count(header.shape), stride}), bytes);
+
+    Named<Array> arrays;
+    for (std::uint64_t offset = 0; const NpyField& field : header.fields) {
+        const std::uint64_t size = npy_field_bytes(field);
+        std::string data;
+        for (std::uint64_t at = offset; at < bytes.size(); at += stride)
+            data += bytes.substr(at, size);
+        offset += size;
+        Shape shape = header.shape;
+        shape.insert(shape.end(), field.shape.begin(), field.shape.end());
+        if (!field.name.empty())
+            arrays.set(field.name, decode_npy({.descr = field.descr, .shape = shape}, data));
+    }
+    return arrays;
 }
 
 std::string format_npy(const Array& array)

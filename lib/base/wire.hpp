@@ -66,6 +66,8 @@ auto fields(Tag, [[maybe_unused]] T& value)
     HONE_TIE(7, a, b, c, d, e, f, g)
     HONE_TIE(8, a, b, c, d, e, f, g, h)
     HONE_TIE(9, a, b, c, d, e, f, g, h, i)
+    HONE_TIE(10, a, b, c, d, e, f, g, h, i, j)
+    HONE_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
     HONE_TIE(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
 #undef HONE_TIE
     if constexpr (std::is_empty_v<T>)
@@ -90,7 +92,7 @@ public:
         if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>)
             append(&value, sizeof value);
         else
-            std::apply([this](const auto&... member) { (put(member), ...); },
+            std::apply([&](const auto&... member) { (put(member), ...); },
                        fields(Tag{}, const_cast<T&>(value)));
     }
     void put(const std::string& text)
@@ -168,7 +170,7 @@ public:
             using Number = std::make_unsigned_t<std::underlying_type_t<T>>;
             value = static_cast<T>(at_most(static_cast<Number>(last_of(Tag{}, T{}))));
         } else {
-            std::apply([this](auto&... member) { (get(member), ...); }, fields(Tag{}, value));
+            std::apply([&](auto&... member) { (get(member), ...); }, fields(Tag{}, value));
             if constexpr (requires { is_sound(Tag{}, value); }) {
                 if (!is_sound(Tag{}, value))
                     throw Garbled();

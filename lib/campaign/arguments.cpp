@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "campaign/file_shape.hpp"
+#include "campaign/struct_fill.hpp"
 
 namespace hone::detail {
 namespace {
@@ -18,10 +20,8 @@ Sampler read_sampler(const spec::Argument& given)
     return sampler;
 }
 
-void read_argument_fill(const spec::Fill& given, Context& context, const Scope& element_scope,
-                        ArgumentDefinition& argument)
+void read_argument_fill(const spec::Fill& given, Fill fill, Context& context, ArgumentDefinition& argument)
 {
-    Fill fill = read_fill(given, context, element_scope);
     // An output is poisoned instead, so that an element that no kernel writes is found.
     if (argument.base.role == Role::output) {
         context.notices.push_back(describe_ignored(
@@ -32,14 +32,82 @@ void read_argument_fill(const spec::Fill& given, Context& context, const Scope& 
         return;
     }
     argument.fill = std::move(fill);
-    if (argument.is_input())
-        context.require_fixed(argument.fill->operands, "an input's fill");
-    else if (argument.fill->kind != Fill::Kind::constant)
+    if (!argument.is_input() && argument.fill->kind != Fill::Kind::constant)
         fail_at(given.location, "scratch takes only a constant fill");
+    if (!argument.is_input() && argument.base.is_struct)
+        require_zero_fill(argument.fill->operands);
 }
 
-void read_memory(const spec::Argument& given, Context& context, ArgumentTable& table,
-                 ArgumentDefinition& argument)
+/// Notes the parameter that an input depends on, if there is one.
+void note_parameter(const ArgumentTable& table, ArgumentDefinition& input)
+{
+    for (const Expression& side : input.shape.items)
+        if (!side.slots().empty())
+            input.parameter = side.slots()[0];
+    for (const Expression& operand : input.fill ? input.fill->expressions().items : std::vector<Expression>{})
+        for (const std::string& name : operand.slots())
+            if (name != "i")
+                input.parameter = name;
+    for (const std::string& name : input.fill ? input.fill->arrays() : std::vector<std::string>{})
+        if (input.parameter.empty())
+            input.parameter = std::ranges::find(table.all, name, &ArgumentDefinition::name)->parameter;
+    if (!input.parameter.empty())
+        input.fill_scope = std::make_shared<const ElementScope>(table.elements);
+}
+
+void read_element(const spec::Argument& given, Context& context, ArgumentDefinition& argument)
+{
+    if (given.type.text != "struct") {
+        argument.type = read_type(given.type, context);
+        return;
+    }
+    if (given.kind == ArgumentKind::image)
+        given.type.fail("an image cannot hold structs");
+    argument.base.is_struct = true;
+    argument.base.type = {Scalar::u8};
+    argument.value = read_by_value(given, context);
+    const ExpressionList parts = argument.value.expressions();
+    if (argument.base.role != Role::scratch)
+        context.require_fixed(parts, "the structs of an input or output, unlike those of scratch,");
+    if (std::ranges::all_of(parts.items, &Expression::is_constant))
+        argument.base.fields = argument.value.encode({}).fields;
+}
+
+ExpressionList read_file_shape(const spec::Argument& given, const Named<Array>& arrays, Context& context,
+                               const ArgumentDefinition& argument)
+{
+    Argument element = argument.base;
+    if (element.is_struct)
+        element.shape = {argument.value.encode({}).bytes.size()};
+    else if (const auto types = argument.type.choices(context.parameters); !types.empty())
+        element.type = types[0];
+    const Location where = given.fill.value().location;
+    return {vector_of(shape_from_file(given, element, arrays, context),
+                      [&](std::uint64_t side) { return Expression(side, where); }),
+            where};
+}
+
+/// Lets later expressions read `len(NAME)`, if no configuration changes it.
+void define_length(const ArgumentDefinition& argument, Context& context, ArgumentTable& table)
+{
+    if (!argument.has_fixed_shape())
+        return;
+    try {
+        const auto types =
+            argument.has_type() ? argument.type.choices(context.parameters) : std::vector<DataType>{};
+        // With no device yet, a side may be zero.
+        const std::uint64_t length = element_count(argument.shape.sizes({}, "a shape", SizeRule::offset)) *
+                                     (types.empty() ? 1 : types[0].lanes);
+        for (Scope* scope : {&context.scope, &table.inputs.scope, &table.elements.scope})
+            scope->set_length(argument.name(), length);
+        if (context.scope.find(argument.name()) == nullptr)
+            context.set_sources(argument.name(), argument.variables);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): laying the argument out reports it
+    }
+}
+
+void read_memory(const spec::Argument& given, const Named<Array>& arrays, Context& context,
+                 ArgumentTable& table, ArgumentDefinition& argument)
 {
     argument.base.role = given.kind == ArgumentKind::local ? Role::scratch : given.role.value;
     if (given.kind == ArgumentKind::local && given.fill)
@@ -49,36 +117,60 @@ void read_memory(const spec::Argument& given, Context& context, ArgumentTable& t
     if (given.normalized && given.kind != ArgumentKind::image)
         fail_at(given.normalized->location, "only an image or a sampler can be normalized");
     argument.base.is_normalized = given.normalized && given.normalized->value;
-    argument.type = read_type(given.type, context);
+    read_element(given, context, argument);
 
     const std::size_t first = context.mark();
-    argument.shape = context.expressions(given.shape.value(), "a shape");
-    if (argument.base.role != Role::scratch)
-        context.require_fixed(argument.shape, "the shape of an input or output, unlike that of scratch,");
+    argument.shape = given.shape ? context.expressions(*given.shape, "a shape")
+                                 : read_file_shape(given, arrays, context, argument);
     for (const std::string& name : context.reads_since(first))
         if (argument.base.has_memory() && is_identifier(name) &&
             std::ranges::count(table.size_variables, name) == 0)
             table.size_variables.push_back(name);
 }
 
-/// Numbers passed by value join the scope last, so that a fill can read a variable of the same name.
-void add_values_to_scope(ArgumentTable& table)
+/// A struct's fields go by their dotted names, and a vector's lanes also as `x`, `y`, `z` and `w`.
+void add_value(const std::string& name, const ByValue& value, Scope& scope)
 {
-    for (const ArgumentDefinition& argument : table.all) {
-        const std::vector<Expression>& numbers = argument.value.numbers.items;
-        if (numbers.size() == 1) {
-            table.element_scope.set_expression(argument.name(), numbers[0]);
-        } else if (!numbers.empty()) {
-            Scope lanes;
-            std::string list;
-            for (std::size_t i = 0; i < numbers.size(); ++i) {
-                lanes.set_expression(fmt::format("lane{}", i), numbers[i]);
-                list += fmt::format("lane{},", i);
-            }
-            table.element_scope.set_expression(argument.name(), Formula::parse("[" + list + "]").bind(lanes));
+    for (const ByValue& field : value.fields)
+        add_value(name + "." + field.name, field, scope);
+    const std::vector<Expression>& numbers = value.numbers.items;
+    if (numbers.empty() || value.follows_loop)
+        return;
+    Scope lanes;
+    std::string list;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        lanes.set_expression(fmt::format("lane{}", i), numbers[i]);
+        list += fmt::format("lane{},", i);
+        if (numbers.size() > 1 && numbers.size() <= 4 && value.shape.items.empty())
+            scope.set_expression(fmt::format("{}.{}", name, "xyzw"[i]), numbers[i]);
+    }
+    scope.set_expression(name,
+                         numbers.size() == 1 ? numbers[0] : Formula::parse("[" + list + "]").bind(lanes));
+}
+
+void add_loop_variables(const std::vector<spec::Step>& steps, Scope& scope)
+{
+    for (const spec::Step& step : steps) {
+        if (const auto* loop = std::get_if<spec::Loop>(&step.action)) {
+            if (scope.find(loop->variable.name.text) == nullptr)
+                scope.set_slot(loop->variable.name.text);
+            add_loop_variables(loop->steps, scope);
         }
     }
-    table.element_scope.set_slot("i");
+}
+
+/// It may read the variable of any loop. Passing it outside that loop is what fails.
+ByValue read_declared_value(const spec::Argument& given, const CampaignSpec& campaign, Context& context)
+{
+    const Scope outside = context.scope;
+    add_loop_variables(campaign.kernels, context.scope);
+    if (const auto* steps = campaign.verify
+                                ? std::get_if<std::vector<spec::Step>>(&campaign.verify->reference.value)
+                                : nullptr)
+        add_loop_variables(*steps, context.scope);
+    ByValue value = read_by_value(given, context);
+    context.scope = outside;
+    return value;
 }
 
 void check_image(const Argument& image, const ArgumentDefinition& definition)
@@ -113,11 +205,18 @@ Argument ArgumentDefinition::resolve(const Configuration& values, std::optional<
     Argument argument = base;
     if (has_type())
         argument.type = as ? *as : type.evaluate(values);
-    if (base.kind == ArgumentKind::value)
-        argument.value = base.is_struct ? value.encode(values).bytes
-                                        : encode_elements(argument.type, 1, value.numbers, values);
     if (!shape.items.empty())
         argument.shape = shape.sizes(values, "a shape");
+    if (base.is_struct && base.kind != ArgumentKind::value) {
+        ByValue::Encoded element = value.encode(values);
+        argument.shape.push_back(element.bytes.size());
+        argument.fields = std::move(element.fields);
+    } else if (base.is_struct) {
+        argument.value = value.encode(values).bytes;
+    } else if (base.kind == ArgumentKind::value) {
+        argument.value = value.follows_loop ? Bytes(argument.type.size_bytes())
+                                            : encode_elements(argument.type, 1, value.numbers, values);
+    }
     if (base.role == Role::scratch && fill)
         argument.value = encode_elements(argument.type, 1, fill->operands, values);
     if (base.kind == ArgumentKind::image)
@@ -147,34 +246,90 @@ std::string ArgumentDefinition::canonical() const
     if (base.kind == ArgumentKind::sampler)
         return fmt::format("{} sampler {} {} {}", name(), sampler.normalized_coordinates,
                            sampler.linear_filter, static_cast<int>(sampler.addressing));
+    if (base.kind == ArgumentKind::null)
+        return name();
     if (base.kind == ArgumentKind::value)
-        return fmt::format("{} value {}", name(), value.canonical());
+        return fmt::format("{} value {}", is_in_place ? "" : name(), value.canonical());
     return fmt::format("{} memory {} {} {} {} {} {}", name(), static_cast<int>(base.kind),
-                       static_cast<int>(base.role), base.is_normalized, type.canonical(), shape.canonical(),
+                       static_cast<int>(base.role), base.is_normalized,
+                       base.is_struct ? value.canonical() : type.canonical(), shape.canonical(),
                        fill && !is_input() ? fill->canonical() : "");
+}
+
+std::vector<std::string> ArgumentTable::names() const
+{
+    std::vector<std::string> declared;
+    for (const ArgumentDefinition& argument : all)
+        if (!argument.is_in_place)
+            declared.push_back(argument.name());
+    return declared;
 }
 
 std::size_t ArgumentTable::index_of(const Text& name) const
 {
     const auto found = std::ranges::find(all, name.text, &ArgumentDefinition::name);
-    if (found != all.end())
+    if (found != all.end() && !found->is_in_place)
         return found - all.begin();
     const std::string suggestion = did_you_mean(name.text, names());
     name.fail(fmt::format("there is no argument '{}'{}", name.text,
                           suggestion.empty() ? "; declare it under 'arguments'" : suggestion));
 }
 
-std::vector<std::size_t> ArgumentTable::read_args(const spec::Function& function) const
+std::size_t ArgumentTable::index_of_output(const Text& name) const
 {
-    if (function.args)
-        return vector_of(function.args->list(), [&](const Term& name) { return index_of(name); });
-    return vector_of(std::views::iota(std::size_t{0}, all.size()));
+    const std::size_t index = index_of(name);
+    if (!all[index].is_output())
+        name.fail(fmt::format("'{}' is not checked; give it 'role: output' or 'role: inout'", name.text));
+    return index;
 }
 
-ArgumentTable read_arguments(const CampaignSpec& campaign, Context& context, const Named<Array>& replaced)
+std::size_t ArgumentTable::add_in_place(ByValue value, const Location& where)
 {
-    ArgumentTable table{.element_scope = context.scope};
-    table.element_scope.set_slot("i");
+    // Its name shows it in messages, and can be no other argument's.
+    const std::string numbers = join(vector_of(value.numbers.items, &Expression::text), ", ");
+    const std::string name = value.is_struct() ? fmt::format("(struct at {}:{})", where.line, where.column)
+                                               : fmt::format("({}) {}", value.type.canonical(), numbers);
+    all.push_back({.base = {.name = name, .kind = ArgumentKind::value, .is_struct = value.is_struct()},
+                   .location = where,
+                   .type = value.type,
+                   .value = std::move(value),
+                   .is_in_place = true});
+    return all.size() - 1;
+}
+
+std::vector<std::size_t> ArgumentTable::read_args(const spec::Function& function, Context& context)
+{
+    const std::vector<std::string> declared = names();
+    const auto read = [&](const Term& name) {
+        if (const spec::Argument* value = spec::find(function.values, name.text))
+            return add_in_place(read_by_value(*value, context), value->location);
+        if (name.text != spec::null_word || std::ranges::count(declared, name.text) > 0)
+            return index_of(name);
+        all.push_back({.base = {.name = name.text, .kind = ArgumentKind::null}, .is_in_place = true});
+        return all.size() - 1;
+    };
+    std::vector<std::size_t> passed = function.args
+                                          ? vector_of(function.args->list(), read)
+                                          : vector_of(std::views::iota(std::size_t{0}, declared.size()));
+    for (const std::size_t index : passed)
+        for (const Expression& number : all[index].value.expressions().items)
+            for (const std::string& name : number.slots())
+                if (std::ranges::count(context.parameters, name, &Parameter::name) +
+                        std::ranges::count(context.loops, name) ==
+                    0)
+                    fail_at(
+                        function.args ? function.args->location() : function.location,
+                        fmt::format(
+                            "'{}' reads the loop's variable '{}', so it cannot be passed outside that loop",
+                            all[index].name(), name));
+    return passed;
+}
+
+ArgumentTable read_arguments(const CampaignSpec& campaign, Context& context, const Named<Array>& given_arrays,
+                             bool reads_files)
+{
+    ArgumentTable table{.inputs = {context.scope}, .elements = {context.scope}};
+    table.elements.scope.set_slot("i");
     for (const spec::Argument& given : campaign.arguments) {
         const Text& key = given.name;
         if (!is_identifier(key.text))
@@ -185,20 +340,40 @@ ArgumentTable read_arguments(const CampaignSpec& campaign, Context& context, con
         if (given.kind == ArgumentKind::sampler) {
             argument.base.sampler = read_sampler(given);
         } else if (given.kind == ArgumentKind::value) {
-            argument.value = read_by_value(given, context);
+            argument.value = read_declared_value(given, campaign, context);
             argument.type = argument.value.type;
             argument.base.is_struct = argument.value.is_struct();
         } else {
-            read_memory(given, context, table, argument);
+            read_memory(given, given_arrays, context, table, argument);
         }
         argument.variables = context.reads_since(first);
-        if (given.fill && !replaced.contains(key.text))
-            read_argument_fill(*given.fill, context, table.element_scope, argument);
-        if (argument.is_input())
-            table.element_scope.set_array(key.text);
+        const auto read = [&](const spec::Fill& fill, const std::string& name) -> std::optional<Fill> {
+            if (given_arrays.contains(name) || (!reads_files && fill.kind && fill.kind->text == "file"))
+                return std::nullopt;
+            return read_fill(fill, context, table.elements);
+        };
+        if (argument.is_input() && argument.base.is_struct)
+            argument.fill = read_struct_fill(given, argument.base.fields, given_arrays, read);
+        else if (auto fill = given.fill ? read(*given.fill, key.text) : std::nullopt)
+            read_argument_fill(*given.fill, std::move(*fill), context, argument);
+        if (!argument.is_input())
+            refuse_field_fills(given);
+        if (argument.is_input()) {
+            note_parameter(table, argument);
+            table.inputs.add_buffer(key.text, argument.base.fields);
+            table.elements.add_buffer(key.text, argument.base.fields);
+        }
+        if (argument.base.has_memory())
+            define_length(argument, context, table);
         table.all.push_back(std::move(argument));
     }
-    add_values_to_scope(table);
+    // Numbers passed by value join last, so that a fill can read a variable of the same name.
+    for (const ArgumentDefinition& argument : table.all)
+        for (Scope* scope : {&table.inputs.scope, &table.elements.scope})
+            if (argument.base.kind == ArgumentKind::value)
+                add_value(argument.name(), argument.value, *scope);
+    table.elements.scope.set_slot("i");
+    table.scope = context.scope;
     return table;
 }
 

@@ -1,109 +1,111 @@
 #include "campaign/array_file.hpp"
 
-#include <algorithm>
-#include <cstring>
+#include <fstream>
 
 #include <fmt/format.h>
 
-#include "base/hash.hpp"
-#include "base/npy.hpp"
 #include "base/text.hpp"
-#include "campaign/by_value.hpp"
 #include "campaign/source/source.hpp"
 
 namespace hone::detail {
 namespace {
 
-/// With lanes as a last dimension, and without sides of 1.
-Shape scalar_shape(Shape shape, int lanes)
+bool is_npy_file(const std::filesystem::path& path, std::string_view start)
 {
-    shape.push_back(lanes);
-    std::erase(shape, 1);
-    return shape;
-}
-
-std::string describe_layout(DataType type, const Shape& shape)
-{
-    return type.name() + Value(Value::List(shape.begin(), shape.end())).to_string();
-}
-
-/// Copies vectors of three between places that are `from_step` and `to_step` scalars apart.
-void copy_triples(const Array& from, std::size_t from_step, Array& to, std::size_t to_step)
-{
-    const std::size_t size = size_bytes(from.type.scalar);
-    for (std::size_t i = 0; i < from.scalar_count() / from_step; ++i)
-        std::memcpy(&to.bytes[i * to_step * size], &from.bytes[i * from_step * size], 3 * size);
+    const std::string extension = to_lower(path.extension().string());
+    return is_npy(start) || extension == ".npy" || extension == ".npz";
 }
 
 }  // namespace
 
-Array flattened(Array array)
+std::filesystem::path data_path(const Text& node, Context& context)
 {
-    const Shape shape{element_count(array.shape) * array.type.lanes};
-    if (array.type.lanes != 3)
-        return {{array.type.scalar}, shape, std::move(array.bytes)};
-    Array flat = Array::zeros({array.type.scalar}, shape);
-    copy_triples(array, 4, flat, 3);
-    return flat;
-}
-
-Array reshaped(Array array, const Layout& layout)
-{
-    if (array.bytes.size() != element_count(array.shape) * array.type.size_bytes())
-        throw InputError("the array's bytes do not match its own shape");
-    const Shape given = scalar_shape(array.shape, array.type.lanes);
-    const Shape wanted = scalar_shape(layout.shape, layout.type.lanes);
-    // A flat array suits any shape, but 4 x 3 for 3 x 4 is a mistake.
-    if (element_count(given) != layout.scalar_count() || (given.size() == wanted.size() && given != wanted))
-        throw InputError(fmt::format("it holds {}, and the argument is {}",
-                                     describe_layout(array.type, array.shape),
-                                     describe_layout(layout.type, layout.shape)));
-    const DataType type{array.type.scalar, layout.type.lanes};
-    Array flat = flattened(std::move(array));
-    if (type.lanes != 3)
-        return {type, layout.shape, std::move(flat.bytes)};
-    Array padded = Array::zeros(type, layout.shape);
-    copy_triples(flat, 3, padded, 4);
-    return padded;
-}
-
-Array narrowed(Array array, Scalar scalar)
-{
-    if (array.type.scalar == scalar)
-        return array;
-    const bool is_integer = !is_float(array.type.scalar) && array.type.scalar != Scalar::u64;
-    const Array exact = array.converted(is_integer ? Scalar::i64 : Scalar::f64);
-    for (std::size_t i = 0; i < exact.scalar_count(); ++i) {
-        const Value value = is_integer ? Value(exact.as<std::int64_t>()[i]) : Value(exact.as<double>()[i]);
-        if (!holds_number(scalar, value))
-            throw InputError(fmt::format("its value {} at index {} does not fit the type {}",
-                                         value.to_string(), i, DataType{scalar}.name()));
+    const std::string& text = node.text;
+    // The first release read braces as any other letter.
+    if (std::error_code ignored; std::filesystem::is_regular_file(context.folder / text, ignored))
+        return context.folder / text;
+    std::string name;
+    for (std::size_t at = 0; at < text.size();) {
+        const char letter = text[at++];
+        if ((letter == '{' || letter == '}') && text[at] == letter) {
+            ++at;
+        } else if (letter == '{') {
+            const std::size_t end = text.find('}', at);
+            if (end == std::string::npos)
+                fail_at(node.locate(at - 1, 1), "this '{' is not closed; write '{{' for a plain one");
+            const std::size_t first = context.mark();
+            const Expression part = context.bind(parse_formula(node, at, end - at), "a path");
+            context.require_fixed(part, "a path");
+            if (context.read_device_since(first))
+                node.fail("a path cannot depend on the device");
+            name += part.evaluate().to_string();
+            at = end + 1;
+            continue;
+        }
+        name += letter;
     }
-    return array.converted(scalar);
+    require_file(context.folder / name, node.location());
+    return context.folder / name;
 }
 
-Array read_array_file(const std::filesystem::path& path, const Layout& layout, const Location& where)
+std::optional<NpyOutline> outline_of_file(const std::filesystem::path& path, const Location& where)
+{
+    std::string start(npy_header_bytes, '\0');
+    std::ifstream file(path, std::ios::binary);
+    if (!file)
+        fail_at(where, fmt::format("cannot read {}", path.string()));
+    start.resize(file.read(start.data(), std::ssize(start)).gcount());
+    if (!is_npy_file(path, start))
+        return std::nullopt;
+    return located(where, path.string(), [&] { return npy_outline(start); });
+}
+
+Array read_array_file(const std::filesystem::path& path, const Layout& layout, const Location& where,
+                      const Fields& fields, bool may_be_short)
 {
     // Room for the widest scalars and any header, so that a wrong size can usually be explained.
     const std::uint64_t max_bytes =
         std::min(layout.scalar_count(), std::uint64_t{1} << 56) * 16 + (256 << 20);
-    const std::string content = read_named_file(path, where, max_bytes);
+    std::string content = read_named_file(path, where, max_bytes);
     return located(where, path.string(), [&] {
-        const std::string extension = to_lower(path.extension().string());
-        if (is_npy(content) || extension == ".npy" || extension == ".npz")
-            return reshaped(parse_npy(content), layout);
+        const auto fitted = [&](Array array, const Layout& wanted) {
+            return reshaped(may_be_short ? padded(std::move(array), wanted) : std::move(array), wanted);
+        };
+        if (is_npy_file(path, content) && !fields.empty() && npy_outline(content).has_records) {
+            const Named<Array> records = parse_npy_records(content);
+            Array structs = Array::zeros(layout.type, layout.shape);
+            for (const Field& field : fields) {
+                if (!records.contains(field.name))
+                    throw InputError(fmt::format("its records have no field '{}'; they have {}", field.name,
+                                                 join(vector_of(std::views::keys(records)), ", ")));
+                set_field(structs, field, located({}, "the field " + field.name, [&] {
+                              return narrowed(fitted(records.at(field.name),
+                                                     {field.type, field_shape(layout.shape, field)}),
+                                              field.type.scalar);
+                          }));
+            }
+            return structs;
+        }
+        if (is_npy_file(path, content))
+            return fitted(parse_npy(content), layout);
         const std::uint64_t wanted = element_count(layout.shape) * layout.type.size_bytes();
-        if (content.size() != wanted)
+        if (content.size() > wanted || (content.size() < wanted && !may_be_short))
             throw InputError(fmt::format("it holds {} bytes, and {} as raw bytes takes {}", content.size(),
                                          describe_layout(layout.type, layout.shape), wanted));
+        content.resize(wanted);
         const auto bytes = std::as_bytes(std::span(content));
         return Array{layout.type, layout.shape, {bytes.begin(), bytes.end()}};
     });
 }
 
-std::string digest_of(const Array& array)
+Array padded(Array array, const Layout& layout)
 {
-    return array.type.name() + ":" + digest(array.bytes);
+    if (element_count(array.shape) * array.type.lanes >= layout.scalar_count())
+        return array;
+    array = flattened(std::move(array));
+    array.shape = {layout.scalar_count()};
+    array.bytes.resize(layout.scalar_count() * array.type.size_bytes());
+    return array;
 }
 
 }  // namespace hone::detail

@@ -2,35 +2,27 @@
 
 #include <filesystem>
 
-#include "base/array.hpp"
-#include "base/location.hpp"
+#include "base/npy.hpp"
+#include "campaign/context.hpp"
+#include "plan/layout.hpp"
+#include "plan/structs.hpp"
 
 namespace hone::detail {
 
-/// The type and shape that an argument's data must have.
-struct Layout {
-    DataType type;
-    Shape shape;
+/// The file that `node` names, in which `{expression}` stands for its value. Fails if there is none.
+[[nodiscard]] std::filesystem::path data_path(const Text& node, Context& context);
 
-    /// Without the padding of vectors of three.
-    [[nodiscard]] std::uint64_t scalar_count() const { return element_count(shape) * type.lanes; }
-};
+/// What a .npy file's header says. Nothing for a file of raw bytes.
+[[nodiscard]] std::optional<NpyOutline> outline_of_file(const std::filesystem::path& path,
+                                                        const Location& where);
 
-/// A user's array with this layout's lanes and shape, and its own scalar type. Throws InputError, with the
-/// cause alone, if it has another size or is transposed.
-[[nodiscard]] Array reshaped(Array array, const Layout& layout);
-
-/// Rounds floats, but throws InputError, with the cause alone, if a value does not fit.
-[[nodiscard]] Array narrowed(Array array, Scalar scalar);
-
-/// The scalars in a row, without padding.
-[[nodiscard]] Array flattened(Array array);
-
-/// Reads a .npy file, or the bytes of an array with this layout. The result is `reshaped`.
+/// Reads a .npy file, or the bytes of an array with this layout. The result is `reshaped`, after it is
+/// `padded` if it `may_be_short`. With `fields`, the file can hold records with their names.
 [[nodiscard]] Array read_array_file(const std::filesystem::path& path, const Layout& layout,
-                                    const Location& where);
+                                    const Location& where, const Fields& fields = {},
+                                    bool may_be_short = false);
 
-/// Stands for the type and the content.
-[[nodiscard]] std::string digest_of(const Array& array);
+/// An array with fewer numbers than the layout, followed by zeros. Any other as it is.
+[[nodiscard]] Array padded(Array array, const Layout& layout);
 
 }  // namespace hone::detail

@@ -1,9 +1,6 @@
 #include "campaign/by_value.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -29,18 +26,6 @@ constexpr std::uint64_t max_by_value_bytes = 1 << 16;
     else if (name == "single")
         advice = "; did you mean 'float'?";
     fail_at(where, fmt::format("unknown type '{}'{}", name, advice));
-}
-
-/// A ulong that is too large for an expression. It is kept as text.
-std::optional<std::uint64_t> large_ulong(std::string_view text)
-{
-    const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-    text.remove_prefix(is_hex ? 2 : 0);
-    std::uint64_t number = 0;
-    const auto [end, error] =
-        std::from_chars(text.data(), text.data() + text.size(), number, is_hex ? 16 : 10);
-    const bool is_large = error == std::errc{} && end == text.data() + text.size() && number > INT64_MAX;
-    return is_large ? std::optional(number) : std::nullopt;
 }
 
 ExpressionList read_value_numbers(Term node, const TypeExpression& type, Context& context)
@@ -101,51 +86,6 @@ std::string campaign_type_name(DataType type)
                                            : fmt::format("{}32x{}", DataType{type.scalar}.name(), type.lanes);
 }
 
-bool holds_number(Scalar scalar, const Value& number)
-{
-    const double real = number.as_float();
-    return with_scalar(scalar, [&]<class T>(T) {
-        if constexpr (std::is_integral_v<T>) {
-            if (!number.is_float())
-                return std::in_range<T>(number.as_int());
-            return real == std::trunc(real) && real >= static_cast<double>(std::numeric_limits<T>::min()) &&
-                   real < std::ldexp(1.0, std::numeric_limits<T>::digits);
-        } else {
-            return !std::isfinite(real) || std::isfinite(static_cast<double>(convert_scalar<T>(real)));
-        }
-    });
-}
-
-Bytes encode_elements(DataType type, std::uint64_t count, const ExpressionList& numbers,
-                      const Configuration& values)
-{
-    const auto given = numbers.evaluate(values);
-    const std::size_t wanted = count * type.lanes;
-    if (given.size() != 1 && given.size() != wanted)
-        fail_at(numbers.location, fmt::format("this needs {} number{}, not {}", wanted,
-                                              wanted == 1 ? "" : "s, or one for all", given.size()));
-    Array array = Array::zeros(type, {count});
-    for (std::size_t i = 0; i < wanted; ++i) {
-        const auto& [number, origin] = given[i % given.size()];
-        const std::size_t place = i / type.lanes * type.stored_lanes() + i % type.lanes;
-        if (const auto large = number.is_text() ? large_ulong(number.as_text()) : std::nullopt;
-            large && type.scalar == Scalar::u64) {
-            array.as<std::uint64_t>()[place] = *large;
-            continue;
-        }
-        const double real = number_from(number, *origin, "a value");
-        if (!holds_number(type.scalar, number))
-            fail_at(origin->location(), fmt::format("{} does not fit the type {}", number.to_string(),
-                                                    DataType{type.scalar}.name()));
-        // A double would lose the last digits of a long.
-        if (number.is_int() && size_bytes(type.scalar) == 8 && !is_float(type.scalar))
-            array.as<std::int64_t>()[place] = number.as_int();
-        else
-            array.set(place, real);
-    }
-    return std::move(array.bytes);
-}
-
 ByValue::Encoded ByValue::encode(const Configuration& values) const
 {
     if (!is_struct()) {
@@ -154,7 +94,10 @@ ByValue::Encoded ByValue::encode(const Configuration& values) const
             shape.items.empty() ? 1 : element_count(shape.sizes(values, "a field's shape"));
         if (count * element.size_bytes() > max_by_value_bytes)
             fail_at(shape.location, "this is too large to pass by value; use a buffer");
-        Encoded leaf{encode_elements(element, count, numbers, values), element.size_bytes()};
+        Encoded leaf{.bytes = follows_loop ? Bytes(count * element.size_bytes())
+                                           : encode_elements(element, count, numbers, values),
+                     .alignment = element.size_bytes(),
+                     .fields = {{.type = element, .count = count}}};
         for (std::size_t offset = 0; offset < leaf.bytes.size(); offset += size_bytes(element.scalar))
             if (offset % element.size_bytes() < element.lanes * size_bytes(element.scalar))
                 leaf.places.push_back({this, offset, element.scalar});
@@ -167,6 +110,9 @@ ByValue::Encoded ByValue::encode(const Configuration& values) const
         whole.bytes.resize(round_up(whole.bytes.size(), alignment));
         for (const Place& place : part.places)
             whole.places.push_back({place.field, whole.bytes.size() + place.offset, place.scalar});
+        for (const Field& inner : part.fields)
+            whole.fields.push_back({field.name + (inner.name.empty() ? "" : "." + inner.name),
+                                    whole.bytes.size() + inner.offset, inner.type, inner.count});
         whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
         whole.alignment = std::max(whole.alignment, alignment);
     }
@@ -197,7 +143,7 @@ std::string ByValue::canonical() const
 
 ByValue read_by_value(const spec::Argument& given, Context& context)
 {
-    ByValue value{.is_packed = given.is_packed};
+    ByValue value{.name = given.name.text, .is_packed = given.is_packed};
     if (given.type.text == "struct") {
         for (const spec::Argument& field : given.fields)
             value.fields.push_back(read_by_value(field, context));
@@ -207,10 +153,14 @@ ByValue read_by_value(const spec::Argument& given, Context& context)
     }
     value.type = read_type(given.type, context);
     const std::size_t first = context.mark();
-    value.numbers = read_value_numbers(given.value.value(), value.type, context);
+    value.numbers =
+        given.value ? read_value_numbers(*given.value, value.type, context) : ExpressionList{{Expression()}};
     value.variables = context.reads_since(first);
+    value.follows_loop = context.loop_read_by(value.numbers) != nullptr;
     if (given.shape)
         value.shape = context.expressions(*given.shape, "a field's shape");
+    context.require_no_loop({{value.type.name}}, "a type");
+    context.require_no_loop(value.shape, "a field's shape");
     return value;
 }
 

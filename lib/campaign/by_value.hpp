@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/array.hpp"
 #include "campaign/context.hpp"
+#include "plan/layout.hpp"
+#include "plan/structs.hpp"
 
 namespace hone::detail {
 
@@ -25,21 +26,16 @@ struct TypeExpression {
 /// A name that `read_type` reads as this type.
 [[nodiscard]] std::string campaign_type_name(DataType type);
 
-/// Whether `scalar` holds the number: exactly if it is an integer type, and without overflow otherwise.
-[[nodiscard]] bool holds_number(Scalar scalar, const Value& number);
-
-/// `count` elements from one number for all, or one for each lane of each. Fails if a number does not fit.
-[[nodiscard]] Bytes encode_elements(DataType type, std::uint64_t count, const ExpressionList& numbers,
-                                    const Configuration& values);
-
-/// What a kernel takes by value: a scalar, a vector or a struct.
+/// What a kernel takes by value: a scalar, a vector or a struct. It also lays out a buffer's structs.
 struct ByValue {
+    std::string name;  ///< of a field
     TypeExpression type;
     ExpressionList numbers;
     ExpressionList shape;         ///< of an array inside a struct
     std::vector<ByValue> fields;  ///< empty unless it is a struct
     bool is_packed = false;
     std::set<std::string> variables;  ///< those that `numbers` read
+    bool follows_loop = false;        ///< if so it is encoded as zeros, and each round sets it
 
     /// One scalar of the encoded value, and the field that it belongs to.
     struct Place {
@@ -52,6 +48,7 @@ struct ByValue {
         Bytes bytes;
         std::size_t alignment = 1;
         std::vector<Place> places;
+        Fields fields;
     };
 
     [[nodiscard]] bool is_struct() const { return !fields.empty(); }

@@ -1,11 +1,13 @@
 #include "campaign/campaign.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "campaign/file_shape.hpp"
 #include "campaign/kernel_problem.hpp"
 #include "campaign/metrics.hpp"
 #include "campaign/routine_problem.hpp"
@@ -61,6 +63,7 @@ CampaignFile::CampaignFile(CampaignSpec campaign, Overrides overrides)
     needs_device_ = reading.routine || reading.context.read_device_since(0);
     size_variables_ =
         reading.routine ? reading.routine->kind->size_variables : reading.setup.arguments.size_variables;
+    loop_variables_ = vector_of(reading.setup.kernels.loop_variables);
 }
 
 std::vector<Variables> CampaignFile::combinations() const
@@ -93,6 +96,7 @@ CampaignFile::Reading CampaignFile::read_up_to_space(const Variables& given, con
     reading.variables = variables_->define(given, context);
     if (spec_->routine)
         reading.routine = read_routine(*spec_->routine, overrides_->routines, reading.variables, context);
+    define_file_lengths(*spec_, overrides_->inputs, context);
     reading.space = read_space(*spec_, context);
     return reading;
 }
@@ -185,8 +189,11 @@ std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, co
     if (overrides_->is_launch_only)
         fail_at({.file = spec_->file}, "a campaign that is loaded with launch_only cannot be tuned");
     return variables_->naming_size(variables, [&]() -> std::shared_ptr<const Problem> {
-        if (!spec_->routine)
-            return bind_kernels(variables, device, seed);
+        if (!spec_->routine) {
+            const auto problem = bind_kernels(variables, device, seed);
+            add_other_sizes(*problem, seed);
+            return problem;
+        }
         const Reading reading = read(variables, &device);
         return bind_routine(reading.routine.value(), reading.space, reading.scoring,
                             info_of(reading, {{"measurement", digest(measurement())}}), *overrides_, seed);
@@ -219,8 +226,47 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
     return problem;
 }
 
-std::shared_ptr<const LaunchProblem> CampaignFile::bind_kernels(const Variables& given, const Device& device,
-                                                                std::optional<std::uint64_t> seed) const
+void CampaignFile::add_other_sizes(KernelProblem& problem, std::uint64_t seed) const
+{
+    for (const auto& [changes, location] : problem.definition().verification.also) {
+        const std::string subject = "at " + to_string(changes);
+        Overrides overrides = *overrides_;
+        if (!std::exchange(overrides.expected, {}).empty() && !overrides.reference &&
+            spec_->verify->reference.value.index() == 0) {
+            problem.add_notice(
+                describe_ignored(location, "this size", "the expected arrays are for one size only"));
+            continue;
+        }
+        for (const auto& [name, value] : problem.info().variables)
+            if (variables_->is_swept(name))
+                overrides.variables.set(name, value);
+        for (const auto& [name, value] : changes)
+            overrides.variables.set(name, value);
+        const auto bind_other = [&] {
+            const CampaignFile other(*spec_, overrides);
+            problem.add_other_size(
+                other.bind_kernels(other.combinations().at(0), problem.info().device, seed, true));
+        };
+        located(location, subject, [&] {
+            // Arrays that a program gave serve any size that they fit. The campaign's own fills serve the
+            // others.
+            for (;;) {
+                try {
+                    return bind_other();
+                } catch (const NothingFits&) {
+                    return;
+                } catch (const InputError&) {
+                    if (std::exchange(overrides.inputs, {}).empty())
+                        throw;
+                }
+            }
+        });
+    }
+}
+
+std::shared_ptr<KernelProblem> CampaignFile::bind_kernels(const Variables& given, const Device& device,
+                                                          std::optional<std::uint64_t> seed,
+                                                          bool is_other_size) const
 {
     if (spec_->routine)
         spec_->routine->fail(
@@ -230,26 +276,31 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_kernels(const Variables&
     Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
-    const ValueIndices start = definition.complete(space, ValueIndices(definition.parameters.size()),
-                                                   definition.defaults, "these defaults");
+    const auto& pins = reading.setup.verification.configuration;
+    const ValueIndices start = definition.complete(
+        space, ValueIndices(definition.parameters.size()),
+        is_other_size && !pins ? std::vector<Pin>{} : definition.defaults, "these defaults");
 
-    KernelProblem::Setting setting{.overrides = overrides_,
-                                   .space = std::move(space),
-                                   .default_config = start,
-                                   .scoring = reading.scoring,
-                                   .notices = std::move(reading.context.notices),
-                                   .max_buffer_bytes = device.max_alloc_size,
-                                   .seed = seed.value_or(0),
-                                   .has_data = seed.has_value()};
-    if (const auto& pins = reading.setup.verification.configuration; pins && seed)
-        setting.reference =
-            setting.space.values(definition.complete(setting.space, start, *pins, "the reference's values"));
-    auto problem = std::make_shared<KernelProblem>(std::move(reading.setup), std::move(setting));
-    try {
-        (void)problem->plan(start);
-    } catch (const CannotFold&) {  // NOLINT(bugprone-empty-catch): it rules out this configuration alone
+    std::optional<ProblemData::Setting> data;
+    if (seed)
+        data = {.overrides = overrides_,
+                .parameters = space.parameters(),
+                .default_values = space.values(start),
+                .max_buffer_bytes = device.max_alloc_size,
+                .seed = *seed};
+    if (pins && seed)
+        data->reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
+    auto problem = std::make_shared<KernelProblem>(
+        std::move(reading.setup),
+        KernelProblem::Setting{std::move(space), start, reading.scoring, std::move(reading.context.notices)},
+        std::move(data));
+    if (!is_other_size) {
+        try {
+            (void)problem->plan(start);
+        } catch (const CannotFold&) {  // NOLINT(bugprone-empty-catch): it rules out this configuration alone
+        }
+        reading.scoring.check(problem->space().values(start));
     }
-    reading.scoring.check(problem->space().values(start));
 
     ProblemInfo info =
         info_of(reading, identity(problem->identity(KernelProblem::Identity::present), reading.variables));

@@ -14,6 +14,7 @@
 
 namespace hone::detail {
 
+class KernelProblem;
 class VariableTable;
 
 /// What the command line or a program puts in place of parts of a campaign.
@@ -95,6 +96,8 @@ public:
 
     /// The variables that the shapes of buffers and images depend on.
     [[nodiscard]] std::vector<std::string> size_variables() const { return size_variables_; }
+    /// Those that decide how often loops run.
+    [[nodiscard]] std::vector<std::string> loop_variables() const { return loop_variables_; }
 
 private:
     struct Reading;
@@ -107,9 +110,12 @@ private:
     [[nodiscard]] ProblemInfo info_of(const Reading& reading, Named<std::string> parts) const;
     [[nodiscard]] std::string measurement() const;
     [[nodiscard]] Named<std::string> identity(Named<std::string> texts, const Variables& values) const;
-    /// Without a seed, the problem has no data.
-    [[nodiscard]] std::shared_ptr<const LaunchProblem>
-    bind_kernels(const Variables& given, const Device& device, std::optional<std::uint64_t> seed) const;
+    /// Without a seed, the problem has no data. At another size than the one that is tuned, its default
+    /// configuration need not run.
+    [[nodiscard]] std::shared_ptr<KernelProblem> bind_kernels(const Variables& given, const Device& device,
+                                                              std::optional<std::uint64_t> seed,
+                                                              bool is_other_size = false) const;
+    void add_other_sizes(KernelProblem& problem, std::uint64_t seed) const;
 
     std::shared_ptr<const CampaignSpec> spec_;
     std::shared_ptr<const Overrides> overrides_;
@@ -119,6 +125,7 @@ private:
     MeasureSettings measure_;
     bool needs_device_ = false;
     std::vector<std::string> size_variables_;
+    std::vector<std::string> loop_variables_;
 };
 
 /// Reads the value of `--set NAME=VALUE` or `--config`: a number, true or false, a list, an expression of

@@ -16,49 +16,12 @@ std::string list_as_formula(const Term& node)
     return node.is_list ? "[" + join(vector_of(node.items, list_as_formula), ", ") + "]" : node.text;
 }
 
+Formula formula_of(const Term& node)
+{
+    return node.is_list ? Formula::parse(list_as_formula(node), node.location()) : parse_formula(node);
+}
+
 }  // namespace
-
-std::vector<std::pair<Value, const Expression*>> ExpressionList::evaluate(const Configuration& values) const
-{
-    std::vector<std::pair<Value, const Expression*>> results;
-    for (const Expression& item : items) {
-        Value value = item.evaluate(values);
-        if (!value.is_list()) {
-            results.emplace_back(std::move(value), &item);
-            continue;
-        }
-        for (const Value& part : value.as_list())
-            results.emplace_back(part, &item);
-    }
-    return results;
-}
-
-Shape ExpressionList::sizes(const Configuration& values, std::string_view what, bool rounds_up) const
-{
-    Shape sides;
-    for (const auto& [value, origin] : evaluate(values)) {
-        const double size = number_from(value, *origin, what);
-        const bool is_fraction = size != std::ceil(size) && !rounds_up;
-        if (!(size > 0) || size > 0x1p56 || is_fraction)
-            fail_at(origin->location(),
-                    fmt::format("{} must be {}, and this gives {}{}", what,
-                                size > 0x1p56 ? "at most 2^56"
-                                : size > 0    ? "a whole number"
-                                              : "at least 1",
-                                value.to_string(),
-                                origin->is_constant() ? "" : " with " + to_string(values)));
-        sides.push_back(value.is_int() ? value.as_int() : static_cast<std::int64_t>(std::ceil(size)));
-    }
-    if (sides.empty())
-        fail_at(location, fmt::format("{} is empty", what));
-    (void)located(location, what, [&] { return element_count(sides); });
-    return sides;
-}
-
-std::string ExpressionList::canonical() const
-{
-    return "[" + join(vector_of(items, &Expression::canonical), ";") + "]";
-}
 
 bool for_each_combination(const ExpressionList& expressions, const std::vector<Parameter>& parameters,
                           const std::function<void(const Configuration&)>& visit)
@@ -105,12 +68,17 @@ void Context::check_new_name(const Text& key, std::string_view what) const
 
 Expression Context::expression(const Term& node, std::string_view what, const Scope* in)
 {
-    if (node.is_list)
-        return bind(Formula::parse(list_as_formula(node), node.location()), what, in);
-    return bind(parse_formula(node), what, in);
+    return bind(formula_of(node), what, in);
 }
 
-Expression Context::bind(const Formula& formula, std::string_view what, const Scope* in)
+Expression Context::sequence(const Term& node, std::string_view what)
+{
+    const Formula formula = formula_of(node);
+    note_reads(formula);
+    return formula.bind_sequence(scope, what);
+}
+
+void Context::note_reads(const Formula& formula)
 {
     for (const std::string& name : formula.names()) {
         if (const auto found = sources_.find(name); found != sources_.end())
@@ -118,6 +86,11 @@ Expression Context::bind(const Formula& formula, std::string_view what, const Sc
         else if (name.starts_with("device."))
             reads_.push_back(name);
     }
+}
+
+Expression Context::bind(const Formula& formula, std::string_view what, const Scope* in)
+{
+    note_reads(formula);
     Expression expression = formula.bind(in != nullptr ? *in : scope, what);
     constexpr std::size_t max_values_held = 10'000'000;
     values_held += expression.values_held();
@@ -156,6 +129,25 @@ void Context::require_fixed(const ExpressionList& list, std::string_view what) c
         require_fixed(item, what);
 }
 
+const std::string* Context::loop_read_by(const ExpressionList& list) const
+{
+    for (const Expression& item : list.items)
+        for (const std::string& name : item.slots())
+            if (std::ranges::count(parameters, name, &Parameter::name) == 0)
+                return &name;
+    return nullptr;
+}
+
+void Context::require_no_loop(const ExpressionList& list, std::string_view what) const
+{
+    for (const Expression& item : list.items)
+        if (const ExpressionList one{{item}}; const std::string* name = loop_read_by(one))
+            fail_at(item.location(),
+                    fmt::format("{} cannot read the loop's variable '{}', since a loop never causes "
+                                "a build; pass it to the kernel as a value in 'args'",
+                                what, *name));
+}
+
 std::set<std::string> Context::reads_since(std::size_t first) const
 {
     return {reads_.begin() + static_cast<std::ptrdiff_t>(first), reads_.end()};
@@ -186,13 +178,6 @@ Formula parse_formula(const Text& node, std::size_t offset, std::size_t length)
                                                    : HUGE_VAL,
                                  node.location());
     return Formula::parse(text, node.locate(text.data() - node.text.data(), text.size()));
-}
-
-double number_from(const Value& value, const Expression& origin, std::string_view what)
-{
-    if (!value.is_number())
-        fail_at(origin.location(), fmt::format("{} must be a number, not '{}'", what, value.to_string()));
-    return value.as_float();
 }
 
 }  // namespace hone::detail

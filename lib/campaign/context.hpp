@@ -8,23 +8,9 @@
 #include <vector>
 
 #include "campaign/spec.hpp"
-#include "space/expr/expression.hpp"
+#include "space/expr/expression_list.hpp"
 
 namespace hone::detail {
-
-/// One expression or a list of them. An item whose value is a list counts as that list's items.
-struct ExpressionList {
-    std::vector<Expression> items;
-    Location location;
-
-    /// Each value, with the expression that gave it.
-    [[nodiscard]] std::vector<std::pair<Value, const Expression*>>
-    evaluate(const Configuration& values) const;
-    /// Whole numbers from 1 up. `rounds_up` lets fractions through.
-    [[nodiscard]] Shape sizes(const Configuration& values, std::string_view what,
-                              bool rounds_up = false) const;
-    [[nodiscard]] std::string canonical() const;
-};
 
 /// Calls `visit` with each combination of the values of the parameters that `expressions` read, and goes on
 /// if it throws InputError. False, after no call, if there are too many.
@@ -40,7 +26,9 @@ class Context {
 public:
     Scope scope;
     std::filesystem::path folder;
+    std::vector<std::string> variables;
     std::vector<Parameter> parameters;
+    std::vector<std::string> loops;  ///< the variables of the loops around what is being read
     bool has_device = false;
     Device device;  ///< blank without one
     std::size_t values_held =
@@ -53,11 +41,19 @@ public:
     /// `what` completes "unknown name 'x' in ...". `in` stands in for `scope`.
     [[nodiscard]] Expression expression(const Term& node, std::string_view what, const Scope* in = nullptr);
     [[nodiscard]] Expression bind(const Formula& formula, std::string_view what, const Scope* in = nullptr);
+    /// What a loop goes over.
+    [[nodiscard]] Expression sequence(const Term& node, std::string_view what);
     [[nodiscard]] ExpressionList expressions(const Term& node, std::string_view what);
 
     /// Fails, saying that `what` cannot, if it depends on a parameter.
     void require_fixed(const Expression& expression, std::string_view what) const;
     void require_fixed(const ExpressionList& list, std::string_view what) const;
+
+    /// The first name that it reads and that is no parameter, and so a loop's variable. Null if there is
+    /// none.
+    [[nodiscard]] const std::string* loop_read_by(const ExpressionList& list) const;
+    /// Fails, saying that `what` cannot, if it reads one.
+    void require_no_loop(const ExpressionList& list, std::string_view what) const;
 
     /// The variables and device fields behind every expression bound since `mark()` gave `first`.
     [[nodiscard]] std::size_t mark() const { return reads_.size(); }
@@ -67,6 +63,8 @@ public:
     void set_sources(const std::string& name, std::set<std::string> sources);
 
 private:
+    void note_reads(const Formula& formula);
+
     std::vector<std::string> reads_;
     std::map<std::string, std::set<std::string>> sources_;
 };
@@ -74,19 +72,5 @@ private:
 /// Parses a part of a text, so that errors point into the file.
 [[nodiscard]] Formula parse_formula(const Text& node, std::size_t offset = 0,
                                     std::size_t length = std::string::npos);
-
-/// `value` as a number, or an error at the expression that gave it.
-[[nodiscard]] double number_from(const Value& value, const Expression& origin, std::string_view what);
-
-/// Runs `action`, and puts `where` before the message of an InputError that it throws.
-template <class Action>
-auto located(const Location& where, std::string_view subject, Action action)
-{
-    try {
-        return action();
-    } catch (const InputError& error) {
-        fail_at(where, std::string(subject) + ": " + error.what());
-    }
-}
 
 }  // namespace hone::detail

@@ -66,8 +66,7 @@ struct hone_record {
 #endif
 )";
 
-/// The exit code with which the driver says that the machine, not the function, failed.
-constexpr int host_transfer_failed = 75;
+static_assert(CheckProgram::machine_failed == 75, "the driver's text has this exit code");
 
 std::string_view c_type(Scalar scalar)
 {
@@ -77,35 +76,55 @@ std::string_view c_type(Scalar scalar)
     return names[static_cast<std::size_t>(scalar)];
 }
 
-/// The program takes two paths for each argument: one to read, and one to write.
+/// The program takes two words for each argument: a path to read, and a path to write or, for a check, its
+/// size.
 std::string host_program(const HostFunction& function, const std::vector<HostArgument>& arguments)
 {
+    using Passing = HostArgument::Passing;
     std::string before, after;
     std::vector<std::string> passed;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const HostArgument& argument = arguments[i];
-        const bool is_record = argument.passing == HostArgument::Passing::record;
-        const std::string name = fmt::format("hone_{}_{}", i + 1, argument.name);
-        const std::size_t size = argument.data.bytes.size();
+        if (argument.passing == Passing::null) {
+            passed.emplace_back("NULL");
+            continue;
+        }
+        const auto name_of = [&](std::size_t index) {
+            return fmt::format("hone_{}_{}", index + 1,
+                               is_identifier(argument.name) ? argument.name : "value");
+        };
+        const std::string name = name_of(i);
+        const std::string size = function.is_check
+                                     ? fmt::format("strtoull(hone_paths[{}], NULL, 10)", 2 * i + 2)
+                                     : std::to_string(argument.data.bytes.size());
         // An argument that is passed twice is one array, as it is on the device.
-        const auto first =
+        const std::size_t first =
             std::ranges::find(arguments, argument.name, &HostArgument::name) - arguments.begin();
         const std::string data =
-            static_cast<std::size_t>(first) < i
-                ? fmt::format("hone_{}_{}", first + 1, argument.name)
+            first < i && is_identifier(argument.name)
+                ? name_of(first)
                 : fmt::format("hone_transfer(hone_paths[{}], NULL, {})", 2 * i + 1, size);
-        before += fmt::format("    {0}* {1} = ({0}*){2};\n",
-                              is_record ? "void" : c_type(argument.data.type.scalar), name, data);
-        if (argument.is_result)
+        before += fmt::format(
+            "    {0}* {1} = ({0}*){2};\n",
+            argument.passing == Passing::record ? "void" : c_type(argument.data.type.scalar), name, data);
+        if (argument.is_result && !function.is_check)
             after += fmt::format("    hone_transfer(hone_paths[{}], {}, {});\n", 2 * i + 2, name, size);
-        if (is_record)
-            passed.push_back(fmt::format("HONE_RECORD({}, {})", name, size));
+        if (argument.passing == Passing::record)
+            passed.push_back(fmt::format("HONE_RECORD({}, {})", name, argument.data.shape.back()));
         else
-            passed.push_back(argument.passing == HostArgument::Passing::value ? "*" + name : name);
+            passed.push_back(argument.passing == Passing::value ? "*" + name : name);
     }
+    std::string call = fmt::format("{}({});\n", function.name, join(passed, ", "));
+    if (function.is_check)
+        call = fmt::format("const long long hone_verdict = {}    if (hone_verdict != 0)\n"
+                           "        fprintf(stderr, \"it returned %lld\\n\", hone_verdict);\n",
+                           call);
+    const std::string code = function.is_check ? fmt::format("hone_verdict == 0 ? {} : {}",
+                                                             CheckProgram::accepted, CheckProgram::rejected)
+                                               : "0";
     return fmt::format("#define main hone_replaced_main\n{}{}\nint main(int hone_count, char** hone_paths)\n"
-                       "{{\n    (void)hone_count;\n{}    {}({});\n{}    return 0;\n}}\n",
-                       *function.source.text, host_driver, before, function.name, join(passed, ", "), after);
+                       "{{\n    (void)hone_count;\n{}    {}{}    return {};\n}}\n",
+                       *function.source.text, host_driver, before, call, after, code);
 }
 
 std::string shortened_log(std::string_view log)
@@ -118,8 +137,10 @@ std::string shortened_log(std::string_view log)
 
 [[noreturn]] void fail_in_host(const HostFunction& function, std::string_view cause, std::string_view log)
 {
-    throw InputError(describe(function.location, fmt::format("the reference '{}' {}", function.name, cause)) +
-                     shortened_log(log));
+    throw InputError(
+        describe(function.location, fmt::format("the {} '{}' {}", function.is_check ? "check" : "reference",
+                                                function.name, cause)) +
+        shortened_log(log));
 }
 
 /// $CXX or $CC as words, else the system's compiler.
@@ -166,7 +187,10 @@ void build_host_program(const HostFunction& function, std::string_view text, con
     const bool tries_c =
         function.may_be_c && !built.timed_out && !contains(built.err, "struct's size differs");
     if (!tries_c || !is_built(compile_host_program(function, false, text, program)))
-        fail_in_host(function, "does not compile, or does not take what 'args' lists", built.err);
+        fail_in_host(function,
+                     fmt::format("does not compile, or does not take what 'args' lists{}",
+                                 function.is_check ? " and return an integer" : ""),
+                     built.err);
 }
 
 std::string digest_if_file(const fs::path& path)
@@ -273,6 +297,16 @@ std::string describe_host_inputs(const HostFunction& function)
     return text;
 }
 
+CheckProgram build_check(const HostFunction& function, const std::vector<HostArgument>& arguments)
+{
+    const TemporaryFolder folder("hone-check");
+    const std::string program = folder.path() / "program";
+    build_host_program(function, host_program(function, arguments), program);
+    const std::string content = read_file(program);
+    const auto bytes = std::as_bytes(std::span(content));
+    return {function.name, {bytes.begin(), bytes.end()}, function.timeout_seconds};
+}
+
 void call_host_function(const HostFunction& function, std::vector<HostArgument>& arguments)
 {
     const TemporaryFolder folder("hone-reference");
@@ -294,7 +328,7 @@ void call_host_function(const HostFunction& function, std::vector<HostArgument>&
                      fmt::format("did not end within {} s; if it needs longer, raise its timeout_seconds",
                                  function.timeout_seconds),
                      ran.err);
-    if (ran.exit.code == host_transfer_failed)
+    if (ran.exit.code == CheckProgram::machine_failed)
         throw MachineError("cannot exchange arrays with the host reference:" + shortened_log(ran.err));
     if (!ran.exit.is_success())
         fail_in_host(function, "ended with " + ran.exit.to_string(), ran.err);

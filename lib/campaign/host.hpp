@@ -6,6 +6,7 @@
 
 #include "base/array.hpp"
 #include "campaign/source/source.hpp"
+#include "plan/workload.hpp"
 
 namespace hone::detail {
 
@@ -13,6 +14,7 @@ namespace hone::detail {
 struct HostFunction {
     Source source;
     std::string name;
+    bool is_check = false;  ///< it judges outputs, where a reference computes them
     bool is_cpp = false;
     bool may_be_c = false;  ///< nothing names its language, so C is tried if C++ fails
     std::vector<std::string> options;
@@ -24,7 +26,8 @@ struct HostArgument {
     enum class Passing : std::uint8_t {
         value,
         scalars,  ///< as a pointer to the first
-        record,   ///< as a pointer to a struct
+        record,   ///< as a pointer to a struct, which is the last dimension of `data`
+        null,
     };
 
     std::string name;
@@ -40,5 +43,10 @@ struct HostArgument {
 /// Builds the function into a program and runs that, so that it cannot take this process down, then reads the
 /// results back. Throws InputError if it does not compile, crashes or passes its time limit.
 void call_host_function(const HostFunction& function, std::vector<HostArgument>& arguments);
+
+/// Builds a checking function into a program, for which only the types of `arguments` matter. Throws
+/// InputError if it does not compile.
+[[nodiscard]] CheckProgram build_check(const HostFunction& function,
+                                       const std::vector<HostArgument>& arguments);
 
 }  // namespace hone::detail

@@ -23,7 +23,9 @@ std::string passed_names(const std::vector<std::size_t>& passed, const ArgumentT
 {
     std::string text;
     for (const std::size_t index : passed)
-        text += arguments.all[index].name() + ",";
+        text += (arguments.all[index].is_in_place ? arguments.all[index].canonical()
+                                                  : arguments.all[index].name()) +
+                ",";
     return text + "\n";
 }
 
@@ -33,26 +35,46 @@ std::string sorted_lines(std::vector<std::string> lines)
     return join(lines, "\n") + "\n";
 }
 
-KernelTexts describe_kernels(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments)
+void describe_launch(const KernelDefinition& kernel, const std::string& when, KernelTexts& texts)
+{
+    texts.source += fmt::format("{} {}\n", kernel.source->digest, kernel.name);
+    std::vector<std::string> defines;
+    // A parameter's own define is a part of the configuration.
+    for (const auto& [name, value] : kernel.defines)
+        if (value.text() != name || value.slots() != std::vector{name})
+            defines.push_back(fmt::format("{}={}", name, value.canonical()));
+    texts.options += kernel.options.canonical() + "\n" + sorted_lines(defines);
+    texts.geometry += fmt::format("{} {} local {} when {}\n", kernel.size_counts_groups ? "groups" : "global",
+                                  kernel.size.canonical(), kernel.local.canonical(), when);
+    if (kernel.virtual_size)
+        texts.geometry += kernel.virtual_size->canonical() + "\n";
+    if (!kernel.offset.items.empty())
+        texts.geometry += "offset " + kernel.offset.canonical() + "\n";
+}
+
+KernelTexts describe_kernels(const StepList& list, const ArgumentTable& arguments)
 {
     KernelTexts texts;
     std::set<std::string> definitions;
-    for (const KernelDefinition& kernel : kernels) {
-        texts.source += fmt::format("{} {}\n", kernel.source->digest, kernel.name);
-        std::vector<std::string> defines;
-        // A parameter's own define is a part of the configuration.
-        for (const auto& [name, value] : kernel.defines)
-            if (value.text() != name || value.slots() != std::vector{name})
-                defines.push_back(fmt::format("{}={}", name, value.canonical()));
-        texts.options += kernel.options.canonical() + "\n" + sorted_lines(defines);
-        texts.arguments += passed_names(kernel.arguments, arguments);
-        for (const std::size_t index : kernel.arguments)
+    for (const StepDefinition& step : list.steps) {
+        const std::string when = step.when ? step.when->canonical() : "";
+        if (const auto* launch = std::get_if<step::Launch>(&step.action))
+            describe_launch(list.kernels[launch->launch], when, texts);
+        else if (const auto* loop = std::get_if<LoopDefinition>(&step.action))
+            texts.geometry += fmt::format("for {} in {} until {} steps {} when {}\n", loop->variable,
+                                          loop->items.canonical(),
+                                          loop->until ? loop->until->canonical() : "", loop->body_size, when);
+        else
+            texts.geometry += fmt::format("{} when {}\n",
+                                          std::holds_alternative<step::Swap>(step.action)   ? "swap"
+                                          : std::holds_alternative<step::Fill>(step.action) ? "fill"
+                                                                                            : "copy",
+                                          when);
+        if (!step.is_timed)
+            texts.geometry += "untimed\n";
+        texts.arguments += passed_names(step.arguments, arguments);
+        for (const std::size_t index : step.arguments)
             definitions.insert(arguments.all[index].canonical());
-        texts.geometry += fmt::format(
-            "{} {} local {} when {}\n", kernel.size_counts_groups ? "groups" : "global",
-            kernel.size.canonical(), kernel.local.canonical(), kernel.when ? kernel.when->canonical() : "");
-        if (kernel.virtual_size)
-            texts.geometry += kernel.virtual_size->canonical() + "\n";
     }
     texts.arguments += sorted_lines({definitions.begin(), definitions.end()});
     return texts;
@@ -83,7 +105,7 @@ std::string describe_tolerance(const Tolerance& tolerance)
 
 }  // namespace
 
-std::string KernelProblem::verification_identity(Identity kind) const
+std::string ProblemData::verification_identity(Identity kind) const
 {
     const ArgumentTable& arguments = definition_.arguments;
     const Verification& verification = definition_.verification;
@@ -93,13 +115,25 @@ std::string KernelProblem::verification_identity(Identity kind) const
     for (const auto& [name, fill] : verification.expected)
         lines.push_back(fmt::format("expected {} {}", name, fill.canonical()));
     for (const auto& [name, type] : reference_types_)
-        lines.push_back(fmt::format("type {} {}", name, type.name()));
+        if (is_identifier(name))
+            lines.push_back(fmt::format("type {} {}", name, type.name()));
+    for (const auto& [name, answer] : verification.answers)
+        lines.push_back(fmt::format("answer {} {}", name, answer.canonical()));
+    for (const ArgumentDefinition& argument : arguments.all)
+        if (argument.is_ignored)
+            lines.push_back("ignore " + argument.name());
+    for (const auto& [changes, location] : verification.also)
+        lines.push_back("also " + sorted_lines(vector_of(changes, [](const auto& change) {
+                            return change.first + "=" + literal_of(change.second);
+                        })));
+    if (verification.has_check())
+        lines.emplace_back("check");
     if (setting_.reference) {
         lines.emplace_back("configuration");
         for (const auto& [name, value] : *setting_.reference)
             lines.push_back(fmt::format("configuration {} {}", name, literal_of(value)));
     }
-    if (!verification.kernels.empty()) {
+    if (!verification.kernels.steps.empty()) {
         const KernelTexts texts = describe_kernels(verification.kernels, arguments);
         lines.push_back("kernels " + texts.source + texts.options + texts.arguments + texts.geometry);
     }
@@ -112,40 +146,41 @@ std::string KernelProblem::verification_identity(Identity kind) const
             lines.push_back("host " + arguments.all[index].canonical());
     }
     // A program's function has no text, and its answer may differ in the last bits from call to call.
-    if (has_opaque_reference() && kind == Identity::present)
+    if (setting_.overrides->reference && kind == Identity::present)
         lines.emplace_back("function");
-    if (has_opaque_reference() && kind == Identity::former)
+    if (setting_.overrides->reference && kind == Identity::former)
         for (const auto& [name, array] : call_program_reference(make_inputs(setting_.seed, nullptr)))
             lines.push_back(fmt::format("expected {} {}", name, digest_of(array)));
     return sorted_lines(lines);
 }
 
-Named<std::string> KernelProblem::identity(Identity kind) const
+std::string ProblemData::inputs_identity(Identity kind) const
 {
-    const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
-    if (!setting_.has_data)
-        return with_source_pieces({{"source", texts.source},
-                                   {"options", texts.options},
-                                   {"arguments", texts.arguments},
-                                   {"geometry", texts.geometry}},
-                                  definition_.kernels);
     std::vector<std::string> inputs;
     for (const ArgumentDefinition& argument : definition_.arguments.all) {
         if (!argument.is_input())
             continue;
-        const Layout& layout = layouts_.at(argument.name());
         inputs.push_back(fmt::format(
-            "{} {} {} {} {}", argument.name(), layout.type.name(), argument.shape.canonical(),
-            argument.fill->canonical(),
+            "{} {} {} {} {}", argument.name(),
+            argument.base.is_struct ? argument.value.canonical()
+                                    : argument.widest_type(setting_.parameters).name(),
+            argument.shape.canonical(), argument.fill->canonical(),
             kind != Identity::family && argument.fill->is_random() ? std::to_string(setting_.seed) : ""));
     }
-    return with_source_pieces({{"source", texts.source},
-                               {"options", texts.options},
-                               {"arguments", texts.arguments},
-                               {"inputs", sorted_lines(inputs)},
-                               {"geometry", texts.geometry},
-                               {"verification", verification_identity(kind)}},
-                              definition_.kernels);
+    return sorted_lines(inputs);
+}
+
+Named<std::string> KernelProblem::identity(Identity kind) const
+{
+    const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
+    Named<std::string> parts{
+        {"source", texts.source}, {"options", texts.options}, {"arguments", texts.arguments}};
+    if (data_)
+        parts.set("inputs", data_->inputs_identity(kind));
+    parts.set("geometry", texts.geometry);
+    if (data_)
+        parts.set("verification", data_->verification_identity(kind));
+    return with_source_pieces(std::move(parts), definition_.kernels.kernels);
 }
 
 Named<std::string> KernelProblem::former_identity() const

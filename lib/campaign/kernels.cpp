@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "base/rounding.hpp"
 #include "base/text.hpp"
 #include "campaign/source/signature.hpp"
 
@@ -61,6 +60,7 @@ void read_defines(const spec::Entries& defines, Context& context, KernelDefiniti
                                      : context.expression(node, "a define (text needs quotes of its own)");
         if (is_reference)
             context.require_fixed(value, "a reference");
+        context.require_no_loop({{value}}, "a define");
         kernel.defines.set(key.text, value);
     }
 }
@@ -77,6 +77,15 @@ void read_geometry(const spec::Kernel& given, Context& context, KernelDefinition
         kernel.local = context.expressions(*given.local, "local");
     else if (given.groups)
         fail_at(given.groups->location, "'groups' needs 'local', the size of each");
+    if (given.offset)
+        kernel.offset = context.expressions(*given.offset, "offset");
+    if (given.offset && given.is_virtual.value)
+        given.offset->fail("a virtual kernel takes no offset; pass it as a value");
+    for (const ExpressionList& list : {kernel.size, kernel.local, kernel.offset}) {
+        kernel.sizes_follow_loop |= context.loop_read_by(list) != nullptr;
+        if (given.is_virtual.value)
+            context.require_no_loop(list, "the size of a virtual kernel");
+    }
 }
 
 /// Macros can build a kernel's name, so this refuses only one that nothing could give.
@@ -98,10 +107,13 @@ void check_kernel_name(const Text& node, const KernelDefinition& kernel, const C
                           names.empty() ? "" : "; it has " + join(names, ", ")));
 }
 
-KernelDefinition read_kernel(const spec::Kernel& given, const ArgumentTable& arguments, Context& context,
+}  // namespace
+
+KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments, Context& context,
                              SourceCache& sources, bool is_reference)
 {
     KernelDefinition kernel{.options = read_options(given, context), .driver = context.device.driver};
+    context.require_no_loop(kernel.options.expressions(), "an option");
     if (!is_reference)
         for (const Parameter& parameter : context.parameters)
             kernel.defines.set(parameter.name, Formula::parse(parameter.name).bind(context.scope));
@@ -112,7 +124,7 @@ KernelDefinition read_kernel(const spec::Kernel& given, const ArgumentTable& arg
         fail_at(given.location, "a kernel needs 'name'");
     const Text& name = *given.name;
     kernel.name = name.text;
-    kernel.arguments = arguments.read_args(given);
+    kernel.arguments = arguments.read_args(given, context);
     kernel.origin = given.args ? given.args->location() : name.location();
     if (given.args && given.args->is_list)
         kernel.origin.length = static_cast<int>(kernel.origin.line_text.find(']', kernel.origin.column) + 2) -
@@ -120,24 +132,22 @@ KernelDefinition read_kernel(const spec::Kernel& given, const ArgumentTable& arg
     kernel.origin.length = std::max(kernel.origin.length, 1);
     read_geometry(given, context, kernel);
 
-    if (given.when)
-        kernel.when = context.expression(*given.when, "when");
     check_kernel_name(name, kernel, context);
     kernel.virtual_size = read_virtual(given, kernel, context);
     kernel.code = kernel.virtual_size ? kernel.source->text : ordinary_source(kernel, name.location());
 
-    if (is_reference) {
-        for (const ExpressionList& list : {kernel.size, kernel.local, kernel.options.expressions()})
+    if (is_reference)
+        for (const ExpressionList& list :
+             {kernel.size, kernel.local, kernel.offset, kernel.options.expressions()})
             context.require_fixed(list, "a reference");
-        context.require_fixed(kernel.when.value_or(Expression()), "a reference");
-        if (kernel.virtual_size)
-            for (const auto& [key, list] : kernel.virtual_size->limits)
-                context.require_fixed(list, "a reference");
+    for (const auto& [key, list] :
+         kernel.virtual_size ? kernel.virtual_size->limits : Named<ExpressionList>{}) {
+        context.require_no_loop(list, "a limit");
+        if (is_reference)
+            context.require_fixed(list, "a reference");
     }
     return kernel;
 }
-
-}  // namespace
 
 Program KernelDefinition::program(const Configuration& values) const
 {
@@ -181,20 +191,9 @@ Program KernelDefinition::program(const Configuration& values) const
 
 std::pair<Shape, Shape> KernelDefinition::logical_sizes(const Configuration& values) const
 {
-    const std::string_view what = size_counts_groups ? "groups" : "global";
-    Shape items = size.sizes(values, what, true);
-    if (items.size() > 3 && !virtual_size)
-        fail_at(size.location, "a launch has 1, 2 or 3 dimensions; 'virtual: true' allows more");
-    if (local.items.empty())
-        return {items, {}};
-
-    const Shape group = local.sizes(values, "local");
-    if (group.size() != items.size())
-        fail_at(local.location, fmt::format("local must have as many dimensions as {}: {}, not {}", what,
-                                            items.size(), group.size()));
-    for (std::size_t axis = 0; size_counts_groups && axis < items.size(); ++axis)
-        if (__builtin_mul_overflow(items[axis], group[axis], &items[axis]))
-            fail_at(size.location, "this launch has more than 2^64 work-items");
+    Shape items = size.sizes(values, size_counts_groups ? "groups" : "global", SizeRule::rounds_up);
+    const Shape group = local.items.empty() ? Shape{} : local.sizes(values, "local");
+    count_work_items(items, group, size_counts_groups, size.location, local.location);
     return {items, group};
 }
 
@@ -206,57 +205,14 @@ Launch KernelDefinition::launch(const Configuration& values, Program& built) con
         return {
             .kernel = name, .global = folding.real_global(), .local = folding.real_local, .origin = origin};
     }
-    auto [items, group] = logical_sizes(values);
-    std::uint64_t total = 1;
-    for (std::size_t axis = 0; axis < group.size(); ++axis) {
-        items[axis] = round_up(items[axis], group[axis]);
-        if (__builtin_mul_overflow(total, items[axis], &total))
-            fail_at(size.location, "this launch has more than 2^64 work-items");
-    }
-    return {.kernel = name, .global = std::move(items), .local = std::move(group), .origin = origin};
-}
-
-std::vector<KernelDefinition> read_kernels(const std::vector<spec::Kernel>& list,
-                                           const ArgumentTable& arguments, Context& context,
-                                           SourceCache& sources, bool is_reference)
-{
-    return vector_of(list, [&](const spec::Kernel& given) {
-        return read_kernel(given, arguments, context, sources, is_reference);
-    });
-}
-
-Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
-               const Configuration& values, const Named<DataType>& types)
-{
-    Plan plan;
-    std::vector<bool> is_passed(arguments.all.size());
-    for (const KernelDefinition& kernel : kernels) {
-        if (kernel.when && !kernel.when->evaluate(values).as_bool())
-            continue;
-        Program program = kernel.program(values);
-        Launch& launch = plan.launches.emplace_back(kernel.launch(values, program));
-        launch.program = plan.add_program(std::move(program));
-        launch.arguments = kernel.arguments;
-        for (const std::size_t index : kernel.arguments)
-            is_passed[index] = true;
-    }
-    if (plan.launches.empty())
-        fail_at(
-            kernels.back().when->location(),
-            fmt::format("no kernel's 'when' holds{}{}", values.empty() ? "" : " for ", to_string(values)));
-
-    std::vector<std::size_t> places(arguments.all.size());
-    for (std::size_t i = 0; i < arguments.all.size(); ++i) {
-        const ArgumentDefinition& argument = arguments.all[i];
-        const DataType* type = types.find(argument.name());
-        places[i] = plan.arguments.size();
-        if (is_passed[i] || argument.is_output())
-            plan.arguments.push_back(argument.resolve(values, type ? std::optional(*type) : std::nullopt));
-    }
-    for (Launch& launch : plan.launches)
-        for (std::size_t& index : launch.arguments)
-            index = places[index];
-    return plan;
+    Launch made{.kernel = name, .global = {1}, .origin = origin};
+    if (sizes_follow_loop)
+        return made;
+    std::tie(made.global, made.local) = logical_sizes(values);
+    if (!offset.items.empty())
+        made.offset = offset.sizes(values, "offset", SizeRule::offset);
+    round_to_groups(made, size.location);
+    return made;
 }
 
 }  // namespace hone::detail

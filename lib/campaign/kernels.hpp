@@ -15,7 +15,7 @@
 
 namespace hone::detail {
 
-/// An entry of `kernels`.
+/// A launch among `kernels`.
 struct KernelDefinition {
     std::shared_ptr<const Source> source;
     std::shared_ptr<const std::string> code;  ///< what is built, after a virtual kernel's functions
@@ -25,17 +25,19 @@ struct KernelDefinition {
     ExpressionList size;
     bool size_counts_groups = false;
     ExpressionList local;
+    ExpressionList offset;
+    bool sizes_follow_loop = false;
     std::optional<VirtualKernel> virtual_size;
     BuildOptions options;
     /// The parameters, unless it is a reference, and then its own `defines`.
     Named<Expression> defines;
-    std::optional<Expression> when;
     std::string driver;  ///< as in Device, since it can hold further options
 
     [[nodiscard]] Program program(const Configuration& values) const;
     /// The work-items, not rounded up, and the work-group or nothing.
     [[nodiscard]] std::pair<Shape, Shape> logical_sizes(const Configuration& values) const;
     /// Its `program` and `arguments` are left for the plan to set. A virtual kernel adds to `built`.
+    /// Sizes that follow a loop are left at one work-item.
     [[nodiscard]] Launch launch(const Configuration& values, Program& built) const;
 };
 
@@ -43,19 +45,7 @@ struct KernelDefinition {
 using SourceCache = std::map<std::string, std::shared_ptr<const Source>>;
 
 /// A reference's kernels get no parameters, neither as defines nor in expressions.
-[[nodiscard]] std::vector<KernelDefinition> read_kernels(const std::vector<spec::Kernel>& list,
-                                                         const ArgumentTable& arguments, Context& context,
-                                                         SourceCache& sources, bool is_reference);
-
-/// The launches whose `when` holds, with the arguments that they take and every output.
-/// `types`, by name, stand in for the arguments' own.
-[[nodiscard]] Plan make_plan(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
-                             const Configuration& values, const Named<DataType>& types = {});
-
-/// A sentence for each parameter that can change neither what is built nor how it is launched, whatever the
-/// variables are. In doubt, it says nothing.
-[[nodiscard]] std::vector<std::string>
-describe_unused_parameters(const std::vector<KernelDefinition>& kernels, const ArgumentTable& arguments,
-                           const Context& context);
+[[nodiscard]] KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments,
+                                           Context& context, SourceCache& sources, bool is_reference);
 
 }  // namespace hone::detail

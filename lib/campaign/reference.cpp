@@ -13,21 +13,27 @@
 namespace hone::detail {
 namespace {
 
-void require_output(const Text& name, const ArgumentTable& arguments)
-{
-    if (!arguments.all[arguments.index_of(name)].is_output())
-        name.fail(fmt::format("'{}' is not checked; give it 'role: output' or 'role: inout'", name.text));
-}
-
 void require_all_outputs(const Location& where, const ArgumentTable& arguments,
                          const std::vector<std::size_t>& covered)
 {
     for (std::size_t i = 0; i < arguments.all.size(); ++i)
-        if (arguments.all[i].is_output() && std::ranges::count(covered, i) == 0)
+        if (arguments.all[i].is_output() && !arguments.all[i].is_ignored &&
+            std::ranges::count(covered, i) == 0)
             fail_at(where,
                     fmt::format("this reference leaves out the output '{}'; if that needs no check, give it "
-                                "'role: scratch'",
+                                "'role: scratch', or list it under 'ignore'",
                                 arguments.all[i].name()));
+}
+
+void require_shared_input(const ArgumentDefinition& input, const Location& where)
+{
+    if (!input.parameter.empty())
+        fail_at(
+            where,
+            fmt::format(
+                "the reference reads '{}', which must be the same for every configuration, so it "
+                "cannot depend on the parameter '{}'; let the reference read another input, or use a 'check'",
+                input.name(), input.parameter));
 }
 
 void check_reference_arguments(const Location& where, const ArgumentTable& arguments, const Context& context,
@@ -40,7 +46,8 @@ void check_reference_arguments(const Location& where, const ArgumentTable& argum
         context.require_fixed(argument.shape, what);
         context.require_fixed(argument.value.expressions(), what);
         if (argument.fill)
-            context.require_fixed(argument.fill->operands, what);
+            context.require_fixed(argument.fill->expressions(), what);
+        require_shared_input(argument, where);
     }
 }
 
@@ -50,9 +57,33 @@ void refuse_outputs_in(const Term& node, const ArgumentTable& arguments)
     if (node.is_list || node.text.ends_with(".npy"))
         return;
     for (const std::string& name : parse_formula(node).names())
-        if (arguments.element_scope.find(name) == nullptr && std::ranges::count(arguments.names(), name) > 0)
+        if (const std::string buffer = buffer_behind(name);
+            arguments.elements.scope.find(name) == nullptr && !arguments.elements.buffers.contains(buffer) &&
+            std::ranges::any_of(arguments.all,
+                                [&](const ArgumentDefinition& other) {
+                                    return other.name() == buffer && other.base.kind != ArgumentKind::value;
+                                }) &&
+            !contains(node.text, Scope::length_name(name)))
             node.fail(
                 fmt::format("an expected value can read inputs and numbers, and '{}' is neither", name));
+}
+
+/// Adds the expected value of one field, which `name` gives after a dot.
+void add_expected_field(const Text& name, Fill values, const ArgumentDefinition& output,
+                        Named<Fill>& expected)
+{
+    const Fields& fields = output.base.fields;
+    const Text part{name.text.substr(output.name().size() + 1), name.is_plain, name.document, name.position};
+    if (fields.empty())
+        name.fail(fmt::format("'{}' holds no structs, so it has no fields", output.name()));
+    if (!expected.contains(output.name()))
+        expected.set(output.name(),
+                     {.location = name.location(), .start = output.is_input() ? output.name() : ""});
+    Fill& whole = expected.at(output.name());
+    if (!whole.path.empty())
+        name.fail(fmt::format("the file that is expected in '{}' holds every field", output.name()));
+    whole.fields.push_back(fields[part.choice("field", vector_of(fields, &Field::name))]);
+    whole.parts.push_back(std::move(values));
 }
 
 Named<Fill> read_expected_values(const std::vector<spec::Expected>& given, const Location& where,
@@ -61,13 +92,33 @@ Named<Fill> read_expected_values(const std::vector<spec::Expected>& given, const
     Named<Fill> expected;
     std::vector<std::size_t> covered;
     for (const auto& [name, values] : given) {
-        require_output(name, arguments);
+        const Text whole{buffer_behind(name.text), name.is_plain, name.document, name.position};
+        const ArgumentDefinition& output =
+            arguments.all[covered.emplace_back(arguments.index_of_output(whole))];
         if (!values.kind || values.kind->text == "expression")
             refuse_outputs_in(values.operands, arguments);
-        covered.push_back(arguments.index_of(name));
-        expected.set(name.text, read_expected(values, context, arguments.element_scope));
+        Fill fill = read_expected(values, context, arguments.elements);
+        for (const std::string& input : fill.arrays())
+            require_shared_input(arguments.all[arguments.index_of({input})], fill.location);
+        require_shared_input(output, name.location());
+        if (output.is_ignored)
+            continue;
+        if (whole.text != name.text)
+            add_expected_field(name, std::move(fill), output, expected);
+        else if (output.base.is_struct && (fill.kind != FillKind::file || expected.contains(name.text)))
+            name.fail(fmt::format("structs are expected from one file, or field by field: {}.{}: ...",
+                                  name.text, output.base.fields[0].name));
+        else
+            expected.set(name.text, std::move(fill));
     }
     require_all_outputs(where, arguments, covered);
+    for (const auto& [name, fill] : expected)
+        for (const Field& field : arguments.all[arguments.index_of({name})].base.fields)
+            if (!fill.parts.empty() && fill.start.empty() && std::ranges::count(fill.fields, field) == 0)
+                fail_at(fill.location,
+                        fmt::format("the field '{}.{}' has no expected value; only an inout's fields "
+                                    "can be left out, which must then stay as they are",
+                                    name, field.name));
     return expected;
 }
 
@@ -115,15 +166,16 @@ std::string only_function(const Location& where, const std::vector<std::string>&
     return all.size() == 1 ? all[0] : visible[0];
 }
 
-HostFunction read_host_function(const spec::Host& given, Context& context)
+HostFunction read_host_function(const spec::Host& given, Context& context, bool is_check)
 {
     const BuildOptions options = read_options(given, context);
     context.require_fixed(options.expressions(), "a reference");
-    SourceRequest request = read_source_request(given, "host", context.folder);
+    SourceRequest request = read_source_request(given, is_check ? "check" : "host", context.folder);
     request.include_folders = options.include_folders;
     request.has_system_headers = true;
 
     HostFunction host{.source = expand_source(request, {}),
+                      .is_check = is_check,
                       .options = split(options.evaluate({}), ' '),
                       .location = given.name ? given.name->location() : given.location};
     const std::vector<std::string> tokens = code_tokens(*host.source.text);
@@ -140,12 +192,30 @@ HostFunction read_host_function(const spec::Host& given, Context& context)
     } else {
         host.is_cpp = !request.parts.back().text.ends_with(".c");
     }
-    host.timeout_seconds =
-        read_seconds(given.timeout_seconds, "timeout_seconds").value_or(host.timeout_seconds);
+    // A wrong output can make a check hang, and each such configuration then takes this long.
+    constexpr double check_seconds = 30;
+    host.timeout_seconds = read_seconds(given.timeout_seconds, "timeout_seconds")
+                               .value_or(is_check ? check_seconds : host.timeout_seconds);
     return host;
 }
 
-void read_reference(const spec::Verify& verify, const ArgumentTable& arguments, Context& context,
+void read_host(const spec::Host& given, bool is_check, const Location& where, ArgumentTable& arguments,
+               Context& context, Verification& verification)
+{
+    verification.host = read_host_function(given, context, is_check);
+    verification.passed = arguments.read_args(given, context);
+    if (is_check)
+        require_all_outputs(where, arguments, verification.passed);
+    else
+        check_reference_arguments(where, arguments, context, verification.passed);
+    for (const std::size_t index : verification.passed)
+        if (const Argument& base = arguments.all[index].base;
+            base.kind == ArgumentKind::local || base.kind == ArgumentKind::sampler)
+            fail_at(where,
+                    fmt::format("a host function cannot take '{}'; leave it out of 'args'", base.name));
+}
+
+void read_reference(const spec::Verify& verify, ArgumentTable& arguments, Context& context,
                     SourceCache& sources, Verification& verification)
 {
     const auto& [reference, where] = verify.reference;
@@ -153,30 +223,29 @@ void read_reference(const spec::Verify& verify, const ArgumentTable& arguments, 
         verification.expected = read_expected_values(*expected, where, arguments, context);
     } else if (const auto* values = std::get_if<spec::Entries>(&reference)) {
         verification.configuration = read_reference_configuration(*values, context);
-    } else if (const auto* kernels = std::get_if<std::vector<spec::Kernel>>(&reference)) {
-        verification.kernels = read_kernels(*kernels, arguments, context, sources, true);
-        for (const KernelDefinition& kernel : verification.kernels)
-            std::ranges::copy(kernel.arguments, std::back_inserter(verification.passed));
+        // Its inputs would hold other random numbers than those of the configurations that it judges.
+        for (const ArgumentDefinition& input : arguments.all)
+            if (input.is_input() && (!input.fill || input.fill->is_random()))
+                require_shared_input(input, where);
+    } else if (const auto* kernels = std::get_if<std::vector<spec::Step>>(&reference)) {
+        verification.kernels = read_steps(*kernels, arguments, context, sources, true);
+        verification.passed = verification.kernels.arguments();
         check_reference_arguments(where, arguments, context, verification.passed);
     } else if (const auto* host = std::get_if<spec::Host>(&reference)) {
-        verification.host = read_host_function(*host, context);
-        verification.passed = arguments.read_args(*host);
-        check_reference_arguments(where, arguments, context, verification.passed);
-        for (const std::size_t index : verification.passed)
-            if (const Argument& base = arguments.all[index].base;
-                base.kind == ArgumentKind::local || base.kind == ArgumentKind::sampler)
-                fail_at(where,
-                        fmt::format("a host function cannot take '{}'; leave it out of 'args'", base.name));
+        read_host(*host, false, where, arguments, context, verification);
+    } else if (const auto* check = std::get_if<spec::Check>(&reference)) {
+        read_host(*check, true, where, arguments, context, verification);
     } else {
-        fail_at(verify.location,
-                "verify needs a reference: 'expected', 'kernels', 'configuration' or 'host'");
+        fail_at(
+            verify.location,
+            "verify needs a reference: 'expected', 'kernels', 'configuration' or 'host'; or else a 'check'");
     }
 }
 
 void read_reference_types(const spec::Placed<spec::Entries>& types, const ArgumentTable& arguments,
                           Context& context, Verification& verification)
 {
-    if (verification.kernels.empty() && !verification.host)
+    if (verification.kernels.steps.empty() && !verification.host)
         fail_at(types.location, "'types' is for a reference made of 'kernels' or a 'host' function");
     for (const auto& [key, node] : types.value) {
         if (!arguments.all[arguments.index_of(key)].has_type())
@@ -195,7 +264,7 @@ Named<Named<Expression>> read_limits(const spec::Verify& verify, const ArgumentT
 {
     for (const spec::Limit& limit : verify.limits)
         if (limit.output)
-            require_output(*limit.output, arguments);
+            std::ignore = arguments.index_of_output(*limit.output);
     Named<Named<Expression>> limits;
     for (const ArgumentDefinition& argument : arguments.all) {
         Named<Expression> own;
@@ -249,7 +318,7 @@ Named<Tolerance> Verification::tolerances() const
     return all;
 }
 
-Verification read_verification(const spec::Verify& verify, const ArgumentTable& arguments, Context& context,
+Verification read_verification(const spec::Verify& verify, ArgumentTable& arguments, Context& context,
                                SourceCache& sources, bool is_replaced)
 {
     if (std::ranges::none_of(arguments.all, &ArgumentDefinition::is_output))
@@ -257,12 +326,16 @@ Verification read_verification(const spec::Verify& verify, const ArgumentTable& 
                 "there is nothing to verify: no argument has 'role: output' or 'role: inout'");
     Verification verification{.limits = read_limits(verify, arguments, context)};
     for (const Term& name : verify.pairs) {
-        require_output(name, arguments);
+        std::ignore = arguments.index_of_output(name);
         verification.pairs.set(name.text, name.location());
     }
+    verification.answers = read_answers(verify, arguments, context);
+    verification.also = read_other_sizes(verify, context);
     if (is_replaced)
         return verification;
     read_reference(verify, arguments, context, sources, verification);
+    if (verification.has_check())
+        refuse_comparisons(verify, context);
     if (verify.types)
         read_reference_types(*verify.types, arguments, context, verification);
     return verification;

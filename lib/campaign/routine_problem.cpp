@@ -220,8 +220,10 @@ void RoutineUse::check_variables(const CampaignSpec& campaign, const Context& co
 {
     const std::set<std::string> read = context.reads_since(0);
     const std::vector<std::string> names = vector_of(std::views::keys(kind->defaults));
-    for (const spec::Entries* section : {&campaign.variables, &campaign.sweep.value}) {
-        for (const auto& [key, node] : *section)
+    std::vector<spec::Entries> sections = campaign.cases;
+    sections.insert(sections.end(), {campaign.variables, campaign.sweep.value});
+    for (const spec::Entries& section : sections) {
+        for (const auto& [key, node] : section)
             if (!kind->defaults.contains(key.text) && !read.contains(key.text))
                 if (const std::string hint = did_you_mean(key.text, names); !hint.empty())
                     key.fail(fmt::format("the routine has no variable '{}'{}", key.text, hint));

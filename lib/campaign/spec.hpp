@@ -17,7 +17,8 @@ namespace hone::detail {
 namespace spec {
 
 /// The first three are in the order of Verify::Reference, Role and Addressing.
-inline const std::vector<std::string> reference_words{"", "expected", "kernels", "configuration", "host"};
+inline const std::vector<std::string> reference_words{"",     "expected", "kernels", "configuration",
+                                                      "host", "check"};
 inline const std::vector<std::string> role_words{"input", "output", "inout", "scratch"};
 inline const std::vector<std::string> addressing_words{"none", "clamp_to_edge", "clamp", "repeat",
                                                        "mirrored_repeat"};
@@ -58,7 +59,7 @@ struct Argument {
     Location location;
     ArgumentKind kind = ArgumentKind::value;
     Text type;
-    std::optional<Term> shape;
+    std::optional<Term> shape;  ///< memory without one has that of its file
     std::optional<Term> value;
     std::vector<Argument> fields;  ///< where the type is "struct"
     bool is_packed = false;
@@ -79,16 +80,47 @@ struct Function {
     std::optional<Term> code;
     std::optional<Term> args;  ///< by default every argument, in order
     std::optional<Term> options;
+    std::vector<Argument> values;  ///< written in place: `args` has their names, which mean them only there
 };
+
+/// In `args`, unless an argument has this name.
+inline const std::string null_word = "null";
 
 struct Kernel : Function {
     std::optional<Term> global;
     std::optional<Placed<Term>> groups;
     std::optional<Term> local;
+    std::optional<Term> offset;
     Entries defines;
-    std::optional<Text> when;
     Placed<bool> is_virtual;
     std::optional<Placed<Entries>> limits;
+};
+
+struct Step;
+
+struct Loop {
+    Entry variable;  ///< and the list that it goes over
+    std::optional<Text> until;
+    std::vector<Step> steps;
+};
+
+struct Swap {
+    Text first;
+    Text second;
+};
+
+struct Copy {
+    Text from;
+    Text to;
+};
+
+/// An item of `kernels`.
+struct Step {
+    /// The entries are buffers to fill, with their values.
+    std::variant<Kernel, Loop, Swap, Entries, Copy> action;
+    std::optional<Text> when;
+    bool is_timed = true;
+    Location location;
 };
 
 struct Host : Function {
@@ -96,8 +128,11 @@ struct Host : Function {
     std::optional<Term> timeout_seconds;
 };
 
+/// A host function that judges the outputs.
+struct Check : Host {};
+
 struct Expected {
-    Text name;
+    Text name;  ///< an output's, or "bodies.x" for one field
     Fill values;
 };
 
@@ -110,13 +145,16 @@ struct Limit {
 
 struct Verify {
     /// The entries are the values of a configuration that is trusted.
-    using Reference = std::variant<std::monostate, std::vector<Expected>, std::vector<Kernel>, Entries, Host>;
+    using Reference =
+        std::variant<std::monostate, std::vector<Expected>, std::vector<Step>, Entries, Host, Check>;
 
     Location location;
     Placed<Reference> reference;
     std::optional<Placed<Entries>> types;
     std::vector<Limit> limits;
-    std::vector<Term> pairs;
+    std::vector<Term> pairs, unordered, ignore;
+    Entries first, mask;
+    std::vector<Entries> also;
 
     /// An output's own limit, or else the one for all. Null if there is none. Fails if there are two.
     [[nodiscard]] const Term* limit(const std::string& output, const std::string& key) const;
@@ -176,13 +214,14 @@ struct CampaignSpec {
     std::optional<Text> name;      ///< by default the routine's, or else the file's
     spec::Entries variables;
     spec::Placed<spec::Entries> sweep;
+    std::vector<spec::Entries> cases;  ///< in place of the sweep's lists
     std::vector<spec::Parameter> parameters;
     spec::Entries derived;
     std::vector<Term> constraints;
     std::vector<Rule> rules;      ///< constraints that are functions
     std::optional<Text> routine;  ///< in place of the next three
     std::vector<spec::Argument> arguments;
-    std::vector<spec::Kernel> kernels;
+    std::vector<spec::Step> kernels;
     std::optional<spec::Verify> verify;
     std::vector<spec::Metric> metrics;
     std::vector<spec::Objective> objectives;

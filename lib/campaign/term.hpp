@@ -8,19 +8,9 @@
 #include <vector>
 
 #include "base/location.hpp"
+#include "base/vector_of.hpp"
 
 namespace hone::detail {
-
-/// What `convert` makes of each item, in order.
-template <class Range, class Convert = std::identity>
-auto vector_of(const Range& items, Convert convert = {})
-{
-    std::vector<std::remove_cvref_t<decltype(std::invoke(convert, *items.begin()))>> results;
-    results.reserve(items.size());
-    for (const auto& item : items)
-        results.push_back(std::invoke(convert, item));
-    return results;
-}
 
 /// A text file as any editor saved it, in UTF-8 with no byte order mark and with lines that end in \n.
 [[nodiscard]] std::string decode_text(std::string_view bytes);

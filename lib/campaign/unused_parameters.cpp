@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "campaign/init/outline.hpp"
-#include "campaign/kernels.hpp"
+#include "campaign/steps.hpp"
 
 namespace hone::detail {
 namespace {
@@ -51,14 +51,23 @@ public:
         add(argument.shape);
         add(argument.value.expressions());
         if (argument.fill)
-            add(argument.fill->operands);
+            add(argument.fill->expressions());
+        // What its fill reads may depend on a parameter.
+        names_.insert(argument.parameter);
+    }
+
+    void add(const StepDefinition& step)
+    {
+        add({{step.when.value_or(Expression())}});
+        if (const auto* loop = std::get_if<LoopDefinition>(&step.action))
+            add({{loop->items, loop->until.value_or(Expression())}});
     }
 
     void add(const KernelDefinition& kernel, const MacroUse& source)
     {
-        for (const ExpressionList& list : {kernel.size, kernel.local, kernel.options.expressions()})
+        for (const ExpressionList& list :
+             {kernel.size, kernel.local, kernel.offset, kernel.options.expressions()})
             add(list);
-        add({{kernel.when.value_or(Expression())}});
         if (kernel.virtual_size)
             for (const auto& [name, list] : kernel.virtual_size->limits)
                 add(list);
@@ -129,22 +138,23 @@ std::string why_unused(const std::string& name, const std::vector<KernelDefiniti
 
 }  // namespace
 
-std::vector<std::string> describe_unused_parameters(const std::vector<KernelDefinition>& kernels,
-                                                    const ArgumentTable& arguments, const Context& context)
+std::vector<std::string> describe_unused_parameters(const StepList& list, const ArgumentTable& arguments,
+                                                    const Context& context)
 {
     ReadNames read(context);
     std::map<const Source*, MacroUse> sources;
-    for (const KernelDefinition& kernel : kernels) {
+    for (const KernelDefinition& kernel : list.kernels)
         read.add(kernel, sources.try_emplace(kernel.source.get(), *kernel.source->text).first->second);
-        for (const std::size_t index : kernel.arguments)
-            read.add(arguments.all[index]);
-    }
+    for (const StepDefinition& step : list.steps)
+        read.add(step);
+    for (const std::size_t index : list.arguments())
+        read.add(arguments.all[index]);
     std::vector<std::string> sentences;
     for (const Parameter& parameter : context.parameters)
         if (!read.has(parameter.name))
             sentences.push_back(
                 fmt::format("the parameter '{}' has no effect on what is built or launched: {}",
-                            parameter.name, why_unused(parameter.name, kernels, sources)));
+                            parameter.name, why_unused(parameter.name, list.kernels, sources)));
     return sentences;
 }
 

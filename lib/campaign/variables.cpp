@@ -30,6 +30,12 @@ Value read_variable(const Term& node, Context& context)
     return value;
 }
 
+void require_few_sizes(std::size_t count, const Location& where)
+{
+    if (count > max_sweep_sizes)
+        fail_at(where, fmt::format("a sweep may have at most {} combinations", max_sweep_sizes));
+}
+
 Context context_with_blank_device()
 {
     Context context;
@@ -42,21 +48,18 @@ Context context_with_blank_device()
 VariableTable::VariableTable(const CampaignSpec& campaign, Variables overrides)
     : declared_(campaign.variables), sweep_(campaign.sweep.value), overrides_(std::move(overrides))
 {
+    if (!campaign.cases.empty() && !sweep_.empty())
+        fail_at(campaign.sweep.location, "a sweep is a product of lists or a list of cases, not both");
+    for (const spec::Entries& listed : campaign.cases)
+        for (const spec::Entry& entry : listed)
+            if (spec::find(sweep_, entry.name.text) == nullptr)
+                sweep_.push_back(entry);
     check_overrides(campaign.file);
-    read_sweep();
+    if (campaign.cases.empty())
+        read_sweep(campaign.sweep.location);
+    else
+        read_cases(campaign.cases, campaign.sweep.location);
 
-    combinations_ = {Variables{}};
-    for (const auto& [name, values] : swept_) {
-        if (combinations_.size() * values.size() > max_sweep_sizes)
-            fail_at(campaign.sweep.location,
-                    fmt::format("a sweep may have at most {} combinations", max_sweep_sizes));
-        for (Variables& start : std::exchange(combinations_, {})) {
-            for (const Value& value : values) {
-                start.set(name, value);
-                combinations_.push_back(start);
-            }
-        }
-    }
     std::size_t values_held = 0;
     for (Variables& combination : combinations_) {
         Context context = context_with_blank_device();
@@ -64,6 +67,8 @@ VariableTable::VariableTable(const CampaignSpec& campaign, Variables overrides)
         combination = define(combination, context);
         values_held = context.values_held;
     }
+    for (const auto& [key, node] : sweep_)
+        swept_.set(key.text, combinations_[0].at(key.text));
 }
 
 void VariableTable::check_overrides(const std::string& file) const
@@ -91,9 +96,9 @@ void VariableTable::check_overrides(const std::string& file) const
     }
 }
 
-void VariableTable::read_sweep()
+/// A sweep may read the variables that stand before the first swept one.
+Context VariableTable::context_before_sweep() const
 {
-    // A sweep's lists may read the variables that stand before the first swept one.
     Context context = context_with_blank_device();
     const bool declares_all = std::ranges::all_of(
         sweep_, [&](const spec::Entry& entry) { return spec::find(declared_, entry.name.text) != nullptr; });
@@ -103,13 +108,66 @@ void VariableTable::read_sweep()
         const Value* set = overrides_.find(key.text);
         context.scope.set_constant(key.text, set != nullptr ? *set : read_variable(node, context));
     }
+    return context;
+}
+
+void VariableTable::read_sweep(const Location& where)
+{
+    Context context = context_before_sweep();
+    combinations_ = {Variables{}};
     for (const auto& [key, node] : sweep_) {
-        const Value::List values = read_choices(node, context, fmt::format("the sweep of '{}'", key.text),
-                                                {.exponent_is_integer = true});
+        Value::List values = read_choices(node, context, fmt::format("the sweep of '{}'", key.text),
+                                          {.exponent_is_integer = true});
         if (context.read_device_since(0))
             node.fail("a sweep cannot depend on the device");
-        const Value* set = overrides_.find(key.text);
-        swept_.set(key.text, set != nullptr ? Value::List{*set} : values);
+        if (const Value* set = overrides_.find(key.text))
+            values = {*set};
+        swept_.set(key.text, values[0]);
+        require_few_sizes(combinations_.size() * values.size(), where);
+        for (Variables& start : std::exchange(combinations_, {})) {
+            for (const Value& value : values) {
+                start.set(key.text, value);
+                combinations_.push_back(start);
+            }
+        }
+    }
+}
+
+void VariableTable::read_cases(const std::vector<spec::Entries>& cases, const Location& where)
+{
+    require_few_sizes(cases.size(), where);
+    Context context = context_before_sweep();
+    std::vector<Variables> all, picked;
+    std::set<std::string> seen;
+    for (const spec::Entries& listed : cases) {
+        Variables& values = all.emplace_back();
+        bool agrees = true;
+        for (const auto& [key, first] : sweep_) {
+            swept_.set(key.text, std::nullopt);
+            const spec::Entry* entry = spec::find(listed, key.text);
+            if (entry == nullptr && spec::find(declared_, key.text) == nullptr)
+                listed[0].name.fail(fmt::format(
+                    "this case has no '{}'; give it one, or a default under 'variables'", key.text));
+            if (entry != nullptr)
+                values.set(key.text, read_variable(entry->value, context));
+            const Value* set = overrides_.find(key.text);
+            agrees &= set == nullptr || (entry != nullptr && *set == values.at(key.text));
+        }
+        if (!seen.insert(to_string(values)).second)
+            listed[0].name.fail("this case appears twice in the sweep");
+        if (agrees)
+            picked.push_back(values);
+    }
+    // Values that are set pick the cases that have them. If none does, they go into every case.
+    seen.clear();
+    for (const Variables& values : picked.empty() ? all : picked) {
+        Variables ordered;
+        for (const auto& [key, first] : sweep_)
+            if (const Value* value =
+                    overrides_.contains(key.text) ? overrides_.find(key.text) : values.find(key.text))
+                ordered.set(key.text, *value);
+        if (seen.insert(to_string(ordered)).second)
+            combinations_.push_back(std::move(ordered));
     }
 }
 
@@ -121,8 +179,9 @@ Variables VariableTable::define(const Variables& given, Context& context) const
         context.check_new_name(key, "a variable");
         const std::size_t first = context.mark();
         Value value;
-        if (is_swept(name))
-            value = swept_.at(name).front();
+        // A case that leaves a variable out has its declared value.
+        if (is_swept(name) && (given.contains(name) || swept_.at(name)))
+            value = given.contains(name) ? given.at(name) : *swept_.at(name);
         else
             value = overrides_.contains(name) ? overrides_.at(name) : read_variable(*node, context);
 
@@ -131,6 +190,7 @@ Variables VariableTable::define(const Variables& given, Context& context) const
             value = given.at(name);
         context.set_sources(name, sources.empty() ? std::set{name} : std::move(sources));
         context.scope.set_constant(name, value);
+        context.variables.push_back(name);
         variables.set(name, std::move(value));
     };
     for (const auto& [key, node] : sweep_)

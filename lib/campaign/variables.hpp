@@ -11,7 +11,7 @@ class VariableTable {
 public:
     VariableTable(const CampaignSpec& campaign, Variables overrides);
 
-    /// With the last swept variable changing fastest.
+    /// The listed cases, or else a product, with the last swept variable changing fastest.
     [[nodiscard]] const std::vector<Variables>& combinations() const { return combinations_; }
 
     /// Puts every variable in scope, and returns them. One that is missing from `given` takes its first
@@ -40,13 +40,15 @@ public:
 
 private:
     [[noreturn]] void rethrow_with_size(const InputError& error, const Variables& given) const;
-    void read_sweep();
+    void read_sweep(const Location& where);
+    void read_cases(const std::vector<spec::Entries>& cases, const Location& where);
+    [[nodiscard]] Context context_before_sweep() const;
     void check_overrides(const std::string& file) const;
 
     spec::Entries declared_;
-    spec::Entries sweep_;
+    spec::Entries sweep_;  ///< for cases, each name as it first stands
     Variables overrides_;
-    Named<Value::List> swept_;
+    Named<std::optional<Value>> swept_;  ///< with its first value, once that is known
     std::vector<Variables> combinations_;
 };
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hone/kernel_share.hpp"
 #include "hone/objective.hpp"
 #include "hone/status.hpp"
 #include "hone/value.hpp"
@@ -33,6 +34,7 @@ struct Outcome {
     PhaseTimes spent;
     bool is_confirmed = false;        ///< it also passed the final checks, which a verified winner must
     std::vector<std::string> doubts;  ///< a line for each reason why the comparison could hardly fail
+    std::vector<KernelShare> kernels;
 
     [[nodiscard]] bool is_ok() const { return status == Status::ok; }
 };

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "base/hash.hpp"
+#include "base/rounding.hpp"
 #include "base/text.hpp"
 
 namespace hone::detail {
@@ -46,6 +49,33 @@ std::size_t Plan::add_program(Program program)
         return same - programs.begin();
     programs.push_back(std::move(program));
     return programs.size() - 1;
+}
+
+void count_work_items(Shape& items, const Shape& local, bool counts_groups, const Location& items_origin,
+                      const Location& local_origin)
+{
+    if (!local.empty() && local.size() != items.size())
+        fail_at(local_origin, fmt::format("local must have as many dimensions as {}: {}, not {}",
+                                          counts_groups ? "groups" : "global", items.size(), local.size()));
+    for (std::size_t axis = 0; counts_groups && axis < items.size(); ++axis)
+        if (__builtin_mul_overflow(items[axis], local[axis], &items[axis]))
+            fail_at(items_origin, "this launch has more than 2^64 work-items");
+}
+
+void round_to_groups(Launch& launch, const Location& origin)
+{
+    if (launch.global.empty() || launch.global.size() > 3)
+        fail_at(origin, "a launch has 1, 2 or 3 dimensions; 'virtual: true' allows more");
+    if (!launch.offset.empty() && launch.offset.size() != launch.global.size())
+        fail_at(origin,
+                fmt::format("this launch has {} dimension{}, and its offset has {}", launch.global.size(),
+                            launch.global.size() == 1 ? "" : "s", launch.offset.size()));
+    std::uint64_t total = 1;
+    for (std::size_t axis = 0; axis < launch.local.size(); ++axis) {
+        launch.global[axis] = round_up(launch.global[axis], launch.local[axis]);
+        if (__builtin_mul_overflow(total, launch.global[axis], &total))
+            fail_at(origin, "this launch has more than 2^64 work-items");
+    }
 }
 
 }  // namespace hone::detail

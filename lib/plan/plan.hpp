@@ -9,6 +9,7 @@
 #include "base/location.hpp"
 #include "hone/named.hpp"
 #include "hone/value.hpp"
+#include "plan/step.hpp"
 
 namespace hone::detail {
 
@@ -19,6 +20,7 @@ enum class ArgumentKind : std::uint8_t {
     local,
     image,  ///< shape (width), (height, width) or (depth, height, width); 1, 2 or 4 lanes are its channels
     sampler,
+    null,  ///< a null pointer, in place of a buffer
 };
 
 enum class Role : std::uint8_t {
@@ -45,15 +47,55 @@ struct Argument {
     Role role = Role::input;
     /// A value's bytes. For scratch memory: nothing, one element that fills it before each run, or a table.
     Bytes value;
-    bool is_struct = false;      ///< a value whose `type` means nothing
+    bool is_struct = false;      ///< a value whose `type` means nothing, or memory with `fields`
     bool is_normalized = false;  ///< an image of 8- or 16-bit integers that kernels read as floats
     Sampler sampler;
+    Fields fields;
 
     [[nodiscard]] bool has_memory() const
     {
         return kind == ArgumentKind::buffer || kind == ArgumentKind::constant || kind == ArgumentKind::image;
     }
     [[nodiscard]] std::uint64_t size_bytes() const { return element_count(shape) * type.size_bytes(); }
+    [[nodiscard]] std::size_t element_bytes() const
+    {
+        return fields.empty() ? type.size_bytes() : shape.back();
+    }
+    /// Whether it holds an answer after a run.
+    [[nodiscard]] bool is_result() const
+    {
+        return has_memory() && (role == Role::output || role == Role::inout);
+    }
+};
+
+/// Whether one's memory could stand in for the other's.
+[[nodiscard]] inline bool has_same_layout(const Argument& left, const Argument& right)
+{
+    return left.kind == right.kind && left.type == right.type && left.shape == right.shape &&
+           left.is_normalized == right.is_normalized && left.fields == right.fields;
+}
+
+/// How an array is made. In the order of the words that name them.
+enum class FillKind : std::uint8_t {
+    constant,
+    uniform,
+    normal,
+    integers,
+    linear,
+    identity,
+    expression,
+    file
+};
+
+/// An input whose shape or fill depends on the configuration, and which is therefore in no workload.
+struct OwnInput {
+    struct Part {
+        FillKind kind = FillKind::constant;
+        DeferredList operands;
+    };
+
+    Argument argument;
+    std::vector<Part> fills;  ///< one, or one for each field
 };
 
 /// A value as the compiler is given it: booleans are 1 and 0, and a list's items are separated by commas.
@@ -76,18 +118,31 @@ struct Launch {
     std::vector<std::uint64_t> global;   ///< work-items; a multiple of `local`
     std::vector<std::uint64_t> local;    ///< empty: the driver chooses
     Location origin;                     ///< where to point when the arguments do not fit the kernel
+    std::vector<std::uint64_t> offset;   ///< of the global ids; empty: none
 };
 
 /// Everything needed to run one configuration, as plain data. The tuner and applications execute the same.
 struct Plan {
     std::vector<Argument> arguments;
     std::vector<Program> programs;
-    std::vector<Launch> launches;  ///< in order, timed together
+    std::vector<Launch> launches;  ///< each with the sizes of its first run
+    std::vector<Step> steps;       ///< empty: the launches run in order, and are timed together
+    /// Scratch memory through which swapped results get back to their own, one for each type and shape.
+    std::vector<std::size_t> spares;
+    std::vector<OwnInput> own_inputs;  ///< each may read those before it
+    std::vector<Argument> checked;     ///< what the workload's checking function takes
 
     /// These return the index. A program equal to an earlier one is not added again.
     std::size_t add_argument(Argument argument);
     std::size_t add_program(Program program);
 };
+
+/// Fails unless `local` has as many dimensions as `items`, which become work-items if they count groups.
+void count_work_items(Shape& items, const Shape& local, bool counts_groups, const Location& items_origin,
+                      const Location& local_origin);
+/// Makes `global` a multiple of `local`. Fails on more dimensions than a launch has, or an `offset` of
+/// others.
+void round_to_groups(Launch& launch, const Location& origin);
 
 /// A value argument that holds `value`, whose bytes are those of `type`.
 template <class T>

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "hone/device.hpp"
+#include "hone/space_size.hpp"
 #include "plan/identity.hpp"
 #include "plan/outcome.hpp"
 #include "plan/plan.hpp"
@@ -29,6 +31,7 @@ struct ProblemInfo {
     /// A digest of the identity without the seed and the way of measuring. Problems that share it differ only
     /// in their random inputs.
     std::string family;
+    SpaceSize space;  ///< as the store has it; zeros if it does not
 };
 
 /// One kernel at one size on one device. Its functions may be called from several threads.
@@ -61,8 +64,22 @@ public:
     /// The identity that the first release gave this problem. It can cost a call of that function.
     [[nodiscard]] virtual Named<std::string> former_identity() const { return info().identity; }
 
+    /// The same problem at the other sizes where a finalist must be right. They live as long as this one.
+    [[nodiscard]] virtual std::vector<const Problem*> other_sizes() const { return {}; }
+
+    /// The outputs that nothing judges.
+    [[nodiscard]] virtual std::vector<std::string> unchecked_outputs() const { return {}; }
+
     /// What is allowed, but may not be what the user meant.
     [[nodiscard]] virtual std::vector<std::string> notices() const { return {}; }
 };
+
+[[nodiscard]] inline SpaceSize size_of(const Space& space)
+{
+    double total = 1;
+    for (const Parameter& parameter : space.parameters())
+        total *= static_cast<double>(parameter.values.size());
+    return {space.count(), total, !space.is_listed()};
+}
 
 }  // namespace hone::detail

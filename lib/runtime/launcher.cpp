@@ -66,26 +66,28 @@ void Launcher::launch(cl_command_queue queue, std::span<const Binding> bindings,
             check(last_queue_.flush(), "flushing a queue");
     }
 
-    EventChain chain(queue, after, done != nullptr || !scratch_.empty());
+    EventChain chain(queue, after, done != nullptr || !scratch_.empty() || !plan().steps.empty());
     const auto note_use = [&] {
-        if (scratch_.empty() || chain.latest()() == nullptr)
-            return;
-        last_use_ = chain.latest();
+        last_use_ = chain.end();
         if (last_queue_() != queue)
             last_queue_ = cl::CommandQueue(queue, true);
     };
     try {
         for (const auto& [memory, content] : scratch_)
             if (!memory.argument().value.empty() && memory.argument().size_bytes() > 0)
-                chain.fill(memory, content);
+                chain.fill_scratch(memory, content);
         executor_.run(chain);
-    } catch (const DeviceError&) {
-        note_use();
+    } catch (const Error&) {
+        if (!scratch_.empty())
+            note_use();
         throw;
     }
-    note_use();
-    if (done != nullptr)
-        *done = std::exchange(chain.latest()(), nullptr);
+    if (!scratch_.empty())
+        note_use();
+    if (done != nullptr) {
+        cl::Event end = scratch_.empty() ? chain.end() : last_use_;
+        *done = std::exchange(end(), nullptr);
+    }
 }
 
 void Launcher::bind(std::span<const Binding> bindings)

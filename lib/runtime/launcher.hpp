@@ -31,8 +31,8 @@ public:
         return programs_.at(plan().launches.at(launch).program);
     }
 
-    /// Enqueues the plan's kernels in order, once `after` have finished. `done`, unless null, receives an
-    /// event for the last, which the caller must release.
+    /// Enqueues the plan's steps in order, once `after` have finished. `done`, unless null, receives an
+    /// event for the last, which the caller must release. It waits wherever an `until` reads a buffer.
     ///
     /// `bindings` hold all memory but scratch. A value that they leave out is the plan's.
     void launch(cl_command_queue queue, std::span<const Binding> bindings, std::span<const cl_event> after,

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "api/conversions.hpp"
+#include "base/npy.hpp"
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 
 namespace hone::cli {
@@ -11,16 +14,32 @@ void CampaignFlags::add_to(Subcommand& command)
     command.option("campaign", "FILE", path, "A YAML campaign or a T1 file");
     command.require("campaign");
     command.option("--set", "NAME=VALUE", settings, "Override a variable (repeatable)");
+    command.option("--input", "ARG=FILE", inputs, "Read an input from a .npy file (repeatable)");
     command.option("--device", "DEVICE", device,
                    "An index, gpu, cpu, part of a name, or all; by default the strongest GPU");
     command.flag("--json", json, "Print one JSON document");
     command.flag("-q,--quiet", quiet, "Show no progress and no notes");
 }
 
-Campaign CampaignFlags::load(Arrays inputs) const
+Campaign CampaignFlags::load() const
 {
-    return Campaign::load(path,
-                          {.variables = parse_assignments(settings, "--set"), .inputs = std::move(inputs)});
+    return Campaign::load(path, {.variables = parse_assignments(settings, "--set"),
+                                 .inputs = detail::host_arrays_of(load_inputs(inputs))});
+}
+
+Named<detail::Array> load_inputs(const std::vector<std::string>& assignments)
+{
+    Named<detail::Array> arrays;
+    for (const auto& [name, path] : split_assignments(assignments, "--input")) {
+        const std::string content = detail::read_file(path);
+        detail::located({}, path, [&, &argument = name] {
+            if (!detail::npy_outline(content).has_records)
+                return arrays.set(argument, detail::parse_npy(content));
+            for (const auto& [field, array] : detail::parse_npy_records(content))
+                arrays.set(fmt::format("{}.{}", argument, field), array);
+        });
+    }
+    return arrays;
 }
 
 Named<std::string> split_assignments(const std::vector<std::string>& assignments, const std::string& flag)

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/array.hpp"
 #include "cli/command_line.hpp"
 #include "hone/campaign.hpp"
 
@@ -12,12 +13,13 @@ namespace hone::cli {
 struct CampaignFlags {
     std::string path;
     std::vector<std::string> settings;
+    std::vector<std::string> inputs;
     std::string device;
     bool json = false;
     bool quiet = false;
 
     void add_to(Subcommand& command);
-    [[nodiscard]] Campaign load(Arrays inputs = {}) const;
+    [[nodiscard]] Campaign load() const;
 };
 
 /// Splits each "NAME=TEXT". `flag` is for the error.
@@ -27,6 +29,9 @@ struct CampaignFlags {
 /// The same, with each text read as a value.
 [[nodiscard]] Named<Value> parse_assignments(const std::vector<std::string>& assignments,
                                              const std::string& flag);
+
+/// Reads each "ARG=FILE". The fields of a structured array become "ARG.FIELD".
+[[nodiscard]] Named<detail::Array> load_inputs(const std::vector<std::string>& assignments);
 
 /// Adds `--save-workspace [FOLDER]`.
 void add_workspace_flag(Subcommand& command, std::string& folder);

@@ -15,7 +15,6 @@ struct RunFlags {
     std::string workspace;
     std::optional<std::uint64_t> seed;
     std::vector<std::string> configs;
-    std::vector<std::string> inputs;
     std::vector<std::string> outputs;
 };
 
@@ -37,9 +36,6 @@ Configuration parse_config(const std::vector<std::string>& lists)
 int run_configuration(const RunFlags& flags)
 {
     detail::catch_interrupts();
-    Arrays inputs;
-    for (const auto& [name, path] : split_assignments(flags.inputs, "--input"))
-        inputs.set(name, HostArray::load(path));
     const auto output_paths = split_assignments(flags.outputs, "--output");
     RunOptions options{.device = flags.campaign.device,
                        .database = flags.database,
@@ -54,7 +50,7 @@ int run_configuration(const RunFlags& flags)
         options.outputs.push_back(name);
     }
 
-    const Tuning tuning = run(flags.campaign.load(std::move(inputs)), options);
+    const Tuning tuning = run(flags.campaign.load(), options);
     if (!flags.campaign.quiet)
         print_status(tuning.printed);
     if (flags.campaign.json)
@@ -77,7 +73,6 @@ void add_run(Subcommand& hone)
     flags->campaign.add_to(command);
     command.option("--config", "A=1,B=2", flags->configs,
                    "Its values; by default the best stored, else the defaults");
-    command.option("--input", "ARG=FILE", flags->inputs, "Read an input from a .npy file (repeatable)");
     command.option("--output", "ARG=FILE", flags->outputs, "Write an output to a .npy file (repeatable)");
     command.option("--db", "FILE", flags->database,
                    "The results database; by default $HONE_DB, else hone.db");

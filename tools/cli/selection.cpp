@@ -67,9 +67,10 @@ fs::path take_results_path(SelectionFlags& flags)
 
 CampaignFile named_campaign(const SelectionFlags& flags)
 {
-    return CampaignFile(
-        read_campaign(*flags.campaign),
-        {.variables = parse_assignments(flags.settings, "--set"), .routines = routine_kinds()});
+    return CampaignFile(read_campaign(*flags.campaign),
+                        {.variables = parse_assignments(flags.settings, "--set"),
+                         .inputs = load_inputs(flags.inputs),
+                         .routines = routine_kinds()});
 }
 
 bool has_variables(const ProblemInfo& info, const Variables& wanted)
@@ -195,6 +196,7 @@ void SelectionFlags::add_to(Subcommand& command)
     command.option("campaign", "CAMPAIGN", campaign, "A campaign file or a stored name; all by default");
     command.option("--db", "FILE", db, "A database or winners file; $HONE_DB, else hone.db");
     command.option("--set", "NAME=VALUE", settings, "Only results with this value of a variable");
+    command.option("--input", "ARG=FILE", inputs, "With a campaign file, an input that it was tuned on");
     command.option("--device", "TEXT", device,
                    "Only results of this device: an index, part of its name, gpu or cpu");
     command.flag("-q,--quiet", quiet, "Show no notes");

@@ -20,6 +20,7 @@ struct SelectionFlags {
     std::optional<std::string> db;
     std::optional<std::string> campaign;  ///< a stored name, or a campaign file, database or winners file
     std::vector<std::string> settings;    ///< NAME=VALUE
+    std::vector<std::string> inputs;      ///< ARG=FILE, as the campaign file was tuned with
     std::optional<std::string> device;
     bool quiet = false;
     ObjectiveFlags objectives;  ///< not among those that `add_to` adds

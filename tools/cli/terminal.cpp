@@ -91,6 +91,19 @@ std::string leader_table(const Tuning& tuning)
     return (tuning.pareto_front.empty() ? "" : "The Pareto front:\n") + detail::format_table(rows);
 }
 
+/// The kernels' shares, if there is more to say than that one ran once, and what was not checked.
+std::string result_details(const Tuning& tuning, const Result& result)
+{
+    std::string text;
+    if (result.kernels.size() > 1 || (!result.kernels.empty() && result.kernels[0].launches > 1))
+        for (const auto& [name, launches, share] : result.kernels)
+            text += fmt::format("  {:3.0f}% {}, {} launch{}\n", 100 * share, name, launches,
+                                launches == 1 ? "" : "es");
+    if (!tuning.unchecked.empty())
+        text += fmt::format("  unchecked: {}\n", detail::join(tuning.unchecked, ", "));
+    return text;
+}
+
 std::string winner_lines(const Tuning& tuning)
 {
     const Result& best = *tuning.best;
@@ -110,7 +123,7 @@ std::string winner_lines(const Tuning& tuning)
             text += fmt::format("  {:.2f}x the speed of the default configuration ({})\n",
                                 standard->time_ms / best.time_ms, format_duration(standard->time_ms));
     }
-    return text;
+    return text + result_details(tuning, best);
 }
 
 std::string indented(const std::string& text, std::size_t max_lines)
@@ -256,7 +269,7 @@ std::string summarize_run(const Tuning& tuning)
     for (const auto* named : {&result.metrics, &result.observed})
         for (const auto& [name, value] : *named)
             text += fmt::format("  {}: {}\n", name, format_number(value));
-    return text;
+    return text + result_details(tuning, result);
 }
 
 }  // namespace hone::cli

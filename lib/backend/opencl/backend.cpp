@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -61,11 +62,18 @@ public:
                                               std::shared_ptr<void>(pages, start));
     }
 
+    void begin_run() override
+    {
+        stretches_.clear();
+        last_ = cl::Event();
+    }
+
     void launch(const Kernel& kernel, const Launch& launch, RunPlace place) override
     {
         cl::Event event;
-        const cl_int code = enqueue_launch(queue_(), kernel, launch, {},
-                                           place.is_first || place.is_last ? &event() : nullptr);
+        const bool needs_event =
+            place.is_last || place.starts_stretch || place.ends_stretch || is_batch_full();
+        const cl_int code = enqueue_launch(queue_(), kernel, launch, {}, needs_event ? &event() : nullptr);
         if (code != CL_SUCCESS) {
             // After a fault in an earlier kernel, every call fails.
             finish(running);
@@ -74,29 +82,47 @@ public:
                                   launch.local.empty() ? "" : " in groups of " + spell_size(launch.local)));
             throw LaunchRefused(error.cause(), error.what());
         }
-        if (place.is_first)
-            first_ = event;
-        if (place.is_last)
-            last_ = event;
+        note(event, place);
+    }
+
+    void fill(const Argument& argument, void* handle, std::span<const std::byte> element,
+              RunPlace place) override
+    {
+        note(fill_buffer(queue_(), static_cast<cl_mem>(handle), element, 0, argument.size_bytes()), place);
+    }
+
+    void copy(const Argument& argument, void* from, void* to, RunPlace place) override
+    {
+        note(copy_memory(queue_(), argument, static_cast<cl_mem>(from), static_cast<cl_mem>(to)), place);
+    }
+
+    void read_back(void* handle, std::size_t offset, std::span<std::byte> content) override
+    {
+        read_buffer(queue_(), static_cast<cl_mem>(handle), offset, content);
     }
 
     Progress progress() override
     {
         check(queue_.flush(), running);
-        const cl_int status = last_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+        const cl_int status =
+            last_() != nullptr ? last_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() : CL_COMPLETE;
         return status > CL_RUNNING    ? Progress::waiting
                : status == CL_RUNNING ? Progress::running
                                       : Progress::done;
     }
 
-    double elapsed_ms() override
+    std::vector<double> stretches_ms() override
     {
-        check(last_.wait(), running);
-        cl_ulong start_ns = 0, end_ns = 0;
-        check(first_.getProfilingInfo(CL_PROFILING_COMMAND_START, &start_ns), running);
-        check(last_.getProfilingInfo(CL_PROFILING_COMMAND_END, &end_ns), running);
-        // A coarse timer can read zero, and a time of zero would make every rate infinite.
-        return static_cast<double>(std::max(end_ns, start_ns + 1) - start_ns) / 1e6;
+        if (last_() != nullptr)
+            check(last_.wait(), running);
+        std::vector<double> times;
+        for (const auto& [first, last] : stretches_) {
+            cl_ulong start_ns = 0, end_ns = 0;
+            check(first.getProfilingInfo(CL_PROFILING_COMMAND_START, &start_ns), running);
+            check(last.getProfilingInfo(CL_PROFILING_COMMAND_END, &end_ns), running);
+            times.push_back(static_cast<double>(std::max(end_ns, start_ns) - start_ns) / 1e6);
+        }
+        return times;
     }
 
     void finish(std::string_view doing) override { check(queue_.finish(), doing); }
@@ -111,9 +137,36 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_batch_full() const
+    {
+        constexpr std::size_t batch_commands = 4096;
+        return batched_ == batch_commands;
+    }
+
+    void note(const cl::Event& event, RunPlace place)
+    {
+        if (place.starts_stretch)
+            stretches_.emplace_back(event, event);
+        else if (place.ends_stretch)
+            stretches_.back().second = event;
+        if (place.is_last)
+            last_ = event;
+        // A driver keeps each command until it has run. Waiting for the batch before this one bounds that
+        // memory, and never leaves the device idle.
+        if (!is_batch_full()) {
+            ++batched_;
+            return;
+        }
+        batched_ = 0;
+        if (const cl::Event earlier = std::exchange(batch_end_, event); earlier() != nullptr)
+            check(earlier.wait(), running);
+    }
+
     DeviceContext device_;
     cl::CommandQueue queue_;
-    cl::Event first_, last_;
+    std::vector<std::pair<cl::Event, cl::Event>> stretches_;
+    cl::Event last_, batch_end_;
+    std::size_t batched_ = 0;
     std::unique_ptr<DeviceComparer> comparer_;
 };
 

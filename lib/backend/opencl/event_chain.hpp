@@ -1,33 +1,42 @@
 #pragma once
 
+#include <optional>
+
 #include "backend/opencl/memory.hpp"
 
 namespace hone::detail {
 
-/// One run's commands on an application's queue. Each waits for the one before, since the queue may be out of
-/// order.
+/// One run's commands on an application's queue. If that is out of order, each waits for the one before.
 class EventChain : public Stream {
 public:
-    /// `after` must outlive it. Without `keeps_last`, the last launch makes no event.
+    /// `after` must outlive it. Without `keeps_last`, the last launch makes no event, so no `read_back` may
+    /// follow it.
     EventChain(cl_command_queue queue, std::span<const cl_event> after, bool keeps_last)
         : queue_(queue), waits_(after), keeps_last_(keeps_last)
     {
     }
 
     void launch(const Kernel& kernel, const Launch& launch, RunPlace place) override;
-    /// Repeats the argument's `value`. An image is copied from `content`, which holds that.
-    void fill(const OpenClMemory& memory, const cl::Buffer& content);
+    void fill(const Argument& argument, void* handle, std::span<const std::byte> element,
+              RunPlace place) override;
+    void copy(const Argument& argument, void* from, void* to, RunPlace place) override;
+    void read_back(void* handle, std::size_t offset, std::span<std::byte> content) override;
 
-    /// Of the latest command.
-    [[nodiscard]] cl::Event& latest() { return latest_; }
+    /// Repeats the argument's `value`. An image is copied from `content`, which holds that.
+    void fill_scratch(const OpenClMemory& memory, const cl::Buffer& content);
+
+    /// An event for the end of all commands so far. Null if the queue takes no more.
+    [[nodiscard]] cl::Event end();
 
 private:
+    [[nodiscard]] bool is_out_of_order();
     void follow(cl::Event event);
 
     cl_command_queue queue_;
     std::span<const cl_event> waits_;
     bool keeps_last_;
-    cl::Event latest_;
+    std::optional<bool> is_out_of_order_;  ///< not asked for a single launch
+    cl::Event latest_;                     ///< null if the latest command made none
 };
 
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 #include "backend/opencl/memory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -64,6 +65,35 @@ cl::Event fill_buffer(cl_command_queue queue, cl_mem buffer, std::span<const std
               "filling a buffer");
     }
     return done;
+}
+
+cl::Event copy_memory(cl_command_queue queue, const Argument& argument, cl_mem from, cl_mem to,
+                      std::span<const cl_event> after)
+{
+    const auto count = static_cast<cl_uint>(after.size());
+    const cl_event* waits = after.empty() ? nullptr : after.data();
+    cl::Event done;
+    if (argument.kind != ArgumentKind::image) {
+        check(clEnqueueCopyBuffer(queue, from, to, 0, 0, argument.size_bytes(), count, waits, &done()),
+              "copying a buffer");
+        return done;
+    }
+    std::array<std::size_t, 3> region{1, 1, 1};
+    std::copy(argument.shape.rbegin(), argument.shape.rend(), region.begin());
+    check(clEnqueueCopyImage(queue, from, to, image_origin.data(), image_origin.data(), region.data(), count,
+                             waits, &done()),
+          "copying an image");
+    return done;
+}
+
+void read_buffer(cl_command_queue queue, cl_mem buffer, std::size_t offset, std::span<std::byte> content,
+                 std::span<const cl_event> after)
+{
+    if (!content.empty())
+        check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, content.size(), content.data(),
+                                  static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(),
+                                  nullptr),
+              "reading a buffer");
 }
 
 OpenClMemory::OpenClMemory(const DeviceContext& device, cl::CommandQueue queue, Argument argument,
@@ -130,17 +160,30 @@ void OpenClMemory::write(std::ptrdiff_t offset, std::span<const std::byte> conte
 
 void OpenClMemory::fill(const Bytes& pattern)
 {
-    if (is_image())
-        write(0, repeated(pattern, size_bytes_));
-    else if (size_bytes_ > 0)
+    constexpr std::size_t max_pattern_bytes = 128;
+    if (is_image() || size_bytes_ == 0)
+        return write(0, repeated(pattern, size_bytes_));
+    if (std::has_single_bit(pattern.size()) && pattern.size() <= max_pattern_bytes) {
         fill_buffer(queue_(), whole_(), pattern, margin_bytes_, size_bytes_);
+        return;
+    }
+    // OpenCL repeats no other pattern, so what is there is doubled until the buffer is full.
+    check(queue_.enqueueWriteBuffer(whole_, CL_TRUE, margin_bytes_, pattern.size(), pattern.data()),
+          "filling a buffer");
+    for (std::size_t done = pattern.size(); done < size_bytes_; done *= 2)
+        check(queue_.enqueueCopyBuffer(whole_, whole_, margin_bytes_, margin_bytes_ + done,
+                                       std::min(done, size_bytes_ - done)),
+              "filling a buffer");
 }
 
 void OpenClMemory::copy_from(const Memory& source)
 {
-    check(queue_.enqueueCopyBuffer(static_cast<const OpenClMemory&>(source).whole_, whole_,
-                                   source.margin_bytes(), margin_bytes_, size_bytes_),
-          "restoring a buffer");
+    const auto& other = static_cast<const OpenClMemory&>(source);
+    if (is_image())
+        copy_memory(queue_(), argument_, other.native(), native());
+    else
+        check(queue_.enqueueCopyBuffer(other.whole_, whole_, other.margin_bytes_, margin_bytes_, size_bytes_),
+              "restoring a buffer");
 }
 
 void OpenClMemory::read(std::ptrdiff_t offset, std::span<std::byte> content) const
@@ -148,10 +191,8 @@ void OpenClMemory::read(std::ptrdiff_t offset, std::span<std::byte> content) con
     if (is_image())
         check(queue_.enqueueReadImage(image_, CL_TRUE, image_origin, region_, 0, 0, content.data()),
               "reading an image");
-    else if (!content.empty())
-        check(
-            queue_.enqueueReadBuffer(whole_, CL_TRUE, margin_bytes_ + offset, content.size(), content.data()),
-            "reading a buffer");
+    else
+        read_buffer(queue_(), whole_(), margin_bytes_ + offset, content);
 }
 
 void OpenClMemory::view(const std::function<void(std::span<const std::byte>)>& reader) const

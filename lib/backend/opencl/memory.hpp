@@ -12,6 +12,14 @@ namespace hone::detail {
 cl::Event fill_buffer(cl_command_queue queue, cl_mem buffer, std::span<const std::byte> pattern,
                       std::size_t offset, std::size_t size_bytes, std::span<const cl_event> after = {});
 
+/// Enqueues a copy between two buffers, or two images, of the argument's size.
+cl::Event copy_memory(cl_command_queue queue, const Argument& argument, cl_mem from, cl_mem to,
+                      std::span<const cl_event> after = {});
+
+/// Returns when it is done.
+void read_buffer(cl_command_queue queue, cl_mem buffer, std::size_t offset, std::span<std::byte> content,
+                 std::span<const cl_event> after = {});
+
 class OpenClMemory : public Memory {
 public:
     /// A buffer lies in `host_pages`, if they are given, and then has no margins.

@@ -84,6 +84,8 @@ public:
         cl_int code = CL_SUCCESS;
         if (argument.kind == ArgumentKind::local)
             code = kernel_.setArg(index, std::max<std::size_t>(argument.size_bytes(), 1), nullptr);
+        else if (argument.kind == ArgumentKind::null)
+            set_memory(position, nullptr);
         else if (argument.kind == ArgumentKind::sampler)
             code =
                 kernel_.setArg(index, samplers_[position] = make_sampler(device_.context, argument.sampler));
@@ -156,8 +158,9 @@ cl_int enqueue_launch(cl_command_queue queue, const Kernel& kernel, const Launch
 {
     return clEnqueueNDRangeKernel(
         queue, static_cast<const OpenClKernel&>(kernel).native(), static_cast<cl_uint>(launch.global.size()),
-        nullptr, launch.global.data(), launch.local.empty() ? nullptr : launch.local.data(),
-        static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(), event);
+        launch.offset.empty() ? nullptr : launch.offset.data(), launch.global.data(),
+        launch.local.empty() ? nullptr : launch.local.data(), static_cast<cl_uint>(after.size()),
+        after.empty() ? nullptr : after.data(), event);
 }
 
 }  // namespace hone::detail

@@ -81,7 +81,10 @@ std::string spell_argument(const Argument& argument)
     case ArgumentKind::local: return "local memory of " + argument.type.name();
     case ArgumentKind::image: return fmt::format("a {}D image", argument.shape.size());
     case ArgumentKind::sampler: return "a sampler";
-    default: return "a buffer of " + argument.type.name();
+    case ArgumentKind::null: return "a null pointer";
+    default:
+        return argument.is_struct ? fmt::format("a buffer of structs of {} bytes", argument.element_bytes())
+                                  : "a buffer of " + argument.type.name();
     }
 }
 
@@ -90,7 +93,9 @@ std::string spell_argument(const Argument& argument)
 bool types_fit(const KernelParameter& parameter, const Argument& argument, const NamedType* named)
 {
     const auto declared = named != nullptr ? named->type : parse_opencl_type(parameter.type);
-    // A campaign has no buffers of structs, so any elements may stand for those.
+    if (!argument.fields.empty())
+        return declared || named == nullptr || named->size_bytes == argument.element_bytes();
+    // Any other elements may stand for structs.
     if (!declared)
         return named == nullptr || parameter.kind != ArgumentKind::value ||
                named->size_bytes == argument.value.size();
@@ -111,6 +116,8 @@ bool fits(const KernelParameter& parameter, const Argument& argument, const Name
     const auto is_buffer = [](ArgumentKind kind) {
         return kind == ArgumentKind::buffer || kind == ArgumentKind::constant;
     };
+    if (argument.kind == ArgumentKind::null)
+        return is_buffer(parameter.kind);
     if (parameter.kind != argument.kind && !(is_buffer(parameter.kind) && is_buffer(argument.kind)))
         return false;
     if (parameter.kind == ArgumentKind::image)

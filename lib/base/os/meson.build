@@ -4,6 +4,7 @@ sources = files(
   'file.cpp',
   'file_lock.cpp',
   'launcher.cpp',
+  'memory_file.cpp',
   'process.cpp',
   'system.cpp',
 )

@@ -53,7 +53,7 @@ public:
         translate_options();
         translate_geometry();
         translate_references();
-        out_.result.kernels.push_back(launch_);
+        out_.result.kernels.push_back({launch_});
     }
 
 private:

@@ -73,9 +73,11 @@ void respell_image(Yaml& node, std::vector<std::string>& notices)
     const std::size_t count = dimensions_in(is_in_type ? "type" : "space");
     if (count == 0)
         return;
-    if (const Yaml& shape = node.require("an image", "shape"); shape.is_list() && shape.items.size() != count)
-        shape.fail(
-            fmt::format("this image needs a shape of {} dimensions, not {}", count, shape.items.size()));
+    if (const Yaml* shape =
+            node.find("fill") != nullptr ? node.find("shape") : &node.require("an image", "shape");
+        shape != nullptr && shape->is_list() && shape->items.size() != count)
+        shape->fail(
+            fmt::format("this image needs a shape of {} dimensions, not {}", count, shape->items.size()));
     if (is_in_type) {
         const Yaml* element = node.find("element");
         set_key(node, "type", element != nullptr ? *element : word_at(node, "float"));

@@ -15,10 +15,10 @@ public:
         const spec::Measure& measure = campaign_.measure;
         out_ << YAML::BeginMap;
         keys("version", 1, "name", campaign_.name, "routine", campaign_.routine, "variables",
-             campaign_.variables, "sweep", campaign_.sweep.value, "parameters", campaign_.parameters,
-             "derived", campaign_.derived, "constraints", campaign_.constraints, "arguments",
-             campaign_.arguments, "kernels", campaign_.kernels, "verify", campaign_.verify, "metrics",
-             campaign_.metrics, "objective", campaign_.objectives);
+             campaign_.variables, "sweep", campaign_.sweep.value, "sweep", campaign_.cases, "parameters",
+             campaign_.parameters, "derived", campaign_.derived, "constraints", campaign_.constraints,
+             "arguments", campaign_.arguments, "kernels", campaign_.kernels, "verify", campaign_.verify,
+             "metrics", campaign_.metrics, "objective", campaign_.objectives);
         section("search", "strategy", search.strategy, "options", search.options, "seed", search.seed,
                 "max_evals", search.max_evals, "fraction", search.fraction, "time_limit_seconds",
                 search.time_limit_seconds, "target", search.target);
@@ -158,27 +158,55 @@ private:
         out_ << YAML::EndMap;
     }
 
-    template <class... Pairs>
-    void function(const spec::Function& part, const Pairs&... rest)
+    void function_keys(const spec::Function& function)
     {
-        map("source", part.source, "code", part.code, "name", part.name, "args", part.args, "options",
-            part.options, rest...);
+        keys("source", function.source, "code", function.code, "name", function.name, "options",
+             function.options);
+        if (!function.args)
+            return;
+        out_ << "args" << YAML::Flow << YAML::BeginSeq;
+        for (const Term& passed : function.args->list()) {
+            if (const spec::Argument* value = spec::find(function.values, passed.text))
+                write(*value);
+            else
+                write(passed);
+        }
+        out_ << YAML::EndSeq;
     }
 
-    void write(const spec::Kernel& kernel)
+    void write(const spec::Step& step)
     {
-        function(kernel, "global", kernel.global, "groups", kernel.groups, "local", kernel.local, "defines",
-                 kernel.defines, "when", kernel.when, "virtual", kernel.is_virtual.value, "limits",
-                 kernel.limits);
+        out_ << YAML::BeginMap;
+        if (const auto* kernel = std::get_if<spec::Kernel>(&step.action)) {
+            function_keys(*kernel);
+            keys("global", kernel->global, "groups", kernel->groups, "local", kernel->local, "offset",
+                 kernel->offset, "defines", kernel->defines, "virtual", kernel->is_virtual.value, "limits",
+                 kernel->limits);
+        } else if (const auto* loop = std::get_if<spec::Loop>(&step.action)) {
+            keys("for", spec::Entries{loop->variable}, "until", loop->until, "kernels", loop->steps);
+        } else if (const auto* swap = std::get_if<spec::Swap>(&step.action)) {
+            keys("swap", Term(swap->first, {swap->first, swap->second}));
+        } else if (const auto* copy = std::get_if<spec::Copy>(&step.action)) {
+            section("copy", "from", copy->from, "to", copy->to);
+        } else {
+            keys("fill", std::get<spec::Entries>(step.action));
+        }
+        keys("when", step.when, "timed", std::string(step.is_timed ? "" : "false"));
+        out_ << YAML::EndMap;
     }
+
+    void write(const spec::Check& check) { write(static_cast<const spec::Host&>(check)); }
 
     void write(const spec::Host& host)
     {
-        function(host, "language",
-                 std::string(!host.is_cpp   ? ""
-                             : *host.is_cpp ? "c++"
-                                            : "c"),
-                 "timeout_seconds", host.timeout_seconds);
+        out_ << YAML::BeginMap;
+        function_keys(host);
+        keys("language",
+             std::string(!host.is_cpp   ? ""
+                         : *host.is_cpp ? "c++"
+                                        : "c"),
+             "timeout_seconds", host.timeout_seconds);
+        out_ << YAML::EndMap;
     }
 
     void write(const spec::Verify& verify)
@@ -200,7 +228,8 @@ private:
                     limits.push_back({argument.name, *value});
             keys(key, limits);
         }
-        keys("types", verify.types, "pairs", verify.pairs);
+        keys("types", verify.types, "pairs", verify.pairs, "unordered", verify.unordered, "ignore",
+             verify.ignore, "first", verify.first, "mask", verify.mask, "also", verify.also);
         out_ << YAML::EndMap;
     }
 

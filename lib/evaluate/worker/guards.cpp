@@ -32,10 +32,10 @@ std::optional<std::string> Guards::find_overrun() const
         return std::nullopt;
     const Argument& argument = memory_.argument();
     const auto place = static_cast<std::size_t>(std::ranges::mismatch(found, pattern_).in1 - found.begin());
-    const std::size_t element_bytes = argument.type.size_bytes(), count = element_count(argument.shape);
+    const std::size_t element_bytes = argument.element_bytes(), count = argument.size_bytes() / element_bytes;
     if (place < size_)
         return fmt::format("wrote out of bounds, before the start of '{}' at index -{}", argument.name,
-                           size_ / element_bytes - place / element_bytes);
+                           (size_ - place + element_bytes - 1) / element_bytes);
     return fmt::format("wrote out of bounds, past the end of '{}' at index {}; it has {} elements",
                        argument.name, count + (place - size_) / element_bytes, count);
 }

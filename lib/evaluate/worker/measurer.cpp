@@ -1,7 +1,6 @@
 #include "evaluate/worker/measurer.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
@@ -13,26 +12,26 @@
 namespace hone::detail {
 namespace {
 
-/// A smaller buffer is read back sooner than a kernel could compare it.
-constexpr std::uint64_t min_device_compared_bytes = 256 << 10;
-
 /// Below this, another run costs next to nothing beside the build.
 constexpr double quick_run_ms = 2;
 
-bool holds_at(const Array& array, std::size_t index, const Bytes& scalar)
+bool is_quick(const Slot& slot, double limit_ms = quick_run_ms)
 {
-    return std::memcmp(array.bytes.data() + index * scalar.size(), scalar.data(), scalar.size()) == 0;
+    return slot.profile().timed_ms + slot.profile().untimed_ms < limit_ms;
 }
 
 }  // namespace
 
 Measurer::Measurer(const Runner& runner, request::SetUp setup, bool has_guards)
-    : backend_(runner.backend()), runner_(runner), setup_(std::move(setup)), has_guards_(has_guards)
+    : backend_(runner.backend()), runner_(runner), workload_(setup.workload),
+      references_(*workload_, std::move(setup.known_reference)), operands_(backend_, *workload_, has_guards)
 {
-    for (const std::string& name : setup_.settings.observers)
+    if (workload_->check)
+        check_.emplace(*workload_->check, runner);
+    for (const std::string& name : setup.settings.observers)
         observers_.push_back(name == "energy" ? make_energy_observer(backend_)
                                               : DeviceObserver(observe_resources));
-    if (const Device& device = backend_.device(); setup_.settings.cold_cache) {
+    if (const Device& device = backend_.device(); setup.settings.cold_cache) {
         // NVIDIA reports its first-level caches, not the far larger second level.
         const std::uint64_t min_bytes = device.type == "cpu" ? 64 << 20 : 256 << 20;
         const auto size = std::min(std::max(2 * device.global_cache_size, min_bytes), device.max_alloc_size);
@@ -40,61 +39,10 @@ Measurer::Measurer(const Runner& runner, request::SetUp setup, bool has_guards)
     }
 }
 
-std::shared_ptr<DeviceOperand> Measurer::operand_for(const Argument& argument)
-{
-    const std::string key =
-        fmt::format("{} {} {} {} {}", argument.name, static_cast<int>(argument.role), argument.type.name(),
-                    spell_size(argument.shape), hash_bytes(argument.value));
-    std::erase_if(operands_, [](const auto& entry) { return entry.second.expired(); });
-    if (const auto known = operands_.find(key); known != operands_.end())
-        return known->second.lock();
-
-    const bool compares_on_device =
-        backend_.device().type != "cpu" && argument.size_bytes() >= min_device_compared_bytes;
-    std::shared_ptr<DeviceOperand> operand;
-    try {
-        operand = std::make_shared<DeviceOperand>(backend_, argument, *setup_.workload, has_guards_,
-                                                  compares_on_device);
-    } catch (const DeviceError& error) {
-        // Every configuration needs these, so a shortage is no one configuration's fault.
-        if (argument.role == Role::scratch)
-            throw;
-        throw MachineError(
-            fmt::format("no room for '{}' in the device's free memory: {}", argument.name, error.what()));
-    }
-    operands_[key] = operand;
-    // Scratch space changes with the configuration, and goes when no slot uses it.
-    if (argument.role != Role::scratch)
-        lasting_operands_.push_back(operand);
-    return operand;
-}
-
-Measurer::Slot Measurer::make_slot(Plan plan, const Modules& modules)
-{
-    Slot slot{Executor(std::move(plan), modules)};
-    runner_.beat(Phase::working);
-    const auto& arguments = slot.executor.plan().arguments;
-    for (std::size_t index = 0; index < arguments.size(); ++index) {
-        if (arguments[index].has_memory()) {
-            slot.operands.push_back(operand_for(arguments[index]));
-            slot.executor.bind_memory(index, slot.operands.back()->handle());
-        }
-    }
-    return slot;
-}
-
-void Measurer::run_afresh(Slot& slot, Poison poison)
-{
-    for (const auto& operand : slot.operands)
-        operand->reset(poison);
-    runner_.settle();
-    slot.first_run_ms = runner_.run_first(slot.executor);
-}
-
 Reply Measurer::compute_reference()
 {
     Reply reply;
-    if (const auto& plan = setup_.workload->reference; plan && setup_.known_reference.empty()) {
+    if (const auto& plan = workload_->reference; plan && references_.computed().empty()) {
         Modules modules;
         for (const Program& program : plan->programs) {
             runner_.beat(Phase::compiling);
@@ -104,61 +52,20 @@ Reply Measurer::compute_reference()
                                      Blame::unclear);
             modules.push_back(build.module);
         }
-        Slot slot = make_slot(*plan, modules);
-        run_afresh(slot, Poison::nan);
-        for (const auto& operand : slot.operands) {
-            if (const auto fault = operand->find_overrun())
-                throw InputError("the reference " + *fault);
-            if (operand->is_result() && !setup_.workload->expected.contains(operand->argument().name))
-                setup_.known_reference.set(operand->argument().name, operand->read());
-        }
-        for (const auto& operand : slot.operands)
-            if (const Array* result = setup_.known_reference.find(operand->argument().name))
-                require_written(slot, *operand, *result);
-        if (slot.first_run_ms > 500)
-            reply.expected = setup_.known_reference;
+        Slot slot(runner_, operands_, *plan, modules);
+        references_.compute(slot);
+        if (!is_quick(slot, 500))
+            reply.expected = references_.computed();
     }
     checksum_ = checksum();
     return reply;
-}
-
-void Measurer::require_written(Slot& reference, const DeviceOperand& operand, const Array& result)
-{
-    // One poison can be a true answer by chance, as a byte can; two cannot.
-    const Bytes first = poison_scalar(result.type.scalar, Poison::nan);
-    const Bytes second = poison_scalar(result.type.scalar, Poison::high);
-    std::optional<Array> again;
-    for (std::size_t i = 0, count = result.scalar_count(); i < count; ++i) {
-        if (result.bytes[i * first.size()] != first[0] || !holds_at(result, i, first) ||
-            is_padding(result, i))
-            continue;
-        if (!again) {
-            run_afresh(reference, Poison::high);
-            again = operand.read();
-        }
-        if (holds_at(*again, i, second))
-            throw InputError(fmt::format("the reference does not write '{}' at index {}",
-                                         operand.argument().name, i / result.type.stored_lanes()));
-    }
-}
-
-void Measurer::give_references(const Slot& slot) const
-{
-    for (const auto& operand : slot.operands) {
-        const std::string& name = operand->argument().name;
-        const Array* given = setup_.workload->expected.find(name);
-        const Array* reference = given != nullptr ? given : setup_.known_reference.find(name);
-        const Tolerance* tolerance = setup_.workload->tolerances.find(name);
-        if (operand->is_result() && reference != nullptr && operand->expected() == nullptr)
-            operand->expect(*reference, tolerance != nullptr ? *tolerance : Tolerance{});
-    }
 }
 
 std::uint64_t Measurer::checksum() const
 {
     // Only a kernel that runs in this process can reach these arrays.
     std::uint64_t sum = 0;
-    for (const auto* arrays : {&setup_.workload->inputs, &setup_.workload->expected, &setup_.known_reference})
+    for (const auto* arrays : {&workload_->inputs, &workload_->expected, &references_.computed()})
         for (const auto& [name, array] : *arrays)
             sum += backend_.device().type == "cpu" ? hash_bytes(array.bytes) : 0;
     return sum;
@@ -180,8 +87,8 @@ Reply Measurer::load(request::Load load)
         modules.push_back(build.module);
         logs.push_back(compiled.log);
     }
-    Slot slot = make_slot(std::move(load.plan), modules);
-    give_references(slot);
+    Slot slot(runner_, operands_, std::move(load.plan), modules);
+    references_.give_to(slot);
     slot.build_logs = std::move(logs);
     while (slots_.size() > load.slot)
         slots_.pop_back();
@@ -191,8 +98,14 @@ Reply Measurer::load(request::Load load)
 
 void Measurer::compare_results(const Slot& slot, Outcome& outcome)
 {
+    if (check_) {
+        if (const auto fault = check_->find_fault(slot))
+            outcome = failure(Status::incorrect, *fault);
+        outcome.verified = true;
+        return;
+    }
     Errors worst;
-    for (const auto& operand : slot.operands) {
+    for (const auto& operand : slot.operands()) {
         if (operand->expected() == nullptr)
             continue;
         const auto [errors, mismatch] = operand->compare_result();
@@ -202,8 +115,7 @@ void Measurer::compare_results(const Slot& slot, Outcome& outcome)
             outcome.message += fmt::format("{}in '{}', {}", outcome.message.empty() ? "" : "\n",
                                            operand->argument().name, mismatch);
         }
-        worst = {std::max(worst.absolute, errors.absolute), std::max(worst.relative, errors.relative),
-                 std::max(worst.ulp, errors.ulp), std::max(worst.norm, errors.norm)};
+        worst = worst_of(worst, errors);
     }
     const std::array values{worst.absolute, worst.relative, worst.ulp, worst.norm};
     for (std::size_t i = 0; i < values.size() && outcome.verified && outcome.is_ok(); ++i)
@@ -215,7 +127,7 @@ Reply Measurer::judge(const Slot& slot, std::string_view when)
 {
     runner_.beat(Phase::working);
     Reply reply;
-    for (const auto& operand : slot.operands) {
+    for (const auto& operand : slot.operands()) {
         auto fault = operand->find_overrun();
         // What passed one guard may have gone anywhere.
         reply.must_restart |= fault.has_value();
@@ -227,8 +139,8 @@ Reply Measurer::judge(const Slot& slot, std::string_view when)
     if (reply.is_ok())
         compare_results(slot, reply.outcome);
     // A wild write may have hit the inputs or the reference, and that need not have been this kernel's.
-    if (!reply.is_ok() &&
-        (checksum() != checksum_ || std::ranges::any_of(slot.operands, &DeviceOperand::is_source_damaged))) {
+    if (!reply.is_ok() && (checksum() != checksum_ ||
+                           std::ranges::any_of(slot.operands(), &DeviceOperand::is_source_damaged))) {
         reply.blame = Blame::unclear;
         reply.must_restart = true;
     }
@@ -240,13 +152,12 @@ Reply Measurer::judge(const Slot& slot, std::string_view when)
 Reply Measurer::check_thoroughly(Slot& slot)
 {
     for (const Poison poison : {Poison::high, Poison::low}) {
-        run_afresh(slot, poison);
+        slot.run_afresh(poison);
         if (Reply reply = judge(slot, "when its outputs and scratch started with other content");
             !reply.is_ok())
             return reply;
     }
-    runner_.run_repeatedly(slot.executor, 1,
-                           [&] { std::ranges::for_each(slot.operands, &DeviceOperand::carry_over); });
+    slot.run_after(&DeviceOperand::carry_over);
     return judge(slot, "when it was launched again, on what the launch before had left");
 }
 
@@ -254,16 +165,14 @@ Reply Measurer::check_finally(Slot& slot)
 {
     constexpr int min_runs = 3, max_runs = 1000;
     constexpr double max_time_ms = 150;
-    runner_.run_repeatedly(slot.executor, 1, [&] {
-        // Nothing of the true inputs may be left for the kernel to remember.
-        for (const auto& operand : slot.operands) {
-            operand->reset(Poison::nan);
-            operand->replace_input();
-        }
+    // Nothing of the true inputs may be left for the kernel to remember.
+    slot.run_after([](DeviceOperand& operand) {
+        operand.reset(Poison::nan);
+        operand.replace_input();
     });
-    runner_.run_repeatedly(slot.executor, 1, [&] {
-        std::ranges::for_each(slot.operands, &DeviceOperand::restore_input);
-        std::ranges::for_each(slot.operands, &DeviceOperand::carry_over);
+    slot.run_after([](DeviceOperand& operand) {
+        operand.restore_input();
+        operand.carry_over();
     });
     Reply reply = judge(slot, "when it was launched on what a launch with other inputs had left");
 
@@ -272,8 +181,7 @@ Reply Measurer::check_finally(Slot& slot)
          reply.is_ok() && run <= max_runs && (run <= min_runs || repeating.elapsed_ms() < max_time_ms);
          ++run) {
         // Every other launch meets its own answer, as an application's do.
-        const auto prepare = run % 2 == 1 ? &DeviceOperand::rewind : &DeviceOperand::carry_over;
-        runner_.run_repeatedly(slot.executor, 1, [&] { std::ranges::for_each(slot.operands, prepare); });
+        slot.run_after(run % 2 == 1 ? &DeviceOperand::rewind : &DeviceOperand::carry_over);
         reply = judge(slot, fmt::format("in launch {} of a series", run));
     }
     return reply;
@@ -283,7 +191,7 @@ void Measurer::keep_arrays(const Slot& slot, KeepArrays keep, Reply& reply)
 {
     if (keep == KeepArrays::never || (keep == KeepArrays::incorrect && reply.is_ok()))
         return;
-    for (const auto& operand : slot.operands) {
+    for (const auto& operand : slot.operands()) {
         if (operand->is_result())
             reply.outputs.set(operand->argument().name, operand->read());
         if (!reply.is_ok() && operand->expected() != nullptr)
@@ -291,24 +199,42 @@ void Measurer::keep_arrays(const Slot& slot, KeepArrays keep, Reply& reply)
     }
 }
 
+std::vector<std::string> Measurer::find_doubts(const Slot& slot) const
+{
+    std::vector<std::string> doubts;
+    for (const auto& operand : slot.operands())
+        if (const auto doubt = operand->expected() != nullptr ? operand->find_doubt() : std::nullopt)
+            doubts.push_back(*doubt);
+    if (const auto doubt = check_ ? check_->find_doubt(slot) : std::nullopt)
+        doubts.push_back(*doubt);
+    return doubts;
+}
+
 Reply Measurer::check(const request::Check& check)
 {
     Slot& slot = slots_.at(check.slot);
-    run_afresh(slot, Poison::nan);
+    slot.run_afresh(Poison::nan);
     Reply reply = judge(slot);
-    const bool is_poisoned = std::ranges::any_of(slot.operands, [](const auto& operand) {
+    const bool is_poisoned = std::ranges::any_of(slot.operands(), [](const auto& operand) {
         return operand->argument().role == Role::output || operand->argument().role == Role::scratch;
     });
+    // A checking function can be blind to NaN, and the other poisons are numbers.
     if (reply.is_ok() && reply.outcome.verified && is_poisoned &&
-        (check.rigor != Rigor::quick || slot.first_run_ms < quick_run_ms))
+        (check.rigor != Rigor::quick || is_quick(slot) || check_)) {
         reply = check_thoroughly(slot);
+    } else if (constexpr double warm_ms = 20;
+               reply.is_ok() && slot.profile().kernels.size() > 1 && is_quick(slot, warm_ms)) {
+        // A kernel's very first launch is slower, which would bend the shares of a short run.
+        slot.run_afresh(Poison::nan);
+        reply = judge(slot, "when it was launched again");
+    }
     if (reply.is_ok() && check.rigor == Rigor::final)
         reply = check_finally(slot);
 
+    if (reply.is_ok())
+        reply.outcome.kernels = slot.profile().kernels;
     if (reply.is_ok() && (!std::exchange(has_told_doubts_, true) || check.rigor == Rigor::final))
-        for (const auto& operand : slot.operands)
-            if (const auto doubt = operand->expected() != nullptr ? operand->find_doubt() : std::nullopt)
-                reply.outcome.doubts.push_back(*doubt);
+        reply.outcome.doubts = find_doubts(slot);
     keep_arrays(slot, check.keep_arrays, reply);
     return reply;
 }
@@ -322,23 +248,22 @@ Reply Measurer::inspect(const request::Inspect& inspect)
     return reply;
 }
 
-double Measurer::run_sample(const Slot& slot)
+double Measurer::run_sample(Slot& slot)
 {
-    std::ranges::for_each(slot.operands, &DeviceOperand::rewind);
-    if (cache_filler_)
-        cache_filler_->fill({std::byte{4}, std::byte{3}, std::byte{2}, std::byte{1}});
-    runner_.settle();
-    return runner_.run_timed(slot.executor);
+    return slot.run_timed([&] {
+        if (cache_filler_)
+            cache_filler_->fill({std::byte{4}, std::byte{3}, std::byte{2}, std::byte{1}});
+    });
 }
 
 Reply Measurer::time(const request::Time& time)
 {
-    const Slot& slot = slots_.at(time.slot);
+    Slot& slot = slots_.at(time.slot);
     // The checked run warms a long kernel well enough; a short one still feels the check that followed it.
-    for (int left = time.warmup.value_or(slot.first_run_ms < quick_run_ms ? 1 : 0); left > 0; --left)
+    for (int left = time.warmup.value_or(slot.profile().timed_ms < quick_run_ms ? 1 : 0); left > 0; --left)
         run_sample(slot);
     StopRule rule = time.rule;
-    rule.checked_run_ms = slot.first_run_ms;
+    rule.checked_run_ms = slot.profile().timed_ms;
     Reply reply;
     auto& samples = reply.outcome.samples_ms;
     for (const Stopwatch sampling; !should_stop(samples, sampling.elapsed_ms(), rule);)
@@ -349,16 +274,16 @@ Reply Measurer::time(const request::Time& time)
 
 Reply Measurer::observe(const request::Observe& observe)
 {
-    const Slot& slot = slots_.at(observe.slot);
+    Slot& slot = slots_.at(observe.slot);
     const auto run_burst = [&] {
-        const int count = static_cast<int>(std::clamp(20 / slot.first_run_ms, 1.0, 1000.0));
-        runner_.run_repeatedly(slot.executor, count,
-                               [&] { std::ranges::for_each(slot.operands, &DeviceOperand::rewind); });
+        const int count = static_cast<int>(std::clamp(20 / slot.profile().timed_ms, 1.0, 1000.0));
+        slot.run_repeatedly(count);
         return count;
     };
     Reply reply;
     for (const auto& observer : observers_)
-        for (const auto& [name, value] : observer({slot.executor, slot.build_logs, run_burst}, reply.notices))
+        for (const auto& [name, value] :
+             observer({slot.executor(), slot.build_logs, run_burst}, reply.notices))
             reply.outcome.observed.set(name, value);
     return reply;
 }

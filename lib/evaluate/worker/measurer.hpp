@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <memory>
 
 #include "evaluate/worker/observer.hpp"
-#include "evaluate/worker/operand.hpp"
-#include "evaluate/worker/runner.hpp"
+#include "evaluate/worker/output_check.hpp"
+#include "evaluate/worker/references.hpp"
 
 namespace hone::detail {
 
@@ -24,33 +24,22 @@ public:
     [[nodiscard]] Reply inspect(const request::Inspect& inspect);
 
 private:
-    struct Slot {
-        Executor executor;
-        std::vector<std::shared_ptr<DeviceOperand>> operands;
-        std::vector<std::string> build_logs;
-        double first_run_ms = 0;
-    };
-
-    std::shared_ptr<DeviceOperand> operand_for(const Argument& argument);
-    Slot make_slot(Plan plan, const Modules& modules);
-    void run_afresh(Slot& slot, Poison poison);
     Reply judge(const Slot& slot, std::string_view when = {});
     Reply check_thoroughly(Slot& slot);
     Reply check_finally(Slot& slot);
-    double run_sample(const Slot& slot);
-    static void compare_results(const Slot& slot, Outcome& outcome);
+    double run_sample(Slot& slot);
+    void compare_results(const Slot& slot, Outcome& outcome);
+    [[nodiscard]] std::vector<std::string> find_doubts(const Slot& slot) const;
     static void keep_arrays(const Slot& slot, KeepArrays keep, Reply& reply);
-    void require_written(Slot& reference, const DeviceOperand& operand, const Array& result);
-    void give_references(const Slot& slot) const;
     [[nodiscard]] std::uint64_t checksum() const;
 
     Backend& backend_;
     const Runner& runner_;
-    request::SetUp setup_;
-    bool has_guards_;
-    std::map<std::string, std::weak_ptr<DeviceOperand>> operands_;
-    std::vector<std::shared_ptr<DeviceOperand>> lasting_operands_;
-    std::vector<Slot> slots_;
+    std::shared_ptr<const Workload> workload_;
+    References references_;
+    std::optional<OutputCheck> check_;
+    OperandCache operands_;
+    std::deque<Slot> slots_;
     std::vector<DeviceObserver> observers_;
     std::unique_ptr<Memory> cache_filler_;
     std::uint64_t checksum_ = 0;

@@ -4,8 +4,12 @@ sources = files(
   'measurer.cpp',
   'messages.cpp',
   'operand.cpp',
+  'operand_cache.cpp',
+  'output_check.cpp',
   'precompile.cpp',
+  'references.cpp',
   'resource_observer.cpp',
   'runner.cpp',
   'server.cpp',
+  'slot.cpp',
 )

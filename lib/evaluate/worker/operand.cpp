@@ -32,26 +32,23 @@ std::optional<std::size_t> find_change(const Memory& memory, const Bytes& conten
 
 }  // namespace
 
-DeviceOperand::DeviceOperand(Backend& backend, const Argument& argument, const Workload& workload,
-                             bool has_guards, bool compares_on_device)
+DeviceOperand::DeviceOperand(Backend& backend, const Argument& argument, Start start, bool has_guards,
+                             bool compares_on_device)
     : backend_(backend), memory_(backend.allocate(argument, has_guards ? Guards::wanted_bytes : 0)),
       guards_(*memory_),
       comparer_(compares_on_device && argument.kind != ArgumentKind::image ? backend.comparer() : nullptr),
-      plausible_(plausible_scalar(argument.type.scalar, nullptr))
+      input_(std::move(start.input)), plausible_(plausible_pattern(argument, nullptr))
 {
     // Drivers allocate at first use.
     guards_.restore();
     backend.finish("preparing the buffers");
-    if (argument.role != Role::input && argument.role != Role::inout)
+    if (!input_)
         return;
-    input_ = &workload.inputs.at(argument.name);
     require_same_count(argument, *input_, "input");
-    if (input_->type.scalar != argument.type.scalar) {
-        converted_input_ = input_->converted(argument.type.scalar);
-        input_ = &converted_input_;
-    }
-    if (const Array* others = workload.other_values.find(argument.name))
-        other_values_ = others->converted(argument.type.scalar).bytes;
+    if (input_->type.scalar != argument.type.scalar)
+        input_ = std::make_shared<const Array>(input_->converted(argument.type.scalar));
+    if (start.other_values != nullptr)
+        other_values_ = start.other_values->converted(argument.type.scalar).bytes;
     if (comparer_ != nullptr)
         device_input_ = upload(*input_);
 }
@@ -69,18 +66,21 @@ std::unique_ptr<Memory> DeviceOperand::upload(const Array& array) const
     }
 }
 
-void DeviceOperand::expect(const Array& expected, const Tolerance& tolerance)
+void DeviceOperand::expect(const Array& expected, const Tolerance& tolerance, const AnswerForm& form,
+                           std::optional<std::uint64_t> count)
 {
-    const Scalar scalar = argument().type.scalar;
     require_same_count(argument(), expected, "reference");
     expected_ = &expected;
-    acceptance_ = make_acceptance(tolerance, scalar, expected);
-    plausible_ = plausible_scalar(scalar, &expected);
-    if (comparer_ != nullptr && comparer_->can_compare(argument(), expected.type))
-        device_expected_ = upload(expected);
+    plausible_ = plausible_pattern(argument(), &expected);
+    if (!argument().fields.empty() || form.is_unordered || count || !form.mask.empty()) {
+        answer_.emplace(argument(), expected, tolerance, form, count);
+    } else {
+        acceptance_ = make_acceptance(tolerance, argument().type.scalar, expected);
+        if (comparer_ != nullptr && comparer_->can_compare(argument(), expected.type))
+            device_expected_ = upload(expected);
+    }
     if (argument().role == Role::inout)
-        if (const auto untouched = compare({scalar, input_->bytes}, expected, acceptance_);
-            untouched.mismatch.empty())
+        if (const auto untouched = compare_bytes(input_->bytes); untouched.mismatch.empty())
             untouched_ulp_ = untouched.errors.ulp;
 }
 
@@ -120,9 +120,8 @@ void DeviceOperand::reset(Poison poison)
     } else if (!argument().value.empty()) {
         memory_->fill(argument().value);
     } else {
-        const Bytes scalar = poison_scalar(argument().type.scalar, poison);
-        memory_->fill(scalar);
-        poison_ = poison == Poison::low ? Bytes{} : scalar;
+        memory_->fill(pattern_ = poison_pattern(argument(), poison));
+        is_poisoned_ = poison != Poison::low;
     }
 }
 
@@ -130,14 +129,30 @@ void DeviceOperand::rewind()
 {
     carry_over();
     if (argument().role == Role::output)
-        memory_->fill(plausible_);
+        memory_->fill(pattern_ = plausible_);
     else if (argument().role == Role::scratch && argument().value.empty())
-        memory_->fill(poison_scalar(argument().type.scalar, Poison::nan));
+        memory_->fill(poison_pattern(argument(), Poison::nan));
+}
+
+void DeviceOperand::save(Snapshot& snapshot) const
+{
+    if (!snapshot.memory)
+        snapshot.memory = backend_.allocate(argument(), 0);
+    snapshot.memory->copy_from(*memory_);
+    snapshot.pattern = pattern_;
+    backend_.finish("keeping what the set-up wrote");
+}
+
+void DeviceOperand::restore(const Snapshot& snapshot)
+{
+    memory_->copy_from(*snapshot.memory);
+    pattern_ = snapshot.pattern;
+    is_poisoned_ = false;
 }
 
 void DeviceOperand::carry_over()
 {
-    poison_.clear();
+    is_poisoned_ = false;
     if (argument().role == Role::inout)
         restore_input();
     else if (argument().role == Role::scratch && !argument().value.empty() && !is_table(argument()))
@@ -161,12 +176,22 @@ std::optional<std::string> DeviceOperand::find_changed_input()
         return std::nullopt;
     return fmt::format(
         "changed its input '{}' at index {}; if that is meant, give it the role inout or scratch",
-        argument().name, *place / argument().type.size_bytes());
+        argument().name, *place / argument().element_bytes());
 }
 
 bool DeviceOperand::is_changed_by_reference() const
 {
-    return !untouched_ulp_ || *untouched_ulp_ > (is_float(argument().type.scalar) ? 4 : 0);
+    const bool has_floats = is_float(argument().type.scalar) || !argument().fields.empty();
+    return !untouched_ulp_ || *untouched_ulp_ > (has_floats ? 4 : 0);
+}
+
+OutputComparison DeviceOperand::compare_bytes(std::span<const std::byte> found) const
+{
+    if (answer_)
+        return answer_->compare(found, input_ ? input_->bytes : pattern_, is_poisoned_);
+    return compare(
+        {argument().type.scalar, found, std::span(pattern_).first(is_poisoned_ ? pattern_.size() : 0)},
+        *expected_, acceptance_);
 }
 
 OutputComparison DeviceOperand::compare_result()
@@ -177,17 +202,19 @@ OutputComparison DeviceOperand::compare_result()
         return {.mismatch =
                     "nothing was written; that is within the tolerance, but the reference does change it"};
     if (device_expected_)
-        if (const auto errors = comparer_->pass(*memory_, *device_expected_, acceptance_, poison_))
+        if (const auto errors =
+                comparer_->pass(*memory_, *device_expected_, acceptance_, is_poisoned_ ? pattern_ : Bytes{}))
             return {*errors};
 
     OutputComparison comparison;
     memory_->view([&](std::span<const std::byte> found) {
-        const std::uint64_t hash = hash_bytes(found);
+        // What a mask leaves out must be as it was, so the same bytes can be right once and wrong later.
+        const std::uint64_t hash = hash_bytes(found) + (answer_ ? hash_bytes(pattern_) : 0);
         if (const auto known = passed_.find(hash); known != passed_.end()) {
             comparison.errors = known->second;
             return;
         }
-        comparison = compare({argument().type.scalar, found, poison_}, *expected_, acceptance_);
+        comparison = compare_bytes(found);
         if (comparison.mismatch.empty() && passed_.size() < max_remembered)
             passed_.emplace(hash, comparison.errors);
     });
@@ -196,7 +223,8 @@ OutputComparison DeviceOperand::compare_result()
 
 std::optional<std::string> DeviceOperand::find_doubt() const
 {
-    auto doubt = detail::find_doubt(argument().type.scalar, *expected_, acceptance_);
+    auto doubt =
+        answer_ ? answer_->find_doubt() : detail::find_doubt(argument().type.scalar, *expected_, acceptance_);
     if (untouched_ulp_)
         doubt = is_changed_by_reference()
                     ? "the reference changes it by less than the tolerance, so a kernel that skips most of "
@@ -211,6 +239,11 @@ Array DeviceOperand::read() const
     Array array = Array::zeros(argument().type, argument().shape);
     memory_->read(0, array.bytes);
     return array;
+}
+
+bool DeviceOperand::is_poison() const
+{
+    return is_poisoned_ && !find_change(*memory_, repeated(pattern_, argument().size_bytes()));
 }
 
 }  // namespace hone::detail

@@ -45,6 +45,7 @@ bool precompile(const Runner& runner, Plan plan, std::size_t program,
         if (launch.program == program && shrink_grid(launch, driver_traits(backend.device()).wide_grid))
             slivers.push_back(std::move(launch));
     plan.launches = std::move(slivers);
+    plan.steps.clear();
 
     const Modules modules(plan.programs.size(), built);
     Executor executor(std::move(plan), modules);
@@ -57,7 +58,7 @@ bool precompile(const Runner& runner, Plan plan, std::size_t program,
             executor.bind_memory(index,
                                  memory.emplace_back(backend.allocate_lazily(arguments[index]))->handle());
     try {
-        runner.start_each(executor, [&] { await_briefly(backend); });
+        runner.run_first(executor, RunPart::whole, [&] { await_briefly(backend); });
     } catch (const StillRunning&) {
         return false;
     }

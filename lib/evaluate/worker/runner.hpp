@@ -5,6 +5,13 @@
 
 namespace hone::detail {
 
+/// Where the time of one run went, with each command timed alone.
+struct RunProfile {
+    double timed_ms = 0;
+    double untimed_ms = 0;
+    std::vector<KernelShare> kernels;
+};
+
 /// Runs and times plans, and tells the pool what it is waiting for.
 class Runner {
 public:
@@ -16,17 +23,17 @@ public:
     /// Waits for what was enqueued before a run, so that the run's limit and time are its own.
     void settle() const { backend_.finish("preparing the buffers"); }
 
-    /// A plan's first run, in which the driver may still compile. `on_started` is called as each launch runs,
-    /// and must wait for it or throw.
-    void start_each(const Executor& executor, const std::function<void()>& on_started) const;
-    /// The same to its end. Returns the kernels' time in milliseconds.
-    double run_first(const Executor& executor) const;
+    /// A run in which the driver may still compile, to its end. `on_started` is called as each launch that
+    /// may have needed that runs.
+    RunProfile run_first(Executor& executor, RunPart part = RunPart::whole,
+                         const std::function<void()>& on_started = {}) const;
 
-    /// Milliseconds from the start of the first kernel to the end of the last, by the device's timer.
-    [[nodiscard]] double run_timed(const Executor& executor) const;
+    /// The timed steps' milliseconds, by the device's timer.
+    [[nodiscard]] double run_timed(Executor& executor, RunPart part) const;
 
     /// Runs it `count` times without a pause. `prepare` enqueues what goes before each run.
-    void run_repeatedly(const Executor& executor, int count, const std::function<void()>& prepare) const;
+    void run_repeatedly(Executor& executor, RunPart part, int count,
+                        const std::function<void()>& prepare) const;
 
 private:
     Backend& backend_;

@@ -65,7 +65,7 @@ private:
         phase_ = Phase::working;
         const bool is_load = std::holds_alternative<request::Load>(request);
         try {
-            return std::visit([this](auto& chosen) { return handle(std::move(chosen)); }, request);
+            return std::visit([&](auto& chosen) { return handle(std::move(chosen)); }, request);
         } catch (const BadSignature& error) {
             return Reply::failed(Status::launch_error, error.what(), Blame::signature);
         } catch (const InputError& error) {

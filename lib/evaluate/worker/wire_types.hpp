@@ -12,7 +12,7 @@ namespace hone::detail::wire {
 template <class Enum>
 constexpr Enum last_of(Tag, Enum)
 {
-    return std::get<Enum>(std::tuple(Scalar::f64, ArgumentKind::sampler, Role::scratch,
+    return std::get<Enum>(std::tuple(Scalar::f64, ArgumentKind::null, Role::scratch, FillKind::file,
                                      Addressing::mirrored_repeat, Status::incorrect, KeepArrays::always,
                                      Task::race, Phase::running, Rigor::final, Blame::machine));
 }
@@ -23,8 +23,8 @@ constexpr Enum last_of(Tag, Enum)
 inline auto fields(Tag, Outcome& outcome)
 {
     auto& [status, message, verified, time_ms, samples_ms, observed, metrics, costs, spent, is_confirmed,
-           doubts] = outcome;
-    return std::tie(status, message, verified, time_ms, samples_ms, observed, spent, doubts);
+           doubts, kernels] = outcome;
+    return std::tie(status, message, verified, time_ms, samples_ms, observed, spent, doubts, kernels);
 }
 
 /// All but the workload, which travels once for many jobs.

@@ -38,15 +38,6 @@ struct FillSpec {
     std::vector<Expr> operands{};
 };
 
-struct BufferSpec {
-    std::string type = "float";
-    std::vector<Expr> shape{};
-    ArgumentRole role = ArgumentRole::input;  ///< local memory is always scratch
-    MemorySpace space = MemorySpace::global;
-    FillSpec fill{};
-    bool normalized = false;  ///< kernels see an image's 8- or 16-bit integers as floats
-};
-
 /// A number, a vector, an array of either, or with the type "struct", a struct within a struct.
 struct FieldSpec {
     std::string name{};
@@ -54,6 +45,18 @@ struct FieldSpec {
     Expr value = 0;  ///< one number for all, or a list: "[1, 2]"
     std::vector<Expr> shape{};
     std::vector<FieldSpec> fields{};  ///< these two are for a struct
+    bool packed = false;
+    FillSpec fill{};  ///< in a buffer's structs, in place of the value
+};
+
+struct BufferSpec {
+    std::string type = "float";
+    std::vector<Expr> shape{};                ///< by default that of its file
+    ArgumentRole role = ArgumentRole::input;  ///< local memory is always scratch
+    MemorySpace space = MemorySpace::global;
+    FillSpec fill{};
+    bool normalized = false;          ///< kernels see an image's 8- or 16-bit integers as floats
+    std::vector<FieldSpec> fields{};  ///< these two are for the type "struct"
     bool packed = false;
 };
 
@@ -85,6 +88,54 @@ struct KernelSpec {
     std::string when{};       ///< it runs only in configurations where this holds
     bool is_virtual = false;  ///< its sizes have any rank, and it reads its ids from virtual_global_id
     LaunchLimits limits{};    ///< for a virtual kernel, in place of the device's
+    std::vector<Expr> offset{};
+    std::vector<FieldSpec>
+        values{};  ///< written in place: `args` can name them, and "null" for a null pointer
+    bool timed = true;
+};
+
+/// What any step can have.
+struct StepOptions {
+    std::string when{};
+    bool timed = true;
+};
+
+struct LoopSpec {
+    std::string variable{};
+    std::string over{};  ///< an expression that gives a list: "range(steps)"
+    std::string until{};
+    std::string when{};
+    bool timed = true;
+};
+
+/// Steps in order, as in a campaign's `kernels`.
+class HONE_API Steps {
+public:
+    Steps();
+
+    Steps& kernel(const KernelSpec& spec);
+    Steps& loop(const LoopSpec& spec, const Steps& body);
+    Steps& swap(const std::string& first, const std::string& second, const StepOptions& options = {});
+    Steps& fill(const std::string& buffer, const Expr& value, const StepOptions& options = {});
+    Steps& copy(const std::string& from, const std::string& to, const StepOptions& options = {});
+
+private:
+    friend class CampaignBuilder;
+    struct List;
+    List& edit();
+
+    std::shared_ptr<List> list_;  ///< shared by copies until one changes
+};
+
+/// A C or C++ function that is given the outputs, and returns 0 if they are right.
+struct CheckSpec {
+    std::string name{};  ///< by default the only one
+    std::filesystem::path source{};
+    std::string code{};
+    std::vector<std::string> args{};  ///< these are as for a kernel
+    std::vector<FieldSpec> values{};
+    std::string options{};
+    std::optional<double> timeout_seconds{};
 };
 
 struct ToleranceSpec {
@@ -118,6 +169,8 @@ public:
 
     CampaignBuilder& variable(const std::string& name, const Value& value);
     CampaignBuilder& sweep(const std::string& name, const std::vector<Value>& values);
+    /// Adds one case to a sweep that is a list of them.
+    CampaignBuilder& sweep_case(const Variables& values);
 
     /// The default is the first value unless one is given.
     CampaignBuilder& parameter(const std::string& name, const std::vector<Value>& values,
@@ -131,13 +184,23 @@ public:
     /// A struct that is passed by value.
     CampaignBuilder& structure(const std::string& name, const StructSpec& spec);
     CampaignBuilder& sampler(const std::string& name, const SamplerSpec& spec = {});
+    /// Each adds to those before it.
     CampaignBuilder& kernel(const KernelSpec& spec);
+    CampaignBuilder& steps(const Steps& steps);
 
-    /// The reference is one of these three kinds, or the arrays or function of CampaignOptions.
+    /// The reference is one of these kinds, or the arrays or function of CampaignOptions.
     CampaignBuilder& expected(const std::string& output, const Expr& element);
     CampaignBuilder& reference_kernel(const KernelSpec& spec);
+    CampaignBuilder& reference_steps(const Steps& steps);
     CampaignBuilder& reference_configuration(const Configuration& config);
+    CampaignBuilder& check(const CheckSpec& spec);
+
     CampaignBuilder& tolerance(const ToleranceSpec& spec);
+    CampaignBuilder& unordered(const std::string& output);
+    CampaignBuilder& first(const std::string& output, const Expr& count);
+    CampaignBuilder& mask(const std::string& output, const std::string& condition);
+    CampaignBuilder& ignore(const std::string& output);
+    CampaignBuilder& also(const Variables& size);
 
     CampaignBuilder& metric(const std::string& name, const Expr& value);
     /// Without either, the objective is the least time. Several ask for the Pareto front.

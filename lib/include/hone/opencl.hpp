@@ -75,6 +75,7 @@ public:
 
     /// Enqueues the kernels, to run in order once `after` have finished. `done`, unless null, receives an
     /// event for the caller to release. Throws InputError, with nothing enqueued, if the arguments are wrong.
+    /// It waits for the device wherever a loop's `until` reads a buffer.
     void enqueue(std::span<const KernelArgument> arguments, std::span<const cl_event> after,
                  cl_event* done) const;
 

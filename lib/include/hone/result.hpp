@@ -8,7 +8,9 @@
 #include "hone/campaign.hpp"
 #include "hone/device.hpp"
 #include "hone/export.hpp"
+#include "hone/kernel_share.hpp"
 #include "hone/objective.hpp"
+#include "hone/space_size.hpp"
 #include "hone/status.hpp"
 #include "hone/value.hpp"
 
@@ -31,12 +33,7 @@ struct Result {
     /// It is offered as a winner or on a Pareto front, but the search ended before its final checks. It is
     /// then not `verified`.
     bool provisional = false;
-};
-
-struct SpaceSize {
-    double valid = 0;  ///< configurations that meet the constraints
-    double total = 0;  ///< combinations of values
-    bool is_estimate = false;
+    std::vector<KernelShare> kernels;  ///< in the order of their first launches
 };
 
 struct TimeSpent {
@@ -81,6 +78,8 @@ struct Tuning {
     double wall_ms = 0;
     TimeSpent time_spent;   ///< divides `wall_ms`
     TimeSpent worker_time;  ///< summed over the workers
+
+    std::vector<std::string> unchecked;  ///< the outputs that the campaign ignores
 };
 
 /// As `hone tune --json` prints it.

@@ -189,6 +189,12 @@ OutputComparison compare_elements(const Output& output, const Array& expected, c
 
 }  // namespace
 
+Errors worst_of(const Errors& left, const Errors& right)
+{
+    return {std::max(left.absolute, right.absolute), std::max(left.relative, right.relative),
+            std::max(left.ulp, right.ulp), std::max(left.norm, right.norm)};
+}
+
 double typical_magnitude(const Array& array)
 {
     std::vector<double> sizes;

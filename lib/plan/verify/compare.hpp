@@ -40,6 +40,8 @@ struct Errors {
     double norm = 0;
 };
 
+[[nodiscard]] Errors worst_of(const Errors& left, const Errors& right);
+
 struct OutputComparison {
     Errors errors;
     std::string mismatch;  ///< empty if it passed; else the count and the worst element

@@ -1,7 +1,9 @@
 sources = files(
+  'answer.cpp',
   'compare.cpp',
   'doubts.cpp',
   'exact_sum.cpp',
+  'ordering.cpp',
   'pairs.cpp',
   'poison.cpp',
 )

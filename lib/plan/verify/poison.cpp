@@ -17,6 +17,16 @@ Bytes bytes_of(T value)
     return bytes;
 }
 
+template <class ScalarFor>
+Bytes struct_pattern(const Argument& argument, const ScalarFor& scalar_for)
+{
+    Bytes pattern(argument.element_bytes());
+    for (const Field& field : argument.fields)
+        std::ranges::copy(repeated(scalar_for(field), field.count * field.type.size_bytes()),
+                          &pattern[field.offset]);
+    return pattern;
+}
+
 }  // namespace
 
 Bytes poison_scalar(Scalar scalar, Poison kind)
@@ -56,6 +66,24 @@ Bytes plausible_scalar(Scalar scalar, const Array* expected)
     Array one = Array::zeros({scalar}, {1});
     one.set(0, !std::isnormal(value) ? 1 : is_float(scalar) || std::abs(value) > 1 ? 0.75 * value : 2);
     return std::move(one.bytes);
+}
+
+Bytes poison_pattern(const Argument& argument, Poison kind)
+{
+    if (argument.fields.empty())
+        return poison_scalar(argument.type.scalar, kind);
+    return struct_pattern(argument,
+                          [&](const Field& field) { return poison_scalar(field.type.scalar, kind); });
+}
+
+Bytes plausible_pattern(const Argument& argument, const Array* expected)
+{
+    if (argument.fields.empty())
+        return plausible_scalar(argument.type.scalar, expected);
+    return struct_pattern(argument, [&](const Field& field) {
+        const Array values = expected != nullptr ? field_of(*expected, field) : Array{};
+        return plausible_scalar(field.type.scalar, &values);
+    });
 }
 
 Bytes guard_pattern(Scalar scalar, std::size_t size_bytes, std::uint64_t seed)

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/array.hpp"
+#include "plan/plan.hpp"
 
 namespace hone::detail {
 
@@ -16,12 +16,18 @@ enum class Poison : std::uint8_t {
 /// value that is unlikely to be an answer. The kinds differ for integers too.
 [[nodiscard]] Bytes poison_scalar(Scalar scalar, Poison kind);
 
+/// That scalar, or one struct with such a scalar in each place of each field.
+[[nodiscard]] Bytes poison_pattern(const Argument& argument, Poison kind);
+
 /// Whether a wrong value looks as if it was computed from a poison.
 [[nodiscard]] bool resembles_poison(Scalar scalar, double value);
 
 /// One scalar that could be part of the answer, and is not all of it. Timed runs start from it, which shows a
 /// kernel that behaves otherwise when its output looks done. `expected` may be null.
 [[nodiscard]] Bytes plausible_scalar(Scalar scalar, const Array* expected);
+
+/// Likewise one scalar, or one struct.
+[[nodiscard]] Bytes plausible_pattern(const Argument& argument, const Array* expected);
 
 /// What lies on each side of a buffer. The values are ordinary ones, which any arithmetic changes, and differ
 /// between buffers, so that copying one guard onto another shows.

@@ -128,6 +128,7 @@ Json winner_json(const ProblemRecord& record, const Objective& objective)
             {"provisional", winner->provisional},
             {"caveats", caveats_of(*winner)},
             {"defaultTime", winner->default_ms.value_or(std::nan(""))},
+            {"kernels", encode(outcome.kernels)},
             {"metrics", metrics}};
 }
 
@@ -151,7 +152,7 @@ Json finalists_json(const Ranking& ranking)
 {
     Json finalists = Json::array();
     for (const Finalist& finalist : ranking)
-        finalists.push_back({{"config", to_string(finalist.config)},
+        finalists.push_back({{"config", pairs_of(finalist.config)},
                              {"time", finalist.outcome.time_ms},
                              {"low", finalist.low_ms},
                              {"high", finalist.high_ms},
@@ -169,6 +170,7 @@ Json problem_json(const ProblemRecord& record, LogList& logs)
               {"variables", pairs_of(info.variables)},
               {"device", info.device.name},
               {"driver", info.device.driver},
+              {"space", encode(info.space)},
               {"winner", winner_json(record, objectives.front())},
               {"finalists", finalists_json(record.ranking)},
               {"failures", Json::array()}};

@@ -38,6 +38,7 @@ Json stored_result_json(const StoredResult& result)
             {"samples_ms", outcome.samples_ms},
             {"metrics", json_of(outcome.metrics)},
             {"observed", json_of(outcome.observed)},
+            {"kernels", encode(outcome.kernels)},
             {"message", outcome.message},
             {"run", result.run}};
 }

@@ -53,6 +53,9 @@ ALTER TABLE results ADD COLUMN timestamp TEXT NOT NULL DEFAULT '';
 ALTER TABLE results ADD COLUMN other_fields TEXT NOT NULL DEFAULT '';
 ALTER TABLE finalists ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE finalists ADD COLUMN doubts TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN kernels TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE finalists ADD COLUMN kernels TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE runs ADD COLUMN space TEXT NOT NULL DEFAULT '{}';
 -- A race's winner passed the final checks of its day. Its result stays unconfirmed, so that the next tuning
 -- gives it today's.
 UPDATE finalists SET confirmed = 1 WHERE place = 1;

@@ -143,6 +143,20 @@ Json encode(const std::vector<Objective>& objectives)
     return items;
 }
 
+Json encode(const std::vector<KernelShare>& kernels)
+{
+    Json items = Json::array();
+    for (const auto& [name, launches, share] : kernels)
+        items.push_back({{"name", name}, {"launches", launches}, {"share", six_digits(share)}});
+    return items;
+}
+
+Json encode(const SpaceSize& space)
+{
+    return encode(
+        Named<Value>{{"valid", space.valid}, {"total", space.total}, {"estimated", space.is_estimate}});
+}
+
 Json encode(const Device& device)
 {
     Json object = Json::object();
@@ -217,6 +231,25 @@ void decode(const Json& json, std::vector<Objective>& objectives)
                "minimize or maximize", item);
         objectives.push_back({decode_value(item.front()).as_text(), item.contains("maximize")});
     }
+}
+
+void decode(const Json& json, std::vector<KernelShare>& kernels)
+{
+    expect(json.is_array(), "a list of kernels", json);
+    for (const Json& item : json) {
+        Named<Value> values;
+        decode(item, values);
+        kernels.push_back({values.at("name").as_text(),
+                           static_cast<std::uint64_t>(values.at("launches").as_int()),
+                           values.at("share").as_float()});
+    }
+}
+
+void decode(const Json& json, SpaceSize& space)
+{
+    Named<Value> values;
+    decode(json, values);
+    space = {values.at("valid").as_float(), values.at("total").as_float(), values.at("estimated").as_bool()};
 }
 
 void decode(const Json& json, Device& device)

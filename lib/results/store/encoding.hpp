@@ -18,6 +18,8 @@ template <class T>
 [[nodiscard]] Json encode(const std::vector<std::string>& texts);
 [[nodiscard]] Json encode(const std::vector<Parameter>& parameters);
 [[nodiscard]] Json encode(const std::vector<Objective>& objectives);
+[[nodiscard]] Json encode(const std::vector<KernelShare>& kernels);
+[[nodiscard]] Json encode(const SpaceSize& space);
 /// Leaves out the index, which says nothing about another day or machine.
 [[nodiscard]] Json encode(const Device& device);
 
@@ -31,6 +33,8 @@ void decode(const Json& json, std::vector<std::string>& texts);
 void decode(const Json& json, std::vector<double>& numbers);
 void decode(const Json& json, std::vector<Parameter>& parameters);
 void decode(const Json& json, std::vector<Objective>& objectives);
+void decode(const Json& json, std::vector<KernelShare>& kernels);
+void decode(const Json& json, SpaceSize& space);
 void decode(const Json& json, Device& device);
 
 /// Equal for equal values of the same kind: 1, 1.0, "1" and true all differ.

@@ -11,7 +11,7 @@ namespace hone::detail {
 template <class T>
 std::string column_of(const T& value)
 {
-    if constexpr (std::is_same_v<T, Metrics>)
+    if constexpr (std::is_same_v<T, Metrics> || std::is_same_v<T, std::vector<KernelShare>>)
         if (value.empty())
             return "{}";
     return dump(encode(value));

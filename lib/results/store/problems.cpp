@@ -152,9 +152,10 @@ StoredRun Store::begin_run(const ProblemInfo& info, const std::vector<Parameter>
             run.started = now.text();
         Statement(*database_,
                   "INSERT INTO runs (problem, started, strategy, seed, label, variables, metric_names, "
-                  "objectives, hone_version) VALUES (?, ?, ?, ?, '', ?, ?, ?, '" HONE_VERSION "')")
+                  "objectives, space, hone_version) VALUES (?, ?, ?, ?, '', ?, ?, ?, ?, '" HONE_VERSION "')")
             .bind(run.problem, run.started, strategy, static_cast<std::int64_t>(seed),
-                  column_of(info.variables), column_of(info.metric_names), column_of(info.objectives))
+                  column_of(info.variables), column_of(info.metric_names), column_of(info.objectives),
+                  column_of(info.space))
             .run();
         run.id = database_->last_id();
     });
@@ -174,10 +175,11 @@ void Store::label_run(RunId run, const std::string& label)
 
 std::vector<StoredProblem> Store::problems(RunId as_of) const
 {
-    Statement row(*database_,
-                  "SELECT p.id, name, device, identity, parameters, variables, metric_names, "
-                  "objectives, r.id, seed FROM problems p JOIN runs r ON r.id = (SELECT max(id) FROM runs "
-                  "WHERE problem = p.id AND id <= ?) ORDER BY r.id");
+    Statement row(
+        *database_,
+        "SELECT p.id, name, device, identity, parameters, variables, metric_names, "
+        "objectives, space, r.id, seed FROM problems p JOIN runs r ON r.id = (SELECT max(id) FROM runs "
+        "WHERE problem = p.id AND id <= ?) ORDER BY r.id");
     std::vector<StoredProblem> problems;
     for (row.bind(as_of); row.next_row();) {
         StoredProblem& problem = problems.emplace_back();
@@ -189,6 +191,7 @@ std::vector<StoredProblem> Store::problems(RunId as_of) const
         read_column(row, problem.info.variables);
         read_column(row, problem.info.metric_names);
         read_column(row, problem.info.objectives);
+        read_column(row, problem.info.space);
         problem.latest_run = row.integer();
         problem.seed = static_cast<std::uint64_t>(row.integer());
     }

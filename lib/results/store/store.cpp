@@ -16,8 +16,8 @@ static_assert(std::endian::native == std::endian::little, "samples are stored as
 /// What `results` and `finalists` share, in the order of `bind_outcome` and `read_outcome`.
 constexpr std::string_view outcome_columns = "config, status, verified, time_ms, compile_ms, verify_ms, "
                                              "measure_ms, observed, metrics, samples_ms, message, "
-                                             "confirmed, doubts";
-constexpr std::string_view outcome_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
+                                             "confirmed, doubts, kernels";
+constexpr std::string_view outcome_slots = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
 
 Statement& bind_outcome(Statement& insert, const Configuration& config, const Outcome& outcome)
 {
@@ -25,7 +25,8 @@ Statement& bind_outcome(Statement& insert, const Configuration& config, const Ou
                             outcome.time_ms, outcome.spent.compile_ms, outcome.spent.verify_ms,
                             outcome.spent.measure_ms, column_of(outcome.observed), column_of(outcome.metrics),
                             std::as_bytes(std::span(outcome.samples_ms)), outcome.message,
-                            std::int64_t{outcome.is_confirmed}, join(outcome.doubts, "\n"));
+                            std::int64_t{outcome.is_confirmed}, join(outcome.doubts, "\n"),
+                            column_of(outcome.kernels));
 }
 
 void read_outcome(Statement& row, Configuration& config, Outcome& outcome)
@@ -49,6 +50,7 @@ void read_outcome(Statement& row, Configuration& config, Outcome& outcome)
     outcome.is_confirmed = row.integer() != 0;
     if (const std::string_view doubts = row.text(); !doubts.empty())
         outcome.doubts = split(doubts, '\n');
+    read_column(row, outcome.kernels);
 }
 
 /// The latest result of each configuration, in the order stored, if it meets a `condition` in SQL.

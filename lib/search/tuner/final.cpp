@@ -6,6 +6,7 @@
 #include "plan/pareto.hpp"
 #include "plan/timing/statistics.hpp"
 #include "search/tuner/diagnosis.hpp"
+#include "search/tuner/other_sizes.hpp"
 #include "search/tuner/workspace.hpp"
 
 namespace hone::detail {
@@ -97,6 +98,7 @@ class Final {
 public:
     Final(const Problem& problem, Evaluator& evaluator, TrialLog& trial_log, const TunerOptions& options)
         : problem_(problem), evaluator_(evaluator), trial_log_(trial_log), options_(options),
+          other_sizes_(problem, evaluator, trial_log, options),
           fresh_workload_(trial_log.make_workload(Random(options.search.seed, 1).next()))
     {
     }
@@ -108,7 +110,7 @@ public:
             Race result = Race::finished;
             if (finalists.empty()) {
                 finalists = pick_finalists(problem_, trial_log_);
-                result = race(finalists, workload);
+                result = pass_other_sizes(finalists) ? race(finalists, workload) : Race::lost_a_finalist;
             }
             if (result == Race::lost_a_finalist)
                 continue;
@@ -148,6 +150,19 @@ private:
         }
         evaluator_.cancel();
         return std::nullopt;
+    }
+
+    /// Disqualifies those that do not.
+    bool pass_other_sizes(std::span<const Trial> trials)
+    {
+        std::vector<ValueIndices> configs;
+        for (const Trial& trial : trials)
+            if (!trial.outcome.is_confirmed)
+                configs.push_back(trial.config);
+        std::vector<OtherSizes::Failure> failures = other_sizes_.check(std::move(configs));
+        for (auto& [config, outcome, when] : failures)
+            trial_log_.disqualify(config, std::move(outcome), when);
+        return failures.empty() && !trial_log_.is_cancelled();
     }
 
     /// Gives the finalists their new times.
@@ -210,6 +225,8 @@ private:
 
     void confirm(const Trial& trial)
     {
+        if (!pass_other_sizes(std::span(&trial, 1)))
+            return;
         auto job_result = run(Task::confirm, std::span(&trial, 1), fresh_workload_);
         if (!job_result)
             return;
@@ -227,6 +244,7 @@ private:
     Evaluator& evaluator_;
     TrialLog& trial_log_;
     const TunerOptions& options_;
+    OtherSizes other_sizes_;
     std::shared_ptr<const SharedWorkload> fresh_workload_;
 };
 

@@ -2,6 +2,7 @@ sources = files(
   'diagnosis.cpp',
   'drift_check.cpp',
   'final.cpp',
+  'other_sizes.cpp',
   'trial_log.cpp',
   'tuner.cpp',
   'workload_maker.cpp',

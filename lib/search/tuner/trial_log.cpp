@@ -16,8 +16,9 @@ TrialLog::TrialLog(const Problem& problem, const TunerOptions& options) : proble
     if (const auto reason =
             options.fresh || !options.explains_miss ? std::nullopt : store->explain_miss(problem.info()))
         notice(*reason);
-    run_ = store->begin_run(problem.info(), problem.space().parameters(), options.search.strategy,
-                            options.search.seed);
+    ProblemInfo info = problem.info();
+    info.space = size_of(problem.space());
+    run_ = store->begin_run(info, problem.space().parameters(), options.search.strategy, options.search.seed);
     if (!options.label.empty())
         store->label_run(run_->id, options.label);
     wrong_under_other_seeds_ = store->wrong_under_other_seeds(run_->problem);
@@ -152,7 +153,8 @@ void TrialLog::save_ranking(const Ranking& ranking)
         options_.store->save_ranking(*run_, ranking);
 }
 
-std::optional<JobResult> TrialLog::wait(Evaluator& evaluator, std::chrono::milliseconds patience)
+std::optional<JobResult> TrialLog::wait(Evaluator& evaluator, std::chrono::milliseconds patience,
+                                        bool tells_doubts)
 {
     const Stopwatch waiting;
     std::optional<JobResult> job_result;
@@ -173,7 +175,8 @@ std::optional<JobResult> TrialLog::wait(Evaluator& evaluator, std::chrono::milli
         result_.workers.verify_ms += outcome.spent.verify_ms;
         result_.workers.measure_ms += outcome.spent.measure_ms;
         for (const std::string& doubt : outcome.doubts)
-            notice(doubt);
+            if (tells_doubts)
+                notice(doubt);
     }
     for (const std::string& text : job_result->notices)
         notice(text);

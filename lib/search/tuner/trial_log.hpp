@@ -46,7 +46,8 @@ public:
     }
 
     /// Waits on the evaluator and books the time. Passes on the report's notices.
-    [[nodiscard]] std::optional<JobResult> wait(Evaluator& evaluator, std::chrono::milliseconds patience);
+    [[nodiscard]] std::optional<JobResult> wait(Evaluator& evaluator, std::chrono::milliseconds patience,
+                                                bool tells_doubts = true);
 
     void book_strategy_time(const Stopwatch& thinking) { result_.strategy_ms += thinking.elapsed_ms(); }
 

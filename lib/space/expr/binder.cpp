@@ -39,6 +39,11 @@ std::optional<double> builtin_constant(std::string_view name)
     std::string hint = did_you_mean(written, known);
     if (std::find(known.begin(), known.end(), "device." + written) != known.end())
         hint = fmt::format("; did you mean 'device.{}'?", written);
+    if (std::ranges::count(known, Scope::length_name(written)) > 0)
+        hint = fmt::format("; only len({}) can be read here", written);
+    const auto is_field = [&](const std::string& other) { return other.starts_with(name.name + "."); };
+    if (const auto field = std::ranges::find_if(known, is_field); field != known.end() && written != "device")
+        hint = fmt::format("; name one of its fields, such as {}", field->substr(name.name.size() + 1));
     if (find_builtin(written) != nullptr)
         hint = fmt::format("; it is a function, called as {}(...)", written);
     name.span.fail(
@@ -94,12 +99,16 @@ public:
         return bound.lowest_read == nothing_read ? evaluated(bound.node) : bound.node;
     }
 
+    [[nodiscard]] NodePtr bind_sequence(const Node& root) { return bind(root).node; }
+
 private:
     /// Takes parsed nodes, and also the bound ones of a named expression, which need new registers.
     Bound bind(const Node& node)
     {
         if (++visits_ > max_bound_nodes)
             node.span.fail("the expression is too large once the names in it are written out");
+        if (const NodePtr meant = rewritten(node))
+            return bind(*meant);
         switch (node.op) {
         case Op::name:
         case Op::local: return bind_name(node);
@@ -109,6 +118,30 @@ private:
         case Op::generator: return bind_comprehension(node);
         default: return folded(bind_children(node));
         }
+    }
+
+    /// What the node stands for, if it is a length that the scope knows or a row of columns.
+    [[nodiscard]] NodePtr rewritten(const Node& node) const
+    {
+        const bool is_length = is_call_of(node, "len");
+        if ((!is_length && node.op != Op::index) || node[0].op != Op::name ||
+            std::ranges::count(loops_, node[0].name, &Loop::first) > 0)
+            return nullptr;
+        const Scope::Meaning* meaning = scope_.find(node[0].name);
+        if (const std::string length = Scope::length_name(node[0].name); is_length)
+            return meaning == nullptr && scope_.find(length) != nullptr
+                       ? make_node({.op = Op::name, .span = node.span, .name = length})
+                       : nullptr;
+        const auto* columns = std::get_if<Scope::Columns>(meaning);
+        if (columns == nullptr)
+            return nullptr;
+        Node row{.op = Op::list, .span = node.span};
+        for (const std::string& array : columns->arrays) {
+            const NodePtr column = make_node({.op = Op::array, .span = node.span, .name = array});
+            row.children.push_back(
+                make_node({.op = Op::index, .children = {column, node.children[1]}, .span = node.span}));
+        }
+        return make_node(std::move(row));
     }
 
     Bound bind_children(const Node& node)
@@ -175,6 +208,9 @@ private:
                 known.push_back(loop.first);
             fail_unknown_name(node, known, context_);
         }
+        if (std::holds_alternative<Scope::Columns>(*meaning))
+            node.span.fail(
+                "this field holds several numbers; take one struct's, as in bodies[i].position[0]");
         const auto* expression = std::get_if<Expression>(meaning);
         if (expression == nullptr)
             return bind_input(std::holds_alternative<Scope::Slot>(*meaning) ? Op::slot : Op::array, node);
@@ -245,7 +281,8 @@ private:
     const Named<Array>* arrays_ = nullptr;
     Allowance allowance_;
     std::map<std::pair<Op, std::string>, std::size_t> inputs_;
-    std::vector<std::pair<std::string, std::size_t>> loops_;
+    using Loop = std::pair<std::string, std::size_t>;
+    std::vector<Loop> loops_;
     std::size_t visits_ = 0;
     int failures_ = 0;
 };
@@ -286,7 +323,8 @@ void Formula::check_names(std::span<const std::string> known, std::string_view c
         return std::find(names.begin(), names.end(), name) != names.end();
     };
     for (const Node* node : free_names(*root_)) {
-        if (is_in(known, node->name) || is_in(device_names, node->name) || builtin_constant(node->name))
+        if (is_in(known, node->name) || is_in(device_names, node->name) || builtin_constant(node->name) ||
+            (is_in(known, Scope::length_name(node->name)) && contains(text(), "len(")))
             continue;
         std::vector<std::string> candidates(known.begin(), known.end());
         candidates.insert(candidates.end(), device_names.begin(), device_names.end());
@@ -297,6 +335,11 @@ void Formula::check_names(std::span<const std::string> known, std::string_view c
 Expression Formula::bind(const Scope& scope, std::string_view context) const
 {
     return {Binder(scope, context).bind_root(*root_), root_->span};
+}
+
+Expression Formula::bind_sequence(const Scope& scope, std::string_view context) const
+{
+    return {Binder(scope, context).bind_sequence(*root_), root_->span};
 }
 
 std::string Formula::text() const

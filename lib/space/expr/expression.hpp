@@ -99,7 +99,10 @@ class Scope {
 public:
     struct Slot {};
     struct ArraySlot {};
-    using Meaning = std::variant<Expression, Slot, ArraySlot>;
+    struct Columns {
+        std::vector<std::string> arrays;
+    };
+    using Meaning = std::variant<Expression, Slot, ArraySlot, Columns>;
 
     /// Known now, and folded into whatever reads it.
     void set_constant(const std::string& name, const Value& value)
@@ -112,6 +115,17 @@ public:
     void set_slot(const std::string& name) { meanings_.insert_or_assign(name, Slot{}); }
     /// Given at each evaluation. `x[i]` is a scalar by its flat index, and `len(x)` their number.
     void set_array(const std::string& name) { meanings_.insert_or_assign(name, ArraySlot{}); }
+    /// `name[i]` is the list of element `i` of each of these arrays, as for a vector inside a struct.
+    void set_columns(const std::string& name, std::vector<std::string> arrays)
+    {
+        meanings_.insert_or_assign(name, Columns{std::move(arrays)});
+    }
+    /// What `len(name)` gives where the name means nothing else.
+    void set_length(const std::string& name, std::uint64_t length)
+    {
+        set_constant(length_name(name), length);
+    }
+    [[nodiscard]] static std::string length_name(const std::string& name) { return "len(" + name + ")"; }
     /// A derived value.
     void set_expression(const std::string& name, Expression value)
     {
@@ -145,6 +159,8 @@ public:
     /// Throws as `check_names` does. Errors of arithmetic wait for evaluation, as a branch may never be
     /// taken.
     [[nodiscard]] Expression bind(const Scope& scope, std::string_view context = {}) const;
+    /// The same for what a loop goes over, where a range never becomes a list.
+    [[nodiscard]] Expression bind_sequence(const Scope& scope, std::string_view context = {}) const;
 
     [[nodiscard]] std::string text() const;
     [[nodiscard]] Location location() const;

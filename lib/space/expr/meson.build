@@ -4,10 +4,12 @@ sources = files(
   'builtins.cpp',
   'canonical.cpp',
   'expression.cpp',
+  'expression_list.cpp',
   'lexer.cpp',
   'machine.cpp',
   'node.cpp',
   'parser.cpp',
+  'repeated.cpp',
   'sequences.cpp',
   'watch.cpp',
 )

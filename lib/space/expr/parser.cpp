@@ -204,8 +204,8 @@ private:
         if (accept("!"))
             return node(Op::logical_not, begin, {unary()});
         NodePtr base = atom();
-        while (accept("["))
-            base = subscript(base, begin);
+        while (sees("[") || sees("."))
+            base = accept("[") ? subscript(base, begin) : member(*base, begin);
         if (!accept("**"))
             return base;
         // g++ 12 mishandles a list's earlier items if a later one throws inside a conditional expression.
@@ -228,6 +228,19 @@ private:
         expect("]");
         const Op op = parts.size() == 2 ? Op::index : Op::slice;
         return node(op, begin, std::move(parts));
+    }
+
+    /// `bodies[i].x` is element `i` of the array `bodies.x`.
+    NodePtr member(const Node& owner, std::size_t begin)
+    {
+        Node named = owner.op == Op::index ? owner[0] : owner;
+        if (named.op != Op::name)
+            fail_here("only a struct has fields, as in p.dt or bodies[i].x");
+        advance();
+        named.name += "." + name();
+        named.span = span_from(begin);
+        NodePtr field = make_node(std::move(named));
+        return owner.op == Op::index ? node(Op::index, begin, {field, owner.children[1]}) : field;
     }
 
     NodePtr atom()

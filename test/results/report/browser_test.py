@@ -102,6 +102,25 @@ class ReportTest(unittest.TestCase):
         self.assertEqual(self.filter("<b>absent"), "Nothing matches")
         self.assert_quiet()
 
+    def test_the_kernels_shares_and_the_size_of_the_space_are_shown(self) -> None:
+        self.browser.load(self.folder / "wide.html")
+        self.assertEqual(self.texts("#shares code"), [self.hostile, "fill total"])
+        self.assertEqual(self.texts("#shares .number"), ["75% in 1,000 launches", "25% in 1 launch"])
+        self.assertEqual(self.texts("#winner .figure")[-1], "40in the space, of 1,024 combinations; 10% tried")
+        self.assert_quiet()
+
+    def test_status_and_time_stay_in_view_and_parameters_with_one_value_are_left_out(self) -> None:
+        self.browser.load(self.folder / "wide.html", 1300)
+        heads = self.texts("#results th")
+        self.assertEqual([name for name in "abc" if name in heads], ["a"])
+        self.assertEqual(self.texts("#fixed code"), ["b=0, c=0"])
+        for scrolled in (0, 100000):
+            self.browser.evaluate(f"document.querySelector('#results .scroll').scrollLeft = {scrolled}")
+            for name in ("status", "time (ms)"):
+                box = f"document.querySelectorAll('#results th')[{heads.index(name)}].getBoundingClientRect()"
+                self.assertTrue(self.browser.evaluate(f"{box}.left >= 0 && {box}.right <= innerWidth"))
+        self.assertGreater(self.browser.evaluate("document.querySelector('#results .scroll').scrollLeft"), 1000)
+
     def test_the_policy_stops_a_script_that_is_not_the_reports(self) -> None:
         page = self.folder / "tampered.html"
         text = (self.folder / "hostile.html").read_text(encoding="utf-8")

@@ -34,6 +34,15 @@ void write_pages(const std::filesystem::path& folder)
                             record_of(std::vector(30, timed(0))), record_of({timed(1e-9), timed(1e9)}),
                             record_of({timed(0.3), timed(0.1 + 0.2)})}));
 
+    ProblemRecord wide = record_of(std::vector(4, timed(1)));
+    wide.info.space = {40, 1024};
+    for (std::size_t i = 0; i < wide.results.size(); ++i) {
+        wide.results[i].outcome.kernels = {{hostile_text, 1000, 0.75}, {"fill total", 1, 0.25}};
+        for (int name = 0; name < 12; ++name)
+            wide.results[i].config.set("A_PARAMETER_WITH_A_LONG_NAME_" + std::to_string(name), i);
+    }
+    write_file(folder / "wide.html", format_html({wide}));
+
     std::vector<Outcome> many(100'000);
     for (std::size_t i = 0; i < many.size(); ++i)
         many[i].time_ms = static_cast<double>(1 + i * 7919 % many.size());

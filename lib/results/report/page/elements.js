@@ -58,8 +58,14 @@ const range = (count) => Array.from({ length: count }, (_, i) => i);
 
 const valuesOf = (problem, name) => problem.measures.find((measure) => measure.name === name).values;
 
+const variedOf = (problem) => problem.parameters.filter((parameter) => parameter.values.length > 1);
+/** A parameter with one value tells no two results apart. With none that does, all are shown. */
+const isFixed = (problem, parameter) => parameter.values.length === 1 && variedOf(problem).length > 0;
+const shownOf = (problem) => problem.parameters.filter((parameter) => !isFixed(problem, parameter));
+const withoutFixed = (problem, pairs) => pairs.filter(([name]) => shownOf(problem).some((shown) => shown.name === name));
+
 function configOf(problem, row) {
-  return formatPairs(problem.parameters.filter((parameter) => parameter.indices[row] >= 0)
+  return formatPairs(shownOf(problem).filter((parameter) => parameter.indices[row] >= 0)
     .map((parameter) => [parameter.name, parameter.values[parameter.indices[row]]]));
 }
 

@@ -57,7 +57,7 @@ function overviewSection(onChoose) {
       html("button", { onclick: () => onChoose(index) }, problem.campaign),
       formatPairs(problem.variables), problem.device, formatCount(problem.status.length),
       problem.winner && formatTime(problem.winner.time),
-      problem.winner ? [html("code", {}, formatPairs(problem.winner.config)),
+      problem.winner ? [html("code", {}, formatPairs(withoutFixed(problem, problem.winner.config))),
         problem.winner.provisional && [" ", tag("provisional", "warn")]] : tag("none", "bad")])));
 }
 

@@ -5,16 +5,30 @@ const mostListed = 50;
 
 const figure = (value, caption) => html("div", { class: "figure" }, html("b", {}, value), html("span", {}, caption));
 const formatInterval = ({ low, high }) => `${formatTime(low)} to ${formatTime(high)}`;
-const byImportance = (problem) =>
-  problem.parameters.filter((parameter) => parameter.values.length > 1).sort((a, b) => b.importance - a.importance);
+const byImportance = (problem) => variedOf(problem).sort((a, b) => b.importance - a.importance);
 
-function finalistsTable(finalists) {
+function spaceFigure({ space: { valid, total, estimated }, status }) {
+  if (valid === 0) return null;
+  const count = (number) => (number < 1e12 ? formatCount(Math.round(number)) : formatNumber(number, 3));
+  const tried = formatNumber(Math.min(100, (100 * status.length) / valid), 2);
+  return figure(`${estimated ? "about " : ""}${count(valid)}`,
+    `in the space${total > valid ? `, of ${count(total)} combinations` : ""}; ${tried}% tried`);
+}
+
+function barsOf(rows) {
+  return html("div", { class: "bars" }, rows.map(({ name, share, remark }) => [
+    html("code", {}, name),
+    html("div", { class: "track" }, html("div", { style: { width: `${100 * share}%` } })),
+    html("span", { class: "number" }, `${Math.round(100 * share)}%`, remark && html("span", { class: "muted" }, ` ${remark}`))]));
+}
+
+function finalistsTable(problem) {
   const columns = [{ name: "Closing race" }, { name: "Time", isNumber: true }, { name: "95% interval", isNumber: true },
     { name: "Configuration" }];
-  return plainTable(columns, finalists.map((finalist, place) => [
+  return plainTable(columns, problem.finalists.map((finalist, place) => [
     [place === 0 ? tag("winner", "good") : finalist.isTied ? tag("tie") : tag("behind", "faint"),
       finalist.isDefault && [" ", tag("default", "faint")]],
-    formatTime(finalist.time), formatInterval(finalist), html("code", {}, finalist.config)]));
+    formatTime(finalist.time), formatInterval(finalist), html("code", {}, formatPairs(withoutFixed(problem, finalist.config)))]));
 }
 
 function winnerSection(problem) {
@@ -23,20 +37,34 @@ function winnerSection(problem) {
   const tally = figure(`${formatCount(good)} of ${formatCount(problem.status.length)}`, "configurations ran well");
   if (!winner) {
     const note = good === 0 ? "No configuration gave a good result." : "No result has a value for the objective.";
-    return card({ id: "winner", title: "No winner", note, isWide: true });
+    return card({ id: "winner", title: "No winner", note, isWide: true },
+      html("div", { class: "figures" }, spaceFigure(problem)));
   }
+  const fixed = problem.parameters.filter((parameter) => isFixed(problem, parameter));
   const standing = winner.verified ? tag("verified", "good") : tag(winner.provisional ? "provisional" : "unverified", "warn");
   return card({ id: "winner", title: ["Winner ", standing], isWide: true },
     html("div", { class: "figures" },
       winner.time !== null && figure(formatTime(winner.time), `95% interval ${formatInterval(winner)}`),
       winner.metrics.map(([name, value]) => figure(formatNumber(value), name)),
       winner.defaultTime && figure(`${formatNumber(winner.defaultTime / winner.time, 3)}×`, "the default's speed"),
-      tally),
+      tally, spaceFigure(problem)),
     html("div", { class: "chips" },
-      winner.config.map(([name, value]) => html("span", { class: "chip" }, `${name} `, html("b", {}, value)))),
-    finalists.length > 1 && finalistsTable(finalists),
+      withoutFixed(problem, winner.config).map(([name, value]) => html("span", { class: "chip" }, `${name} `, html("b", {}, value)))),
+    fixed.length > 0 && html("details", { id: "fixed" },
+      html("summary", { class: "muted" }, `${formatCount(fixed.length)} more with one value in every result`),
+      html("p", {}, html("code", {}, formatPairs(fixed.map(({ name, values }) => [name, values[0]]))))),
+    finalists.length > 1 && finalistsTable(problem),
     finalists.length === 0 && html("p", {}, "The best so far: no closing race has confirmed it."),
     winner.caveats.map((caveat) => html("p", {}, `Note: ${caveat}.`)));
+}
+
+function sharesSection({ winner }) {
+  const kernels = winner?.kernels ?? [];
+  if (kernels.length === 0 || (kernels.length === 1 && kernels[0].launches === 1)) return null;
+  const note = "Each kernel's share of the winner's time. Untimed steps are left out.";
+  return card({ id: "shares", title: "Where the time goes", note, isWide: true },
+    barsOf(kernels.map(({ name, share, launches }) =>
+      ({ name, share, remark: `in ${formatCount(launches)} ${launches === 1 ? "launch" : "launches"}` }))));
 }
 
 function progressSection(problem, goal) {
@@ -89,10 +117,7 @@ function importanceSection(problem, goal) {
   if (parameters.length === 0 || goal.rows.length < 2) return null;
   const note = `The share of the variation in ${goal.name} that each explains alone, among the configurations tried.`;
   return card({ id: "importance", title: "Importance of the parameters", note, isWide: parameters.length < 2 },
-    html("div", { class: "bars" }, parameters.map(({ name, importance }) => [
-      html("code", {}, name),
-      html("div", { class: "track" }, html("div", { style: { width: `${100 * importance}%` } })),
-      html("span", { class: "number" }, `${Math.round(100 * importance)}%`)])));
+    barsOf(parameters.map(({ name, importance }) => ({ name, share: importance }))));
 }
 
 /** A parameter's values in at most `most` bands of neighbours: their names, and the band of a row. */
@@ -227,6 +252,6 @@ function failuresSection(problem) {
 
 function problemCards(problem) {
   const goal = goalOf(problem);
-  return [winnerSection, progressSection, distributionSection, importanceSection, heatSection, effectsSection,
-    paretoSection, failuresSection, resultsSection].map((section) => section(problem, goal));
+  return [winnerSection, sharesSection, progressSection, distributionSection, importanceSection, heatSection,
+    effectsSection, paretoSection, failuresSection, resultsSection].map((section) => section(problem, goal));
 }

@@ -5,27 +5,32 @@ const rowsPerPage = 25;
 
 const statusTag = (name) => tag(name, name === "ok" ? "good" : name === "over_limits" ? "warn" : "bad");
 
-/** Each has `text(row)`, and `key(row)`: a number to sort by, or null. */
+/**
+ * Each has `text(row)`, and `key(row)`: a number to sort by, or null.
+ * Status and time come first, so that many parameters cannot push them out of view.
+ */
 function columnsOf(problem) {
   const log = (row) => report.logs[problem.log[row]] ?? "";
   const status = (row) => report.statuses[problem.status[row]];
   const columns = [
     { name: "#", isNumber: true, key: (row) => row, text: (row) => String(row + 1) },
-    ...problem.parameters.map(({ name, values, indices }) => ({
+    { name: "status", pinned: "pin-status", isSearched: true, key: (row) => problem.status[row], text: status,
+      cell: (row) => statusTag(status(row)) },
+    ...problem.measures.map((measure) => ({
+      name: measure.name,
+      head: labelOf(measure.name),
+      measure,
+      pinned: measure.name === "time" ? "pin-time" : "",
+      isNumber: true,
+      key: (row) => measure.values[row],
+      text: (row) => formatNumber(measure.values[row]),
+    })),
+    ...shownOf(problem).map(({ name, values, indices }) => ({
       name,
       isSearched: true,
       isNumber: values.every((value) => value !== "" && !Number.isNaN(Number(value))),
       key: (row) => (indices[row] < 0 ? null : indices[row]),
       text: (row) => values[indices[row]] ?? "",
-    })),
-    { name: "status", isSearched: true, key: (row) => problem.status[row], text: status, cell: (row) => statusTag(status(row)) },
-    ...problem.measures.map((measure) => ({
-      name: measure.name,
-      head: labelOf(measure.name),
-      measure,
-      isNumber: true,
-      key: (row) => measure.values[row],
-      text: (row) => formatNumber(measure.values[row]),
     })),
   ];
   if (problem.log.some((index) => index >= 0)) {
@@ -78,7 +83,8 @@ function resultsSection(problem, goal) {
   });
   const previous = html("button", { onclick: () => show(state.page - 1) }, "Previous");
   const next = html("button", { id: "next", onclick: () => show(state.page + 1) }, "Next");
-  const kindOf = (column) => ({ class: column.isNumber ? "number" : false });
+  // The first columns stay in view when the table is scrolled sideways.
+  const kindOf = (column) => ({ class: `${column.isNumber ? "number" : ""} ${column.pinned ?? ""}` });
   const heads = columns.map((column) => html("th", kindOf(column),
     html("button", { onclick: () => sort(column, column === state.column && !state.isDescending) }, column.head ?? column.name)));
 

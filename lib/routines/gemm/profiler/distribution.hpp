@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "campaign/fill.hpp"
+#include "plan/fill.hpp"
 
 namespace hone::detail {
 
