@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <string_view>
+
 #include "hone/device.hpp"
 #include "hone/value.hpp"
 
@@ -16,7 +20,13 @@ enum class Likeness : std::uint8_t {
 
 [[nodiscard]] Likeness likeness(const Device& left, const Device& right);
 
-/// What devices of one model share, whatever their driver and index. A database's keys are made from it.
+/// A device's name without the parts that change with its driver. It is for comparing, and is never stored.
+[[nodiscard]] std::string stable_name(std::string_view reported);
+
+/// What devices of one model share, whatever their driver and index.
 [[nodiscard]] Value model_of(const Device& device);
+
+/// Whether `word`, in any case, is part of its name or its vendor's.
+[[nodiscard]] bool answers_to(const Device& device, std::string_view word);
 
 }  // namespace hone::detail

@@ -9,5 +9,6 @@ sources = files(
   'plan.cpp',
   'recording.cpp',
   'routine.cpp',
+  'vendor.cpp',
   'virtual_functions.cpp',
 )

@@ -10,6 +10,7 @@
 
 #include "plan/identity.hpp"
 #include "plan/likeness.hpp"
+#include "plan/vendor.hpp"
 #include "results/store/store.hpp"
 #include "runtime/stored_winners.hpp"
 
@@ -177,7 +178,7 @@ std::vector<Dispatcher::Guess> Dispatcher::rank(const DispatchRequest& request) 
         const bool is_same_model = likeness(device, theirs) >= Likeness::same_model;
         const Match match = match_of(entry, is_same_model);
         return std::tuple(match == Match::outdated, distance, match, !is_same_model,
-                          device.vendor != theirs.vendor,
+                          !have_same_vendor(device, theirs),
                           size_distance(request.variables, entry.problem.variables),
                           std::abs(device.compute_capability - theirs.compute_capability),
                           value_distance(device.compute_units, theirs.compute_units),

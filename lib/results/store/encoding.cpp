@@ -12,7 +12,6 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "plan/identity.hpp"
-#include "plan/likeness.hpp"
 
 namespace hone::detail {
 namespace {
@@ -273,8 +272,10 @@ std::string problem_key(const ProblemInfo& info)
     Named<Value> identity;
     for (const auto& [part, text] : info.identity)
         identity.set(part, text);
-    return digest(
-        key_of(Value::List{info.name, key_of(identity), key_of(model_of(info.device)), info.device.driver}));
+    // Released databases hold these keys, so the device is spelled as its driver reports it.
+    const Device& device = info.device;
+    const Value reported = Value::List{device.name, device.vendor, device.type, device.compute_units};
+    return digest(key_of(Value::List{info.name, key_of(identity), key_of(reported), device.driver}));
 }
 
 std::vector<std::string> changed_parts(const Named<std::string>& before, const Named<std::string>& after)

@@ -31,12 +31,34 @@ std::vector<Parameter> merged(std::vector<Parameter> present, const std::vector<
     return present;
 }
 
-/// The key that the problem is stored under, which is an earlier one's if only its list of files to include
-/// has changed since. That problem's identity then takes in the files of `info`, if `updates`.
+/// The problem's own key, unless it is stored only under a name that its device had before.
+std::string key_under_any_name(const Connection& database, const ProblemInfo& info)
+{
+    const auto is_stored = [&](const std::string& key) {
+        return Statement(database, "SELECT 1 FROM problems WHERE key = ?").bind(key).next_row();
+    };
+    std::string own = problem_key(info);
+    if (is_stored(own))
+        return own;
+    Statement row(database,
+                  "SELECT device FROM problems WHERE name = ? GROUP BY device ORDER BY max(id) DESC");
+    for (row.bind(info.name); row.next_row();) {
+        ProblemInfo former{.name = info.name, .identity = info.identity};
+        read_column(row, former.device);
+        if (likeness(former.device, info.device) == Likeness::interchangeable)
+            if (std::string key = problem_key(former); is_stored(key))
+                return key;
+    }
+    return own;
+}
+
+/// The key that the problem is stored under, which is an earlier one's if only its device's name or its list
+/// of files to include has changed since. That problem's identity then takes in the files of `info`, if
+/// `updates`.
 std::string stored_key(const Connection& database, const ProblemInfo& info, bool updates)
 {
     if (!info.identity.contains(source_piece_name("")))
-        return problem_key(info);
+        return key_under_any_name(database, info);
     Statement row(database, "SELECT key, device, identity FROM problems p WHERE name = ? "
                             "ORDER BY (SELECT max(id) FROM runs WHERE problem = p.id) DESC");
     for (row.bind(info.name); row.next_row();) {
@@ -75,6 +97,9 @@ ProblemId save_problem(const Connection& database, const ProblemInfo& info,
     Statement(database, "UPDATE problems SET device = ?, parameters = ?, family = ? WHERE id = ?")
         .bind(column_of(info.device), column_of(merged(parameters, earlier)), info.family, id)
         .run();
+    // The key follows the device's name, or it could not be worked out from the row after another renaming.
+    if (!info.identity.contains(source_piece_name("")))
+        Statement(database, "UPDATE problems SET key = ? WHERE id = ?").bind(problem_key(info), id).run();
     return id;
 }
 
@@ -82,13 +107,16 @@ ProblemId save_problem(const Connection& database, const ProblemInfo& info,
 std::vector<std::string> differences(const ProblemInfo& stored, const ProblemInfo& wanted)
 {
     std::vector<std::string> found;
-    if (likeness(stored.device, wanted.device) < Likeness::same_model)
-        found.push_back(stored.device.name == wanted.device.name
+    const Likeness grade = likeness(stored.device, wanted.device);
+    if (grade < Likeness::same_model)
+        found.push_back(stable_name(stored.device.name) == stable_name(wanted.device.name)
                             ? fmt::format("on another model of {} ({} compute units)", stored.device.name,
                                           stored.device.compute_units)
                             : fmt::format("on another device ({})", stored.device.name));
     else if (stored.device.driver != wanted.device.driver)
         found.push_back(fmt::format("with driver {}, not {}", stored.device.driver, wanted.device.driver));
+    else if (grade != Likeness::interchangeable)
+        found.push_back(fmt::format("on {} of {}", stored.device.name, stored.device.platform));
 
     const std::vector<std::string> parts = changed_parts(stored.identity, wanted.identity);
     if (parts.empty())

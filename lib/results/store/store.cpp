@@ -6,6 +6,7 @@
 
 #include "base/os/system.hpp"
 #include "base/text.hpp"
+#include "plan/likeness.hpp"
 #include "results/store/json_column.hpp"
 
 namespace hone::detail {
@@ -168,11 +169,10 @@ std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId pro
 {
     // Format 1 kept no family. There, other inputs under another seed are taken to differ by the seed alone.
     Statement kin(*database_, R"(
-        SELECT other.id, max(r.seed) FROM problems this, runs r CROSS JOIN problems other
+        SELECT other.id, max(r.seed), this.device, other.device
+        FROM problems this, runs r CROSS JOIN problems other
         WHERE this.id = ?1 AND r.seed != (SELECT max(seed) FROM runs WHERE problem = ?1)
           AND other.id = r.problem AND other.id != ?1 AND other.name = this.name
-          AND json_extract(other.device, '$.name', '$.compute_units', '$.driver') =
-              json_extract(this.device, '$.name', '$.compute_units', '$.driver')
           AND iif(other.family != '' AND this.family != '', other.family = this.family,
                   json_remove(other.identity, '$.inputs') = json_remove(this.identity, '$.inputs'))
         GROUP BY other.id)");
@@ -180,6 +180,11 @@ std::map<std::string, StoredResult> Store::wrong_under_other_seeds(ProblemId pro
     for (kin.bind(problem); kin.next_row();) {
         const ProblemId other = kin.integer();
         const auto seed = static_cast<std::uint64_t>(kin.integer());
+        Device ours, theirs;
+        read_column(kin, ours);
+        read_column(kin, theirs);
+        if (likeness(ours, theirs) != Likeness::interchangeable)
+            continue;
         for (StoredResult& result :
              latest_results(*database_, other, as_of, "status IN ('incorrect', 'crashed')")) {
             result.outcome.message = fmt::format("when tuned with seed {}: {}", seed, result.outcome.message);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plan/likeness.hpp"
+#include "plan/vendor.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/reference.hpp"
 #include "routines/registry.hpp"
@@ -18,7 +20,7 @@ double usefulness(const GemmConfig& config, const GemmProblem& problem, const De
     const std::uint64_t n = problem.n * config.widening(problem);
     const double groups = sheets * real(divide_up(problem.m, config.tile_m) * divide_up(n, config.tile_n));
     return sheets * real(problem.m * n) / real(config.tile_m * config.tile_n) /
-           std::max(groups, real(device.compute_units));
+           std::max(groups, real(group_units(device)));
 }
 
 class GemmRoutine : public Routine {
@@ -82,7 +84,8 @@ public:
             return std::nullopt;  // a user's own campaign of the same name
         }
         const GemmProblem other = gemm_problem_of(tuned.variables);
-        if (tuned.device.name != device_.name && !is_safe_guess(config.method, problem_, device_))
+        if (stable_name(tuned.device.name) != stable_name(device_.name) &&
+            !is_safe_guess(config.method, problem_, device_))
             return std::nullopt;
         if (config.uses_tensor_cores() && is_thin_and_complex(problem_) && !is_thin_and_complex(other))
             return std::nullopt;
