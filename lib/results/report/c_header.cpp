@@ -58,18 +58,47 @@ static const {prefix}_winner {prefix}_table[] = {{
 
 enum {{ {prefix}_count = {count} }};
 
-/* The first winner that matches, or NULL. A NULL argument matches anything. */
+/* Moves `name` to the part of a device's name that outlasts its driver's updates, and gives that part's length. */
+static inline size_t {prefix}_stable_part(const char **name)
+{{
+    static const char *const starts[] = {{"pthread-", "cpu-", "NVIDIA "}};
+    static const char *const ends[] = {{", LLVM ", "(LLVM ", ", ACO", ", DRM ", "(DRM ", ":sramecc", ":xnack"}};
+    size_t i, length;
+    for (i = 0; i < sizeof starts / sizeof *starts; ++i)
+        if (!strncmp(*name, starts[i], strlen(starts[i])))
+            *name += strlen(starts[i]);
+    length = strlen(*name);
+    for (i = 0; i < sizeof ends / sizeof *ends; ++i) {{
+        const char *end = strstr(*name, ends[i]);
+        if (end && end < *name + length)
+            length = strlen(*name) - strlen(end);
+    }}
+    return length;
+}}
+
+static inline int {prefix}_is_same_device(const char *left, const char *right)
+{{
+    const size_t length = {prefix}_stable_part(&left);
+    return length == {prefix}_stable_part(&right) && !strncmp(left, right, length);
+}}
+
+/* The first winner that matches, or NULL. A NULL argument matches anything. If none has the device's exact
+   name, one may have the name that another version of its driver gave it. */
 static inline const {prefix}_winner *{prefix}_find(const char *campaign, const char *device,
     const char *variables)
 {{
+    const {prefix}_winner *renamed = NULL;
     int i;
     for (i = 0; i < {prefix}_count; ++i) {{
         const {prefix}_winner *winner = &{prefix}_table[i];
-        if ((!campaign || !strcmp(campaign, winner->campaign)) && (!device || !strcmp(device, winner->device)) &&
-            (!variables || !strcmp(variables, winner->variables)))
+        if ((campaign && strcmp(campaign, winner->campaign)) || (variables && strcmp(variables, winner->variables)))
+            continue;
+        if (!device || !strcmp(device, winner->device))
             return winner;
+        if (!renamed && {prefix}_is_same_device(device, winner->device))
+            renamed = winner;
     }}
-    return NULL;
+    return renamed;
 }}
 
 /* A parameter or variable of a winner, or NULL. */
