@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <iterator>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -6,40 +8,61 @@
 #include "base/text.hpp"
 #include "evaluate/pool/worker_link.hpp"
 #include "hone/tune.hpp"
+#include "plan/likeness.hpp"
+#include "plan/vendor.hpp"
 
 namespace hone {
 namespace {
 
-/// A card of its own beats a GPU that shares the host's memory, whatever each calls a compute unit.
+/// A card of its own beats a GPU that shares the host's memory, whatever each calls a compute unit. PoCL
+/// offers NVIDIA's cards too, but only their own driver gives a compute capability, and tensor cores.
 const Device& strongest(const std::vector<Device>& devices)
 {
     return *std::ranges::max_element(devices, {}, [](const Device& device) {
         const bool is_gpu = device.type == "gpu";
         return std::tuple(is_gpu, is_gpu && !device.shares_host_memory,
-                          is_gpu ? device.compute_units * device.clock_mhz : 0);
+                          is_gpu ? detail::group_units(device) * device.clock_mhz : 0,
+                          device.compute_capability);
     });
 }
 
-Device select_one(const std::vector<Device>& devices, const std::string& selector)
+/// Those that the selector could mean, the likeliest first.
+std::vector<Device> candidates(const std::vector<Device>& devices, const std::string& selector)
 {
     const std::string wanted = detail::to_lower(selector);
     const auto mentions = [&](const std::string& text) {
         return detail::contains(detail::to_lower(text), wanted);
     };
+    std::vector<Device> found;
+    const auto find = [&](const auto& is_meant) {
+        std::ranges::copy_if(devices, std::back_inserter(found), is_meant);
+    };
     // A short number is an index and nothing else: "3" must not find an "RTX 3090".
     const bool is_index = wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos;
-    const bool is_type = wanted == "gpu" || wanted == "cpu" || wanted == "accelerator";
-    for (const bool by_name : {true, false}) {
-        std::vector<Device> found;
-        std::ranges::copy_if(devices, std::back_inserter(found), [&](const Device& device) {
-            if (is_index || is_type)
-                return (is_index ? std::to_string(device.index) : device.type) == wanted;
-            return by_name ? mentions(device.name)
-                           : mentions(device.vendor + " " + device.platform + " " + device.version);
+    if (is_index || wanted == "gpu" || wanted == "cpu" || wanted == "accelerator") {
+        find([&](const Device& device) {
+            return (is_index ? std::to_string(device.index) : device.type) == wanted;
         });
-        if (!found.empty())
-            return strongest(found);
+        return found;
     }
+    // A whole name must be able to choose "RTX 3090" beside "RTX 3090 Ti".
+    find([&](const Device& device) {
+        return detail::stable_name(device.name) == detail::stable_name(selector);
+    });
+    if (found.empty()) {
+        // A GPU's name need not hold its vendor's, while that of the processor beside it does.
+        find([&](const Device& device) { return mentions(device.name); });
+        find([&](const Device& device) { return detail::answers_to(device, wanted); });
+    }
+    if (found.empty())
+        find([&](const Device& device) { return mentions(device.platform + " " + device.version); });
+    return found;
+}
+
+Device select_one(const std::vector<Device>& devices, const std::string& selector)
+{
+    if (const std::vector<Device> found = candidates(devices, selector); !found.empty())
+        return strongest(found);
     std::string known;
     for (const Device& device : devices)
         known += fmt::format("\n  {}: {} ({})", device.index, device.name, device.type);
@@ -69,8 +92,8 @@ std::vector<Device> select_devices(const std::vector<Device>& devices, const std
         return {strongest(devices)};
     if (chosen == "all")
         return devices;
-    const bool is_one_name = std::ranges::any_of(
-        devices, [&](const Device& device) { return detail::contains(device.name, chosen); });
+    // Mesa's names have commas.
+    const bool is_one_name = detail::contains(chosen, ",") && !candidates(devices, chosen).empty();
     std::vector<Device> selected;
     for (const std::string& part : is_one_name ? std::vector{chosen} : detail::split(chosen, ',')) {
         const Device device = select_one(devices, std::string(detail::trim(part)));

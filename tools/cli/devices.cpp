@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "evaluate/pool/worker_link.hpp"
 #include "hone/tune.hpp"
 
 #include <nlohmann/json.hpp>
@@ -31,6 +32,10 @@ int show_devices(bool as_json)
         print_json(detail::dump(documents));
     else
         print(detail::format_table(rows, 0));
+    // With PoCL installed too, a GPU whose driver is broken would just be missing from the list.
+    for (const std::string& fault : detail::split(detail::explain_missing_devices(), '\n'))
+        if (!fault.empty())
+            print_note(fault);
     return exit_done;
 }
 

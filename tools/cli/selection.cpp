@@ -14,6 +14,7 @@
 #include "cli/campaign_flags.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
+#include "plan/likeness.hpp"
 #include "results/formats/recording_file.hpp"
 #include "results/store/encoding.hpp"
 #include "routines/registry.hpp"
@@ -94,20 +95,29 @@ void keep_device(std::vector<StoredProblem>& problems, const std::string& text)
     if (std::ranges::all_of(split(text, ','), is_device_index)) {
         const std::vector<Device> devices = select_devices(list_devices(), text);
         std::erase_if(problems, [&](const StoredProblem& problem) {
-            return std::ranges::count(devices, problem.info.device.name, &Device::name) == 0;
+            return std::ranges::none_of(devices, [&](const Device& device) {
+                return stable_name(device.name) == stable_name(problem.info.device.name);
+            });
         });
         return;
     }
-    const bool is_type = wanted == "gpu" || wanted == "cpu" || wanted == "accelerator";
+    const auto keep = [&](const auto& is_meant) {
+        std::erase_if(problems, [&](const StoredProblem& problem) { return !is_meant(problem.info.device); });
+    };
+    const auto has_any = [&](const auto& is_meant) {
+        return std::ranges::any_of(problems,
+                                   [&](const auto& problem) { return is_meant(problem.info.device); });
+    };
+    if (wanted == "gpu" || wanted == "cpu" || wanted == "accelerator")
+        return keep([&](const Device& device) { return device.type == wanted; });
     // A whole name must be able to choose "RTX 3090" beside "RTX 3090 Ti".
-    const bool is_whole_name = std::ranges::any_of(
-        problems, [&](const StoredProblem& problem) { return to_lower(problem.info.device.name) == wanted; });
-    std::erase_if(problems, [&](const StoredProblem& problem) {
-        const std::string name = to_lower(problem.info.device.name);
-        return is_type         ? problem.info.device.type != wanted
-               : is_whole_name ? name != wanted
-                               : !contains(name, wanted);
-    });
+    const auto has_name = [&](const Device& device) { return stable_name(device.name) == stable_name(text); };
+    if (has_any(has_name))
+        return keep(has_name);
+    keep([&](const Device& device) { return answers_to(device, text); });
+    // As when tuning, "amd" means the GPU, and not the processor beside it.
+    if (has_any([](const Device& device) { return device.type == "gpu"; }))
+        keep([](const Device& device) { return device.type != "cpu"; });
 }
 
 /// A campaign's problem for each subject and seed. Binding builds the space, and old sources may be many.

@@ -1,12 +1,12 @@
 #include "backend/opencl/devices.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/format.h>
 
 #include "backend/driver.hpp"
-#include "base/os/file.hpp"
-#include "base/os/system.hpp"
+#include "backend/opencl/installed_drivers.hpp"
 #include "base/text.hpp"
 
 namespace hone::detail {
@@ -71,7 +71,8 @@ Device describe_device(const cl::Device& device, int index)
     };
     const auto sizes = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     std::copy_n(sizes.begin(), std::min<std::size_t>(sizes.size(), 3), info.max_work_item_sizes.begin());
-    if (contains(info.extensions, "cl_nv_device_attribute_query"))
+    // PoCL answers this query for NVIDIA's cards too, but takes neither NVIDIA's options nor its limits.
+    if (contains(info.platform, "NVIDIA") && contains(info.extensions, "cl_nv_device_attribute_query"))
         info.compute_capability = nvidia_compute_capability(device);
     info.driver = driver_with_settings(info);
     return info;
@@ -99,17 +100,7 @@ std::vector<std::string> find_driver_faults()
                 fmt::format("{} is installed but offers no device: {}", name,
                             find_cache_fault({.platform = name}).value_or("it gives no reason")));
     }
-    // The loader passes over a driver's library that does not load, and says nothing.
-    std::error_code ignored;
-    const std::string vendors = environment_variable("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
-    for (const auto& entry : std::filesystem::directory_iterator(vendors, ignored)) {
-        if (entry.path().extension() != ".icd" || !entry.is_regular_file(ignored))
-            continue;
-        const SharedLibrary library(tidy(read_file(entry.path())).c_str());
-        if (!library.is_loaded())
-            faults.push_back(
-                fmt::format("the driver of {} does not load: {}", entry.path().string(), library.error()));
-    }
+    std::ranges::move(find_unusable_drivers(), std::back_inserter(faults));
     return faults;
 }
 
