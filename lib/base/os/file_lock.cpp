@@ -20,7 +20,8 @@ FileLock::FileLock(std::filesystem::path path) : path_(std::move(path))
         const bool is_locked =
             file_.is_open() && ::flock(file_.get(), LOCK_EX) == 0 && ::fstat(file_.get(), &status) == 0;
         if (!is_locked && errno != EINTR)
-            throw MachineError("cannot lock " + path_.string() + ": " + std::strerror(errno));
+            throw MachineError("cannot lock " + path_.string() + ": " + std::strerror(errno) +
+                               "; set $TMPDIR to a folder on a local disk");
     }
 }
 

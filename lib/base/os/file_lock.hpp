@@ -9,7 +9,8 @@ namespace hone::detail {
 /// Keeps out every other holder of the same path on this machine. The system releases it if the process dies.
 class FileLock {
 public:
-    /// Waits for its turn. The file exists only while it is held. Throws MachineError.
+    /// Waits for its turn. The file, in the temporary folder, exists only while it is held. Throws
+    /// MachineError.
     explicit FileLock(std::filesystem::path path);
     FileLock(const FileLock&) = delete;
     FileLock& operator=(const FileLock&) = delete;

@@ -3,6 +3,7 @@ sources = files(
   'command.cpp',
   'file.cpp',
   'file_lock.cpp',
+  'file_system.cpp',
   'launcher.cpp',
   'process.cpp',
   'system.cpp',

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "base/text.hpp"
+#include "results/store/sharing.hpp"
 #include "results/store/store.hpp"
 
 namespace hone::detail {
@@ -61,14 +62,6 @@ UPDATE results SET confirmed = verified
 )"};
 constexpr std::int64_t format_version = migrations.size();
 
-std::string uri_of(const fs::path& path, std::string_view query = "")
-{
-    std::string uri = "file://";
-    for (const char c : fs::absolute(path).string())
-        uri += contains("%?#", {&c, 1}) ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
-    return uri.append(query);
-}
-
 std::uintmax_t size_or_zero(const fs::path& path)
 {
     std::error_code error;
@@ -84,10 +77,9 @@ fs::path log_path(const Connection& database)
 /// Reads through SQLite, since closing a descriptor of our own would drop this process's locks on the file.
 std::string header_of(const Connection& database)
 {
-    sqlite3_file* file = nullptr;
-    sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+    sqlite3_file* file = database.file();
     std::string header(header_size, '\0');
-    if (file != nullptr && file->pMethods != nullptr)
+    if (file != nullptr)
         file->pMethods->xRead(file, header.data(), header_size, 0);
     return header;
 }
@@ -178,20 +170,9 @@ std::int64_t check_content(const Connection& database, const fs::path& path)
     return version;
 }
 
-void use_write_ahead_log(const Connection& database)
+bool has_write_ahead_log(const Connection& database)
 {
-    // SQLite does not wait for a lock here, where waiting could deadlock; it leaves the retry to us.
-    for (int waited_ms = 0;; waited_ms += 5) {
-        const int code =
-            sqlite3_exec(database.handle(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
-        if (code == SQLITE_OK)
-            break;
-        if (code != SQLITE_BUSY || waited_ms > 60'000)
-            database.fail();
-        sqlite3_sleep(5);
-    }
-    // Only a checkpoint waits for the disk; at SQLite's default of 1,000 pages that is half of an add's time.
-    database.execute("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000");
+    return header_of(database)[18] == 2;
 }
 
 /// Whether the files through which SQLite coordinates readers and writers can be used.
@@ -206,7 +187,7 @@ bool can_share(const Connection& database)
     return code != SQLITE_CANTOPEN && code != SQLITE_READONLY && code != SQLITE_IOERR && code != SQLITE_FULL;
 }
 
-/// For a read-only or full disk: no locks, and no file created.
+/// For a read-only or full disk, or a log that its file system cannot share: no locks, and no file created.
 Connection open_unshared(const fs::path& path, bool has_log)
 {
     Connection database(uri_of(path, has_log ? "?vfs=unix-none" : "?immutable=1"), SQLITE_OPEN_READONLY,
@@ -255,7 +236,7 @@ Connection open_database_to_read(const fs::path& path)
                                      "another",
                                      path.string()));
     // Opened for writing where that is allowed, so that the last to leave removes SQLite's side files.
-    Connection database(uri_of(path), SQLITE_OPEN_READWRITE, path.string());
+    Connection database = open_with_locks(path, SQLITE_OPEN_READWRITE);
     check_header(database, path);
     if (!can_share(database))
         database = open_unshared(path, size_or_zero(log_path(database)) > 0);
@@ -274,14 +255,21 @@ Connection open_database_to_write(const fs::path& path)
     }
     if (!is_there(path) && !fs::is_directory(fs::absolute(path).parent_path()))
         throw InputError(fmt::format("cannot create {}: there is no such folder", path.string()));
-    Connection database(uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, path.string());
+    Connection database = open_with_locks(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     check_header(database, path);
     if (sqlite3_db_readonly(database.handle(), "main") == 1)
         throw InputError(fmt::format("cannot write {}: the file is read-only", path.string()));
+    const bool can_log = can_use_write_ahead_log(database, path);
+    if (!can_log && has_write_ahead_log(database)) {
+        const Connection alone = open_exclusively(path);
+        check_content(alone, path);
+        use_rollback_journal(alone, path);
+    }
     // The tables come before the log, so that a file that is not empty always has our id in its header.
     if (check_content(database, path) < format_version)
         migrate(database);
-    use_write_ahead_log(database);
+    if (can_log)
+        use_write_ahead_log(database);
     return database;
 }
 

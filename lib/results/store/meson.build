@@ -4,6 +4,7 @@ sources = files(
   'problems.cpp',
   'record.cpp',
   'sqlite.cpp',
+  'sharing.cpp',
   'store.cpp',
   'winner.cpp',
 )

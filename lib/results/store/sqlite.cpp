@@ -1,5 +1,8 @@
 #include "results/store/sqlite.hpp"
 
+#include <algorithm>
+#include <array>
+#include <filesystem>
 #include <limits>
 
 #include <fmt/format.h>
@@ -49,9 +52,24 @@ std::int64_t Connection::last_id() const
     return sqlite3_last_insert_rowid(handle());
 }
 
+sqlite3_file* Connection::file() const
+{
+    sqlite3_file* opened = nullptr;
+    sqlite3_file_control(handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&opened));
+    return opened != nullptr && opened->pMethods != nullptr ? opened : nullptr;
+}
+
 void Connection::fail() const
 {
     const std::string_view reason = sqlite3_errmsg(handle());
+    constexpr std::array sharing_faults{SQLITE_IOERR_LOCK,   SQLITE_IOERR_RDLOCK,
+                                        SQLITE_IOERR_UNLOCK, SQLITE_IOERR_SHMLOCK,
+                                        SQLITE_IOERR_SHMMAP, SQLITE_IOERR_CHECKRESERVEDLOCK};
+    if (std::ranges::count(sharing_faults, sqlite3_extended_errcode(handle())) > 0)
+        throw MachineError(
+            fmt::format("cannot use {}: its file system refuses file locks or shared memory; keep "
+                        "the database on a local disk, with --db or $HONE_DB",
+                        name_));
     switch (sqlite3_errcode(handle())) {
     case SQLITE_NOMEM: throw std::bad_alloc();
     case SQLITE_FULL:
@@ -62,6 +80,11 @@ void Connection::fail() const
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
     case SQLITE_PROTOCOL:
+        if (std::error_code ignored; std::filesystem::is_directory(name_ + ".lock", ignored))
+            throw MachineError(
+                fmt::format("cannot use {0}: another program keeps it locked, or was killed while "
+                            "it did; if none is running, remove the folder {0}.lock",
+                            name_));
         throw MachineError(fmt::format("cannot use {}: another program keeps it locked", name_));
     case SQLITE_READONLY:
     case SQLITE_PERM:

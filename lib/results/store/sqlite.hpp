@@ -9,6 +9,7 @@
 #include <vector>
 
 struct sqlite3;
+struct sqlite3_file;
 struct sqlite3_stmt;
 
 namespace hone::detail {
@@ -29,6 +30,8 @@ public:
     [[nodiscard]] std::int64_t last_id() const;
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
+    /// The open file beneath it; null for a database in memory.
+    [[nodiscard]] sqlite3_file* file() const;
 
     /// Throws the error that SQLite has just reported.
     [[noreturn]] void fail() const;
