@@ -65,6 +65,8 @@ int run_on_rank_zero(int argc, char** argv, const std::function<int()>& run)
         refuse(*place, error.what());
         return exit_bad_input;
     }
+    if (transport == nullptr)
+        return run();
     const detail::RankMachine machine{.find_devices = devices_of_rank,
                                       .is_interrupted = detail::was_interrupted,
                                       .on_interruption = [] { std::raise(SIGTERM); }};

@@ -10,9 +10,11 @@ namespace hone::detail {
 struct JobPlace {
     int rank = 0;
     int size = 1;
+    bool may_be_larger = false;  ///< some launchers tell only the rank
 };
 
-/// Nothing unless a launcher started this process as one of several. It only reads the environment.
+/// Nothing unless a launcher started this process, and it may be one of several. It only reads the
+/// environment.
 [[nodiscard]] std::optional<JobPlace> place_in_job();
 
 /// Whether a process that inherited this variable could take itself for a rank.

@@ -12,22 +12,25 @@ namespace hone::detail {
 
 std::unique_ptr<Transport> join_job(const JobPlace& announced)
 {
-    const auto refusal = [&](const std::string& reason) {
-        return InputError(fmt::format("started as {} ranks, but {}; run one process, or set HONE_MPI=off to "
-                                      "let each tune on its own",
-                                      announced.size, reason));
+    // Rank 0 may not know whether there are others. If there are, they know, and refuse.
+    const auto stay_alone = [&](const std::string& reason) {
+        if (announced.size == 1)
+            return nullptr;
+        throw InputError(fmt::format("started as {}{} ranks, but {}; run one process, or set "
+                                     "HONE_MPI=off to let each tune on its own",
+                                     announced.size, announced.may_be_larger ? " or more" : "", reason));
     };
     const auto path = std::filesystem::absolute(worker_path()).replace_filename("hone-mpi.so");
     if (!std::filesystem::exists(path))
-        throw refusal(fmt::format("this build has no MPI (there is no {}; configure with -Dmpi=enabled)",
-                                  path.string()));
+        return stay_alone(fmt::format("this build has no MPI (there is no {}; configure with -Dmpi=enabled)",
+                                      path.string()));
     auto* const join = SharedLibrary(path.c_str()).find<Transport*()>("hone_join_job");
     if (join == nullptr)
-        throw refusal(fmt::format("{} cannot be loaded (ldd shows which MPI it needs)", path.string()));
+        return stay_alone(fmt::format("{} cannot be loaded (ldd shows which MPI it needs)", path.string()));
     std::unique_ptr<Transport> transport(join());
     if (transport->place().size == 1)
-        throw refusal("MPI sees only one (use the launcher of the MPI that Hone was built with, or give srun "
-                      "--mpi=pmix)");
+        return stay_alone("MPI sees only one (use the launcher of the MPI that Hone was built with, or give "
+                          "srun --mpi=pmix)");
     return transport;
 }
 

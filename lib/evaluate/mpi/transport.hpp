@@ -37,7 +37,7 @@ public:
 };
 
 /// Loads the MPI module and initialises MPI; once in a process. Throws InputError if this build has no MPI,
-/// or if MPI does not see the job that the launcher announced.
+/// or if MPI does not see the job that the launcher announced. Null if no sign of a second rank is found.
 [[nodiscard]] std::unique_ptr<Transport> join_job(const JobPlace& announced);
 
 /// Sleeps between polls: briefly while things happen, longer as they stop.

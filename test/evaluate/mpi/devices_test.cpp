@@ -165,4 +165,22 @@ TEST_CASE("without MPI, a launcher's ranks do not each tune")
     CHECK(run_command(command, 60).exit.is_success());
 }
 
+TEST_CASE("where a launcher tells only the rank and there is no MPI, rank 0 alone tunes")
+{
+    const ScratchFolder folder;
+    std::filesystem::create_symlink(build_path("tools/hone-worker"), folder / "hone-worker");
+    const auto tune_with = [&](const Named<std::string>& variables) {
+        Command command = hone_command(folder, {"tune", write_campaign(folder), "--max-evals", "1"});
+        command.environment.set("HONE_WORKER", (folder / "hone-worker").string());
+        for (const auto& [name, value] : variables)
+            command.environment.set(name, value);
+        return run_command(command, 60);
+    };
+    CHECK_CONTAINS(tune_with({{"PMIX_RANK", "2"}}).err, "rank 2: started as 3 or more ranks");
+    CHECK_CONTAINS(tune_with({{"PALS_RANKID", "0"}, {"PALS_LOCAL_SIZE", "4"}}).err,
+                   "started as 4 or more ranks");
+    CHECK_FALSE(std::filesystem::exists(folder / "hone.db"));
+    CHECK(tune_with({{"PALS_RANKID", "0"}}).exit.is_success());
+}
+
 }  // namespace hone::detail

@@ -82,6 +82,21 @@ TEST_CASE("ranks without the campaign's files share its search, and outlive kern
     CHECK(std::filesystem::is_empty(folder / "empty"));
 }
 
+TEST_CASE("a launcher that sets only PMIX_RANK starts one search, of any number of ranks")
+{
+    for (const int ranks : {1, 2}) {
+        const ScratchFolder folder;
+        Command command =
+            hone_command(folder, {"tune", write_campaign(folder), "--max-evals", "2", "--json"});
+        command.arguments.insert(command.arguments.begin(),
+                                 {"env", "-u", "OMPI_COMM_WORLD_RANK", "-u", "OMPI_COMM_WORLD_SIZE"});
+        const CommandResult result = run_command(under_mpirun(ranks, command), 120);
+        CHECK(result.exit.is_success());
+        CHECK(document_of(result)["device_count"] == ranks);
+        CHECK(stored_in(folder) == 2);
+    }
+}
+
 TEST_CASE("a job that is stopped gives its best so far, and one that is killed resumes")
 {
     const ScratchFolder folder;
