@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "base/parallel.hpp"
+#include "plan/vendor.hpp"
 #include "routines/expdist/plan.hpp"
 #include "routines/expdist/reference.hpp"
 #include "routines/registry.hpp"
@@ -85,14 +86,19 @@ public:
         if (!is_gpu())
             return ExpDistConfig{.tile_size_x = 2, .tile_size_y = 512, .vector_width = is_double() ? 8U : 16U}
                 .values();
-        ExpDistConfig config{.block_size_x = max_items(0, 32),
+        // Those for AMD and Intel are untimed. A row of a group is at least their widest wave, so that all
+        // of a wave's lanes read one point of B. Twice the work-items share no more local memory, which
+        // would otherwise keep their units from filling up.
+        const Vendor vendor = gpu_vendor_of(device_);
+        const bool is_amd_or_intel = vendor == Vendor::amd || vendor == Vendor::intel;
+        ExpDistConfig config{.block_size_x = max_items(0, vendor == Vendor::amd ? 64 : 32),
                              .tile_size_x = problem_.dim == 2 ? 4U : 2U,
-                             .tile_size_y = 64,
+                             .tile_size_y = is_amd_or_intel ? 32U : 64U,
                              .use_shared_mem = 1,
                              .use_newton = device_.compute_capability > 0 ? 1U : 0U,
                              .exp_table_size = is_double() ? 16U : 1U,
                              .reduce_block_size = max_items(0, 256)};
-        config.block_size_y = std::min(max_items(1, 4), max_items(0, 128) / config.block_size_x);
+        config.block_size_y = max_items(1, max_items(0, is_amd_or_intel ? 256 : 128) / config.block_size_x);
         while (config.tile_size_y > 1 && config.local_bytes(problem_) > device_.local_mem_size)
             config.tile_size_y /= 2;
         return config.values();

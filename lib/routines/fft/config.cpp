@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/vendor.hpp"
+
 namespace hone::detail {
 namespace {
 
@@ -122,6 +124,22 @@ FftConfig default_fft_config(const FftProblem& problem, const Device& device)
                 .local_kib = max_local_kib(device, 512),
                 .columns = 32,
                 .twiddles = FftTwiddles::table};
+    // These two are untimed. A tile of 16 KiB leaves room for four groups in AMD's 64 KiB, and these radices
+    // give each group two waves of 64.
+    if (gpu_vendor_of(device) == Vendor::amd)
+        return {.radix = problem.is_double ? 8U : 16U,
+                .tile = problem.is_double ? 1024U : 2048U,
+                .item_elements = problem.is_double ? 8U : 16U,
+                .local_kib = max_local_kib(device, 48),
+                .columns = problem.is_double ? 8U : 16U};
+    // Intel's 16 lanes have 256 bytes of registers each, and a longer butterfly makes its compiler use
+    // only 8. The largest tile then needs 512 work-items, which a group of any width may have.
+    if (gpu_vendor_of(device) == Vendor::intel)
+        return {.radix = 8,
+                .tile = problem.is_double ? 1024U : 2048U,
+                .item_elements = 8,
+                .local_kib = max_local_kib(device, 32),
+                .columns = problem.is_double ? 8U : 16U};
     // Saving a pass is worth more than the second group that a smaller tile would leave room for.
     return {.radix = problem.is_double ? 16U : 32U,
             .tile = problem.is_double ? 1024U : 2048U,

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "plan/vendor.hpp"
 
 namespace hone::detail {
 namespace {
@@ -166,6 +167,23 @@ Rule make_rule(std::string text, std::vector<std::string> parameters, const Cond
             [holds](const Configuration& values) { return holds(GemmConfig::of(values)); }};
 }
 
+/// The portable kernel's configuration for a large problem. Those for AMD and Intel are untimed. Each has
+/// 256 work-items, which is AMD's limit and whole waves of any width, and as many sums as leave room in the
+/// registers: 256 bytes of the 1,024 that AMD gives a work-item, and 128 of Intel's 512.
+GemmConfig large_tiled_config(const GemmProblem& problem, const Device& device)
+{
+    const Vendor vendor = gpu_vendor_of(device);
+    if (vendor == Vendor::amd || vendor == Vendor::intel) {
+        const std::uint64_t sums = (vendor == Vendor::amd ? 256 : 128) / problem.types().sum.size_bytes();
+        const std::uint64_t part_m = sums >= 32 ? 8 : 4, part_n = sums >= 64 ? 8 : 4;
+        return {tiled, 16 * part_m, 16 * part_n, part_m, part_n, 8, 8};
+    }
+    // Deeper slices need more registers and local memory, which only NVIDIA's chips are known to repay.
+    const std::uint64_t depth =
+        device.compute_capability > 0 && problem.precision == GemmPrecision::f32 ? 16 : 8;
+    return {tiled, 128, 128, 8, 8, depth, depth};
+}
+
 /// The configurations to fall back on, the best for a large problem first.
 std::vector<GemmConfig> fallbacks(const GemmProblem& problem, const Device& device)
 {
@@ -182,10 +200,7 @@ std::vector<GemmConfig> fallbacks(const GemmProblem& problem, const Device& devi
         list.push_back({mma, 128, 128, 64, 64, 8, 1, 3, 1});
     list.push_back({mma, 64, 64, 32, 32, 8, 1, 3, 1});
     list.push_back({mma, 32, 32, 16, 32, 8, 1, 3, 1});
-    // Deeper slices need more registers and local memory, which only NVIDIA's chips are known to repay.
-    const std::uint64_t depth =
-        device.compute_capability > 0 && problem.precision == GemmPrecision::f32 ? 16 : 8;
-    list.push_back({tiled, 128, 128, 8, 8, depth, depth});
+    list.push_back(large_tiled_config(problem, device));
     list.push_back({tiled, 64, 64, 4, 4, 16, 8});
     list.push_back({tiled, 32, 32, 4, 4, 8, 8});
     return list;
@@ -350,13 +365,13 @@ GemmConfig default_gemm_config(const GemmProblem& problem, const Device& device,
         if (chosen && (chosen->method == vector || chosen->uses_tensor_cores() != config.uses_tensor_cores()))
             break;
         chosen = config;
-        if (tile_count(config, problem) >= device.compute_units && 2 * problem.m > config.tile_m &&
+        if (tile_count(config, problem) >= group_units(device) && 2 * problem.m > config.tile_m &&
             2 * problem.n > config.tile_n)
             break;
     }
     GemmConfig config = chosen.value_or(GemmConfig{tiled, 16, 16, 4, 4, 8, 8});
     for (const std::uint64_t split : {2, 4, 8, 16, 64})
-        if (tile_count(config, problem) * split <= 2 * device.compute_units && problem.k >= 512 * split)
+        if (tile_count(config, problem) * split <= 2 * group_units(device) && problem.k >= 512 * split)
             config.split_k = split;
     return config;
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
+#include "plan/vendor.hpp"
 #include "routines/registry.hpp"
 #include "routines/sum/plan.hpp"
 #include "routines/sum/reference.hpp"
@@ -87,8 +88,11 @@ public:
                          .steps = 128,
                          .interleave = true,
                          .aligned = true};
+        // Untimed: AMD's units hold 32 waves of 64 work-items, and Intel's 128 threads of 16.
+        const Vendor vendor = gpu_vendor_of(device_);
+        const std::uint64_t resident = vendor == Vendor::amd || vendor == Vendor::intel ? 8 : 4;
         const std::uint64_t wave =
-            4 * config.group_size * config.width * config.unroll * device_.compute_units;
+            resident * config.group_size * config.width * config.unroll * group_units(device_);
         while (config.steps > 8 && config.steps / 2 * wave >= problem_.n)
             config.steps /= 2;
         return config.values();
