@@ -29,7 +29,7 @@ foreach routine : routines
 endforeach
 
 # These build hundreds of kernels. With the other tests of the suite `slow`, CI runs them and a bare tools/test does not.
-slow_folders = ['plan/virtual', 'evaluate/pool', 'evaluate/mpi', 'api', 'cli'] + routine_folders
+slow_folders = ['plan/virtual', 'evaluate/pool', 'evaluate/mpi', 'api', 'cli', 'devices'] + routine_folders
 # These need no device, and CI runs them under the sanitizers too.
 unit_layers = ['base', 'space', 'plan', 'results', 'search', 'campaign']
 
@@ -38,7 +38,7 @@ foreach folder : [
   'base', 'base/os', 'space/expr', 'space', 'plan/timing', 'plan/verify', 'plan/virtual',
   'results/store', 'results/formats', 'results/report', 'search/strategies', 'search/tuner', 'search/replay',
   'campaign', 'backend', 'evaluate/worker', 'evaluate/pool', 'evaluate/mpi', 'runtime',
-  'api', 'cli',
+  'api', 'cli', 'devices',
 ] + routine_folders
   suite = folder.split('/')[-1]
   programs = []
