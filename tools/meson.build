@@ -44,4 +44,9 @@ hone_cli = executable(
   include_directories: tools_includes, dependencies: [internal_dep, cli11_dep, precompiled['product']], install: true,
 )
 
+executable(
+  'routine-programs', 'cross/programs.cpp',
+  dependencies: [internal_dep, precompiled['tests']], override_options: ['optimization=0'], build_by_default: false,
+)
+
 subdir('bench')
