@@ -236,6 +236,7 @@ cl_int kernel_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_g
     return pocl.clGetKernelWorkGroupInfo(kernel, device, query, room, target, size);
 }
 
+// NOLINTNEXTLINE(readability-function-size): OpenCL sets its parameters
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
               const std::size_t* global, const std::size_t* local, cl_uint count, const cl_event* after,
               cl_event* done)
