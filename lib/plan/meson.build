@@ -15,5 +15,6 @@ sources = files(
   'routine.cpp',
   'step_walker.cpp',
   'structs.cpp',
+  'vendor.cpp',
   'virtual_functions.cpp',
 )
