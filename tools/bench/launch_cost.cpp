@@ -1,5 +1,5 @@
-// The host time of a warm TunedKernel launch beside that of a raw enqueue, on the default OpenCL device.
-// Exits 1 if a launch costs 2 us more.
+// The host time of a warm TunedKernel launch beside that of a raw enqueue, on the device in $HONE_DEVICE or
+// else the strongest. Exits 1 if a launch costs 2 us more.
 
 #include <algorithm>
 #include <chrono>
@@ -7,7 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "hone/builder.hpp"
+#include "backend/opencl/devices.hpp"
+#include "hone/hone.hpp"
 #include "hone/opencl.hpp"
 
 namespace {
@@ -57,8 +58,9 @@ hone::Campaign saxpy_campaign()
 
 int compare_ways()
 {
-    const cl::Context context(CL_DEVICE_TYPE_DEFAULT);
-    const cl::CommandQueue queue(context);
+    const auto [context, device, info] = hone::detail::open_device(
+        hone::select_devices(hone::detail::describe_all_devices(), "").front().index);
+    const cl::CommandQueue queue(context, device);
     std::vector<float> zeros(count);
     const cl::Buffer x(context, zeros.begin(), zeros.end(), true),
         y(context, zeros.begin(), zeros.end(), false);

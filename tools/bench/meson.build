@@ -9,6 +9,7 @@ benchmarks = [
   executable('fft', 'fft.cpp', dependencies: internal_dep, link_with: fft_peers, build_by_default: false),
   executable('launch-cost', 'launch_cost.cpp', dependencies: internal_dep, build_by_default: false),
   executable('loop-cost', 'loop_cost.cpp', dependencies: internal_dep, build_by_default: false),
+  executable('step-loop', 'step_loop.cpp', dependencies: internal_dep, build_by_default: false),
   executable('sum', 'sum.cpp', dependencies: internal_dep, build_by_default: false),
 ]
 if mpi_dep.found()

@@ -98,6 +98,8 @@ std::string build_text(const Selection& selection, const Winner& winner, const B
         if (const auto settings = compiler_settings_of(winner.problem.device.driver); !settings.empty())
             flags.selection.note(
                 fmt::format("it was built with the environment's {}, which you must set too", settings));
+        if (!plan->steps.empty())
+            flags.selection.note(std::string(steps_left_out));
         return format_build_json(*plan);
     }
     if (const auto missing = missing_from_defines(winner, plan))

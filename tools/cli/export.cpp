@@ -60,6 +60,8 @@ std::string header_text(const Selection& selection, const ExportFlags& flags)
     if (missing)
         flags.selection.note(*missing + (plans.empty() ? "; export from the campaign file, and" : ";") +
                              " build from the header's 'kernels', which have each source and its options");
+    if (std::ranges::any_of(plans, [](const Plan& plan) { return !plan.steps.empty(); }))
+        flags.selection.note(std::string(steps_left_out));
     return format_c_header(winners, flags.prefix, plans);
 }
 

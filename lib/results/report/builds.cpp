@@ -58,6 +58,7 @@ std::string format_build_json(const Plan& plan)
                            {"options", input.options},
                            {"global", launch.global},
                            {"local", launch.local.empty() ? Json() : Json(launch.local)},
+                           {"offset", launch.offset.empty() ? Json() : Json(launch.offset)},
                            {"source", input.prologue + *program.source}});
     }
     return dump(kernels, 2) + "\n";

@@ -39,6 +39,7 @@ typedef struct {{
     unsigned dimensions;
     size_t global_size[3];
     size_t local_size[3]; /* zeros if the driver chooses */
+    size_t global_offset[3];
 }} {prefix}_kernel_build;
 
 typedef struct {{
@@ -196,14 +197,20 @@ public:
             std::vector<std::string> strings;
             add_strings(input.prologue, strings);
             add_strings(*program.source, strings);
-            Shape global = launch.global, local = launch.local;
+            Shape global = launch.global, local = launch.local, offset = launch.offset;
+            offset.resize(3);
             global.resize(3, 1);
             local.resize(3, local.empty() ? 0 : 1);
-            rows += fmt::format("    {{{}, {}, {}, {}, {}, {{{}u}}, {{{}u}}}},\n", c_string(launch.kernel),
+            rows += fmt::format("    {{{}, {}, {}, {}, {}, {{{}u}}, {{{}u}}, {{{}u}}}},\n",
+                                c_string(launch.kernel),
                                 define("char *", "strings", fmt::format("{{{}}}", join(strings, ", "))),
                                 strings.size(), c_string(input.options), launch.global.size(),
-                                fmt::join(global, "u, "), fmt::join(local, "u, "));
+                                fmt::join(global, "u, "), fmt::join(local, "u, "), fmt::join(offset, "u, "));
         }
+        if (rows.empty())
+            return "NULL, 0";
+        if (!plan.steps.empty())
+            rows.insert(0, fmt::format("    /* Note: {}. */\n", steps_left_out));
         return fmt::format("{}, {}", define(prefix_ + "_kernel_build", "kernels", "{\n" + rows + "}"),
                            plan.launches.size());
     }

@@ -8,6 +8,11 @@
 
 namespace hone::detail {
 
+/// What a list of builds lacks, for a plan with steps.
+inline constexpr std::string_view steps_left_out =
+    "each kernel is listed once, with the sizes of its first launch; the campaign's loops, swaps, fills and "
+    "copies are left to your program, or to hone::TunedKernel";
+
 /// A row for each result, with a column for each variable, parameter and metric that any of them has.
 [[nodiscard]] std::string format_csv(const std::vector<ProblemRecord>& records);
 
