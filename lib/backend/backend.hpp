@@ -21,6 +21,19 @@ public:
     using Error::Error;
 };
 
+/// A built kernel allows fewer work-items in a group than the device does, as when it needs many registers.
+class GroupTooLarge : public OverLimits {
+public:
+    GroupTooLarge(std::uint64_t max_items, const std::string& message)
+        : OverLimits(message), max_items_(max_items)
+    {
+    }
+    [[nodiscard]] std::uint64_t max_items() const { return max_items_; }
+
+private:
+    std::uint64_t max_items_;
+};
+
 /// A kernel is missing, or a launch's arguments do not fit it.
 class BadSignature : public InputError {
 public:
@@ -98,7 +111,7 @@ public:
 
     /// Throws BadSignature if it has no such kernel, or the launch's arguments do not fit.
     [[nodiscard]] virtual std::unique_ptr<Kernel> kernel(const Plan& plan, const Launch& launch) const = 0;
-    /// Empty if the driver gives none.
+    /// All that another process needs to load it and check arguments. Empty if the driver gives no binary.
     [[nodiscard]] virtual Bytes binary() const = 0;
 };
 

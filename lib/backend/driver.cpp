@@ -15,9 +15,11 @@ namespace {
 constexpr std::array known_drivers{
     // A binary is PTX, which loads in a millisecond once any process has built it. Static local arrays run
     // far past the reported 48 KB. A worker has one queue, and a context with one connection opens in half
-    // the time.
+    // the time. It reports a limit of 256 work-items for kernels that run with 1024.
     DriverTraits{.platform = "NVIDIA CUDA",
+                 .compiles_in_first_run = false,
                  .has_firm_local_limit = false,
+                 .has_firm_group_limit = false,
                  .context_bytes = 520 << 20,
                  .verbose_option = "-cl-nv-verbose",
                  .over_limits_text = "uses too much",
@@ -30,6 +32,7 @@ constexpr std::array known_drivers{
     DriverTraits{.platform = "Portable Computing Language",
                  .hands_over_binaries = false,
                  .compiles_at_launch = true,
+                 .compiles_in_first_run = false,
                  .wide_grid = 65535,
                  .context_bytes = 0,
                  .cache_variable = "POCL_CACHE_DIR",
@@ -40,9 +43,13 @@ constexpr std::array known_drivers{
                      "POCL_FORCE_PARALLEL_OUTER_LOOP POCL_LLVM_CPU_NAME POCL_KERNELLIB_NAME"},
     DriverTraits{.platform = "Oclgrind",
                  .hands_over_binaries = false,
+                 .compiles_in_first_run = false,
                  .context_bytes = 0,
                  .compiler_variables = "OCLGRIND_BUILD_OPTIONS"},
+    DriverTraits{.platform = "Intel(R) OpenCL", .compiles_in_first_run = false},
+    DriverTraits{.platform = "rusticl", .miscopies_structs = true},
     DriverTraits{.platform = "AMD Accelerated Parallel Processing",
+                 .compiles_in_first_run = false,
                  .compiler_variables =
                      "AMD_OCL_BUILD_OPTIONS AMD_OCL_BUILD_OPTIONS_APPEND AMD_OCL_LINK_OPTIONS "
                      "AMD_OCL_LINK_OPTIONS_APPEND"},

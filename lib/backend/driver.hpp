@@ -20,11 +20,17 @@ struct DriverTraits {
 
     /// It compiles again at the first launch of each work-group size.
     bool compiles_at_launch = false;
+    /// It may compile while a kernel's first launch seems to run, so that no time can be taken from that run.
+    bool compiles_in_first_run = true;
     /// Grids with a side this long get code of their own.
     std::uint64_t wide_grid = 0;
 
     /// Whether local memory must be checked before a launch. If not, the reported size is no true limit.
     bool has_firm_local_limit = true;
+    /// Whether the largest work-group that it reports for a kernel is a true limit.
+    bool has_firm_group_limit = true;
+    /// Its compiler can lose a struct that is assigned whole to an element of a private array.
+    bool miscopies_structs = false;
 
     std::uint64_t context_bytes = 256 << 20;  ///< device memory that each process holds
 

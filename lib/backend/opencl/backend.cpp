@@ -32,7 +32,7 @@ public:
         const Build build =
             build_program(device_, program, fmt::format("{} {}", signature_option, options), binary);
         if (build.is_ok())
-            return {module_of(device_, build.program), build.log};
+            return {module_of(device_, build.program, build.signatures), build.log};
         return {.log = build.explanation(), .has_bad_options = build.code == CL_INVALID_BUILD_OPTIONS};
     }
 

@@ -20,6 +20,29 @@ std::string shortened(std::string_view log)
                                     : std::string(log.substr(0, kept_bytes)) + "\n[log cut]";
 }
 
+/// Empty if the driver gives none.
+Bytes binary_of(const cl::Program& program, const cl::Device& device)
+{
+    const auto devices = program.getInfo<CL_PROGRAM_DEVICES>();
+    const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>();
+    for (std::size_t i = 0; i < std::min(devices.size(), binaries.size()); ++i) {
+        if (devices[i]() == device()) {
+            const auto bytes = std::as_bytes(std::span(binaries[i]));
+            return {bytes.begin(), bytes.end()};
+        }
+    }
+    return {};
+}
+
+Bytes with_signatures(const Signatures& signatures, const Bytes& binary)
+{
+    const std::string text = format_signatures(signatures) + '\0';
+    const auto head = std::as_bytes(std::span(text));
+    Bytes whole(head.begin(), head.end());
+    whole.insert(whole.end(), binary.begin(), binary.end());
+    return whole;
+}
+
 /// NVIDIA's compiler cannot be asked for a target such as sm_90a, but its driver takes PTX that names one. A
 /// kernel hides the instructions that need it behind a comment marker until then.
 Bytes retargeted(const Bytes& binary, const std::string& target)
@@ -57,8 +80,10 @@ Build build_program(const DeviceContext& device, const Program& program, const s
     if (binary.empty()) {
         build.program = cl::Program(device.context, source, false, &build.code);
     } else {
-        const auto* first = reinterpret_cast<const unsigned char*>(binary.data());
-        const cl::Program::Binaries binaries{{first, first + binary.size()}};
+        const std::string_view whole(reinterpret_cast<const char*>(binary.data()), binary.size());
+        const std::size_t start = whole.find('\0') + 1;
+        build.signatures = parse_signatures(whole.substr(0, start));
+        const cl::Program::Binaries binaries{std::vector<unsigned char>(whole.begin() + start, whole.end())};
         build.program = cl::Program(device.context, {device.device}, binaries, nullptr, &build.code);
     }
     if (!build.is_ok())
@@ -75,7 +100,7 @@ Build build_program(const DeviceContext& device, const Program& program, const s
     if (ptx.empty())
         return {.code = CL_BUILD_PROGRAM_FAILURE,
                 .log = "HONE_PTX_TARGET needs a driver whose binaries are PTX with comments"};
-    return build_program(device, program, options, ptx);
+    return build_program(device, program, options, with_signatures(signatures_of(build.program), ptx));
 }
 
 std::string apply_line_directives(std::string log, std::string_view prefix, std::string_view source)
@@ -108,17 +133,11 @@ cl::Program build_or_throw(const DeviceContext& device, const Program& program)
     return build.program;
 }
 
-Bytes binary_of(const cl::Program& program, const cl::Device& device)
+Bytes export_binary(const cl::Program& program, const Signatures& signatures, const cl::Device& device)
 {
-    const auto devices = program.getInfo<CL_PROGRAM_DEVICES>();
-    const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>();
-    for (std::size_t i = 0; i < std::min(devices.size(), binaries.size()); ++i) {
-        if (devices[i]() == device()) {
-            const auto bytes = std::as_bytes(std::span(binaries[i]));
-            return {bytes.begin(), bytes.end()};
-        }
-    }
-    return {};
+    const Bytes binary = binary_of(program, device);
+    return binary.empty() ? binary
+                          : with_signatures(signatures.empty() ? signatures_of(program) : signatures, binary);
 }
 
 }  // namespace hone::detail

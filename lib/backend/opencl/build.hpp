@@ -4,6 +4,7 @@
 #include <string>
 
 #include "backend/opencl/cl.hpp"
+#include "backend/opencl/kernel_parameters.hpp"
 #include "plan/plan.hpp"
 
 namespace hone::detail {
@@ -13,13 +14,15 @@ struct Build {
     cl::Program program;
     cl_int code = CL_SUCCESS;
     std::string log;
+    Signatures signatures;  ///< those that came with its binary
 
     [[nodiscard]] bool is_ok() const { return code == CL_SUCCESS; }
     /// The log, or the error's name where the log is empty.
     [[nodiscard]] std::string explanation() const;
 };
 
-/// Builds from `binary` if one is given, else from the source. `options` are added to the program's own.
+/// Builds from `binary`, as `export_binary` gives it, or if that is empty from the source. `options` are
+/// added to the program's own.
 [[nodiscard]] Build build_program(const DeviceContext& device, const Program& program,
                                   const std::string& options = {}, std::span<const std::byte> binary = {});
 
@@ -31,7 +34,9 @@ struct Build {
 [[nodiscard]] std::string apply_line_directives(std::string log, std::string_view prefix,
                                                 std::string_view source);
 
-/// Empty if the driver gives none.
-[[nodiscard]] Bytes binary_of(const cl::Program& program, const cl::Device& device);
+/// The kernels' signatures, a NUL, and the driver's binary. Empty if the driver gives none. `signatures` are
+/// read from the program unless some are given.
+[[nodiscard]] Bytes export_binary(const cl::Program& program, const Signatures& signatures,
+                                  const cl::Device& device);
 
 }  // namespace hone::detail

@@ -5,6 +5,7 @@ sources = files(
   'comparer.cpp',
   'devices.cpp',
   'event_chain.cpp',
+  'kernel_parameters.cpp',
   'memory.cpp',
   'module.cpp',
   'named_types.cpp',

@@ -30,8 +30,7 @@ cl::Sampler make_sampler(const cl::Context& context, const Sampler& sampler)
     return made;
 }
 
-// CL_KERNEL_WORK_GROUP_SIZE is not consulted: NVIDIA reports 256 for kernels that run with 1024.
-void check_work_group(const DeviceContext& device, const Launch& launch,
+void check_work_group(const DeviceContext& device, const Launch& launch, const cl::Kernel& kernel,
                       const std::array<std::size_t, 3>& required)
 {
     std::uint64_t items = 1;
@@ -51,6 +50,12 @@ void check_work_group(const DeviceContext& device, const Launch& launch,
     if (required[0] != 0 && !launch.local.empty() && !std::ranges::equal(required, given))
         throw OverLimits(fmt::format("'{}' requires a work-group of {}, but is launched with {}",
                                      launch.kernel, spell_size(required), spell_size(given)));
+
+    const std::size_t most = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.device);
+    if (most > 0 && items > most && driver_traits(device.info).has_firm_group_limit)
+        throw GroupTooLarge(most, fmt::format("a work-group of {} items passes the limit of {} that the "
+                                              "driver sets for '{}'",
+                                              items, most, launch.kernel));
 }
 
 // PoCL aborts instead of returning an error, so this cannot wait for the launch.
@@ -108,7 +113,7 @@ public:
         if (launch.local.empty() && required[0] != 0)
             launch.local.assign(required.begin(),
                                 required.begin() + std::min<std::size_t>(launch.global.size(), 3));
-        check_work_group(device_, launch, required);
+        check_work_group(device_, launch, kernel_, required);
         check_local_memory(device_, plan, launch, kernel_);
     }
 
@@ -128,27 +133,33 @@ private:
 
 class OpenClModule : public Module {
 public:
-    OpenClModule(DeviceContext device, cl::Program program)
-        : device_(std::move(device)), program_(std::move(program))
+    OpenClModule(DeviceContext device, cl::Program program, Signatures signatures)
+        : device_(std::move(device)), program_(std::move(program)), signatures_(std::move(signatures))
     {
     }
 
     [[nodiscard]] std::unique_ptr<Kernel> kernel(const Plan& plan, const Launch& launch) const override
     {
-        return std::make_unique<OpenClKernel>(device_, find_kernel(device_, program_, plan, launch));
+        return std::make_unique<OpenClKernel>(device_,
+                                              find_kernel(device_, program_, signatures_, plan, launch));
     }
-    [[nodiscard]] Bytes binary() const override { return binary_of(program_, device_.device); }
+    [[nodiscard]] Bytes binary() const override
+    {
+        return export_binary(program_, signatures_, device_.device);
+    }
 
 private:
     DeviceContext device_;
     cl::Program program_;
+    Signatures signatures_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Module> module_of(const DeviceContext& device, cl::Program program)
+std::shared_ptr<const Module> module_of(const DeviceContext& device, cl::Program program,
+                                        Signatures signatures)
 {
-    return std::make_shared<OpenClModule>(device, std::move(program));
+    return std::make_shared<OpenClModule>(device, std::move(program), std::move(signatures));
 }
 
 cl_int enqueue_launch(cl_command_queue queue, const Kernel& kernel, const Launch& launch,

@@ -10,41 +10,6 @@
 namespace hone::detail {
 namespace {
 
-struct KernelParameter {
-    std::string name;
-    std::string type;  ///< without the star of a pointer
-    ArgumentKind kind = ArgumentKind::value;
-    bool has_star = false;  ///< a typedef may hold it instead
-};
-
-/// Empty if the driver does not say.
-std::vector<KernelParameter> parameters_of(const cl::Kernel& kernel)
-{
-    std::vector<KernelParameter> parameters;
-    for (cl_uint i = 0; i < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++i) {
-        cl_int code = CL_SUCCESS;
-        const std::string type = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(i, &code);
-        if (code != CL_SUCCESS)
-            return {};
-        KernelParameter parameter{std::string(trim(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(i))),
-                                  std::string(trim(type.substr(0, type.find('*'))))};
-        parameter.has_star = contains(type, "*");
-        const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(i);
-        if (kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(i) != CL_KERNEL_ARG_ACCESS_NONE &&
-            !contains(type, "*"))
-            parameter.kind = ArgumentKind::image;
-        else if (parameter.type == "sampler_t")
-            parameter.kind = ArgumentKind::sampler;
-        else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
-            parameter.kind = ArgumentKind::local;
-        else if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
-            parameter.kind =
-                space == CL_KERNEL_ARG_ADDRESS_GLOBAL ? ArgumentKind::buffer : ArgumentKind::constant;
-        parameters.push_back(std::move(parameter));
-    }
-    return parameters;
-}
-
 /// How to ask the compiler for the type of a value, or of what a pointer points to. Empty if there is no
 /// need.
 std::string type_to_ask_for(const KernelParameter& parameter)
@@ -154,8 +119,8 @@ std::string find_misfit(const std::vector<KernelParameter>& parameters, const Pl
 
 }  // namespace
 
-cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program, const Plan& plan,
-                       const Launch& launch)
+cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program, const Signatures& signatures,
+                       const Plan& plan, const Launch& launch)
 {
     cl_int code = CL_SUCCESS;
     cl::Kernel kernel(program, launch.kernel.c_str(), &code);
@@ -168,7 +133,8 @@ cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program, 
     }
     check(code, "creating the kernel " + launch.kernel);
 
-    const auto parameters = parameters_of(kernel);
+    const auto* handed_over = signatures.find(launch.kernel);
+    const auto parameters = handed_over != nullptr ? *handed_over : parameters_of(kernel);
     if (const cl_uint count = kernel.getInfo<CL_KERNEL_NUM_ARGS>(); count != launch.arguments.size())
         refuse(launch, parameters,
                fmt::format("'args' lists {} arguments, but the kernel '{}' takes {}", launch.arguments.size(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/opencl/cl.hpp"
+#include "backend/opencl/kernel_parameters.hpp"
 #include "plan/plan.hpp"
 
 namespace hone::detail {
@@ -10,7 +11,8 @@ inline constexpr const char* signature_option = "-cl-kernel-arg-info";
 
 /// The launch's kernel. Throws BadSignature if there is none, or if the arguments do not fit its parameters.
 /// Typedefs and structs can cost a build, so they are looked into only for a launch that has an `origin`.
+/// The driver is asked for the parameters unless `signatures` have them.
 [[nodiscard]] cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program,
-                                     const Plan& plan, const Launch& launch);
+                                     const Signatures& signatures, const Plan& plan, const Launch& launch);
 
 }  // namespace hone::detail
