@@ -4,6 +4,7 @@
 #include <future>
 #include <limits>
 
+#include "backend/driver.hpp"
 #include "base/stopwatch.hpp"
 #include "plan/timing/statistics.hpp"
 
@@ -29,8 +30,9 @@ Rigor rigor_of(const Job& job)
 DeviceRunner::DeviceRunner(const WorkerSetup& setup, WorkerPauser& pauser, std::function<bool()> is_abandoned,
                            WhenQuiet when_quiet, std::vector<std::shared_ptr<Observer>> observers)
     : supervisor_(setup, pauser, std::move(is_abandoned)), pauser_(pauser),
-      is_cpu_(setup.device.type == "cpu"), when_quiet_(std::move(when_quiet)),
-      observers_(std::move(observers))
+      is_cpu_(setup.device.type == "cpu"),
+      compiles_in_first_run_(driver_traits(setup.device).compiles_in_first_run),
+      when_quiet_(std::move(when_quiet)), observers_(std::move(observers))
 {
 }
 
@@ -46,9 +48,11 @@ Reply DeviceRunner::set_up(WorkerLink& worker, const std::shared_ptr<const Share
         return {};
     if (Reply reply = worker.call(request::TearDown{}, {}); !reply.is_ok())
         return reply;
-    Reply reply =
-        worker.call(request::SetUp{{workload, &workload->data()}, workload->settings(), known_reference_},
-                    TimeLimits::for_reference(workload->settings()));
+    Limits limits = TimeLimits::for_reference(workload->settings());
+    if (compiles_in_first_run_)
+        limits = TimeLimits::for_first_run(limits, workload->settings(), 1);
+    Reply reply = worker.call(
+        request::SetUp{{workload, &workload->data()}, workload->settings(), known_reference_}, limits);
     supervisor_.forget_size();
     if (reply.is_ok())
         set_up_generation_ = supervisor_.generation();
@@ -93,7 +97,19 @@ Reply DeviceRunner::load_and_check(WorkerLink& worker, const ReadyJob& ready, st
         worker.call(request::Load{slot, job.candidates[candidate].plan, ready.programs[candidate]}, limits);
     if (!reply.is_ok())
         return reply;
+    // This check takes the compiling, so that the next one has a run's own limit and time.
+    if (compiles_in_first_run_)
+        reply = worker.call(
+            request::Check{slot, Rigor::quick, job.keep_arrays},
+            TimeLimits::for_first_run(limits, job.workload->settings(), ready.programs[candidate].size()));
     const double load_ms = loading.elapsed_ms();
+    if (!reply.is_ok()) {
+        reply.outcome.spent.compile_ms = load_ms;
+        printed_ = worker.take_output();
+        return reply;
+    }
+    // A worker tells its doubts once.
+    auto doubts = std::move(reply.outcome.doubts);
 
     // On a CPU, compilers would slow a long run enough to push it past its limit.
     std::optional<WorkerPauser::Hold> hold;
@@ -103,6 +119,8 @@ Reply DeviceRunner::load_and_check(WorkerLink& worker, const ReadyJob& ready, st
     };
     std::ignore = worker.take_output();
     reply = worker.call(request::Check{slot, rigor_of(job), job.keep_arrays}, limits, on_long_run);
+    if (reply.is_ok() && reply.outcome.doubts.empty())
+        reply.outcome.doubts = std::move(doubts);
     reply.outcome.spent.compile_ms = load_ms;
     printed_ = worker.take_output();
     return reply;

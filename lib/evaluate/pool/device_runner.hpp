@@ -43,6 +43,7 @@ private:
     Supervisor supervisor_;
     WorkerPauser& pauser_;
     bool is_cpu_;
+    bool compiles_in_first_run_;
     WhenQuiet when_quiet_;
     std::vector<std::shared_ptr<Observer>> observers_;
     std::uint64_t workload_id_ = 0;

@@ -24,6 +24,14 @@ Limits TimeLimits::for_reference(const MeasureSettings& settings)
     return limits;
 }
 
+Limits TimeLimits::for_first_run(Limits limits, const MeasureSettings& settings, std::size_t programs)
+{
+    limits.run_seconds +=
+        static_cast<double>(programs) * settings.compile_seconds.value_or(Limits{}.compile_seconds);
+    limits.may_compile_in_run = true;
+    return limits;
+}
+
 void TimeLimits::saw_build(double milliseconds)
 {
     const std::lock_guard lock(mutex_);

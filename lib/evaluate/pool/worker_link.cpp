@@ -29,6 +29,12 @@ Reply timeout_in(Phase phase, const Limits& limits)
         return Reply::failed(Status::timeout, fmt::format("the driver did not answer for {} s", seconds),
                              Blame::unclear);
     const bool is_run = phase == Phase::running;
+    if (is_run && limits.may_compile_in_run)
+        return Reply::failed(
+            Status::timeout,
+            fmt::format("the first run, in which the driver may compile, passed its limit of "
+                        "{:g} s (timeouts.compile_seconds and run_seconds)",
+                        seconds));
     return Reply::failed(Status::timeout,
                          fmt::format("the {} passed its limit of {:.3g} s (timeouts.{}_seconds)",
                                      is_run ? "kernel" : "build", seconds, is_run ? "run" : "compile"));

@@ -13,6 +13,7 @@ namespace hone::detail {
 struct Limits {
     double compile_seconds = 300;
     double run_seconds = 30;
+    bool may_compile_in_run = false;  ///< and `run_seconds` allows for it
 };
 
 /// The work in hand is no longer wanted. It unwinds the thread that was doing it.

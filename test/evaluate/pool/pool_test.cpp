@@ -133,6 +133,30 @@ TEST_CASE_FIXTURE(Doubling, "a compiler that crashes or hangs costs one configur
     CHECK(outcome_of(right).verified);
 }
 
+TEST_CASE_FIXTURE(Doubling,
+                  "on an unknown driver a slow first run counts as compiling, and a later one does not")
+{
+    options.devices[0].platform = "Acme OpenCL";
+    settings.run_seconds = 0.1;
+    settings.compile_seconds = 60;
+    const auto outcome_if_slow_in = [&](const std::string& launches) {
+        Job job = job_with("if (++launches " + launches +
+                           ") for (volatile int k = 0; k < 1000000000; ++k) {}\n"
+                           "y[0] = 2; y[1] = 4; y[2] = 6; y[3] = 8;");
+        Plan& plan = job.candidates[0].plan;
+        plan.programs[0] = {
+            std::make_shared<std::string>("global int launches = 0;\n" + *plan.programs[0].source),
+            {},
+            "-cl-std=CL2.0"};
+        plan.launches[0].global = plan.launches[0].local = {1};
+        return result_of_job(job).outcomes.at(0);
+    };
+    const Outcome first = outcome_if_slow_in("== 1");
+    CHECK_MESSAGE(first.verified, first.message);
+    CHECK(first.time_ms < 100);
+    CHECK_CONTAINS(outcome_if_slow_in("<= 2").message, "the kernel passed its limit of 0.1 s");
+}
+
 TEST_CASE_FIXTURE(Doubling, "workers killed from outside cost nothing")
 {
     int kills = 2;
