@@ -16,6 +16,7 @@ layers = [
   ['evaluate/worker', 'evaluate/pool', 'evaluate/mpi'],
   ['runtime'],
   ['routines'],
+  ['selftest'],
   ['api'],
 ]
 

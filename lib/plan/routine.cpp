@@ -1,6 +1,7 @@
 #include "plan/routine.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -82,6 +83,22 @@ Named<std::string> Routine::identity() const
             {"geometry", digest(texts.geometry)}};
 }
 
+KnownAnswer known_answer_of(const std::shared_ptr<const Routine>& small, const Configuration& values)
+{
+    KnownAnswer known{small->plan(values)};
+    known.workload = [small, arguments = known.plan.arguments] {
+        Workload workload;
+        for (const Argument& argument : arguments)
+            if (argument.has_memory() && argument.role == Role::input)
+                workload.inputs.set(argument.name,
+                                    small->make_input(argument, Random(hash_text(argument.name))));
+        workload.expected = small->reference(workload.inputs);
+        workload.tolerances = small->tolerances(workload.inputs);
+        return workload;
+    };
+    return known;
+}
+
 std::string digest_of(const Plan& plan)
 {
     PlanTexts texts;
@@ -118,6 +135,14 @@ std::optional<std::string> unknown_value(const std::vector<Parameter>& parameter
             return fmt::format("{} is not among the values of '{}' here: {}", values.at(name).to_string(),
                                name, Value(offered).to_string());
     return std::nullopt;
+}
+
+Device with_smaller_groups(Device device, std::uint64_t max_items)
+{
+    device.max_work_group_size = std::bit_floor(std::min(max_items, device.max_work_group_size));
+    for (std::uint64_t& side : device.max_work_item_sizes)
+        side = std::min(side, device.max_work_group_size);
+    return device;
 }
 
 std::uint64_t size_variable(const Variables& variables, const std::string& name, std::int64_t least)

@@ -18,6 +18,22 @@ struct Rule {
     std::function<bool(const Configuration&)> holds;
 };
 
+/// Neighbouring elements of an array.
+struct ElementRange {
+    std::uint64_t first = 0;
+    std::uint64_t count = 0;
+};
+
+/// A quick run that shows whether a driver compiles a configuration rightly.
+struct KnownAnswer {
+    Plan plan;
+    /// Its inputs, expected outputs and tolerances. It is not called for a plan that has been checked before.
+    std::function<Workload()> workload;
+    /// Unless empty, each array of the workload holds only these elements, joined. The rest of an input is
+    /// zero, and the rest of an output is not compared.
+    std::vector<ElementRange> excerpt;
+};
+
 /// A kernel at one size on one device, as the Dispatcher sees it. Its functions may be called from several
 /// threads.
 class Dispatchable {
@@ -48,6 +64,13 @@ public:
 
     /// What to try, in order, after the winners. There is at least one.
     [[nodiscard]] virtual std::vector<Configuration> fallbacks() const { return {defaults()}; }
+
+    /// What a configuration must get right before it runs for an application. They cost little at any size,
+    /// and as far as they can, they run the very programs of `plan(values)`, which then need no other build.
+    [[nodiscard]] virtual std::vector<KnownAnswer> known_answers(const Configuration& /*values*/) const
+    {
+        return {};
+    }
 };
 
 /// A built-in routine at one size on one device: what stands in for a campaign's `arguments`, `kernels` and
@@ -83,12 +106,18 @@ public:
     [[nodiscard]] virtual Named<Tolerance> tolerances(const Named<Array>& inputs) const = 0;
 };
 
+/// A configuration of a small problem on random inputs, against the routine's reference.
+[[nodiscard]] KnownAnswer known_answer_of(const std::shared_ptr<const Routine>& small,
+                                          const Configuration& values);
+
 /// What a campaign's `routine` key can name.
 struct RoutineKind {
     std::string name;
     std::string_view winners;  ///< the text of the winners file that ships with it, if any
     Variables defaults;        ///< every variable that it reads
     std::vector<std::string> size_variables;
+    /// Changes to `defaults`, each a problem for `hone selftest`. Their known answers must have no excerpt.
+    std::vector<Variables> selftests{{{"precision", "single"}}, {{"precision", "double"}}};
     /// Is given every variable. Throws InputError on a bad value. A blank device offers every precision.
     std::function<std::unique_ptr<const Routine>(const Variables&, const Device&)> make;
 };
@@ -105,6 +134,9 @@ void check_names(const std::vector<Parameter>& parameters, const Configuration& 
 /// Names one of `values` that its parameter does not have, if there is one.
 [[nodiscard]] std::optional<std::string> unknown_value(const std::vector<Parameter>& parameters,
                                                        const Configuration& values);
+
+/// The device, as if it allowed fewer work-items in a group: the largest power of two up to `max_items`.
+[[nodiscard]] Device with_smaller_groups(Device device, std::uint64_t max_items);
 
 /// A variable that is a whole number from `least` up. Throws InputError otherwise.
 [[nodiscard]] std::uint64_t size_variable(const Variables& variables, const std::string& name,

@@ -229,7 +229,8 @@ std::vector<Choice> Dispatcher::choices_among(const std::vector<Guess>& guesses,
     return choices;
 }
 
-Choice Dispatcher::dispatch(const DispatchRequest& request, const std::function<void(Plan)>& take) const
+Choice Dispatcher::dispatch(const DispatchRequest& request,
+                            const std::function<void(const Configuration&, Plan)>& take) const
 {
     const std::vector<Guess> guesses = rank(request);
     const WinnerEntry* here = nullptr;  // the last tuning of this very kernel, size and model of device
@@ -243,7 +244,7 @@ Choice Dispatcher::dispatch(const DispatchRequest& request, const std::function<
         std::ranges::move(choice->skipped, std::back_inserter(skipped));
         try {
             require_not_wrong(here, choice->config);
-            take(request.kernel->plan(choice->config));
+            take(choice->config, request.kernel->plan(choice->config));
         } catch (const Error& error) {
             if (choice + 1 == untried.end())
                 throw;

@@ -59,10 +59,10 @@ public:
         return choices_among(rank(request), request);
     }
 
-    /// Gives `take` the plan of each choice that tuning did not find wrong here, until it takes one. It
+    /// Gives `take` each choice, with its plan, that tuning did not find wrong here, until it takes one. It
     /// refuses one by throwing Error, as when that does not build. The last refusal is thrown on.
     [[nodiscard]] Choice dispatch(const DispatchRequest& request,
-                                  const std::function<void(Plan)>& take) const;
+                                  const std::function<void(const Configuration&, Plan)>& take) const;
 
 private:
     [[nodiscard]] std::vector<Choice> choices_among(const std::vector<Guess>& guesses,

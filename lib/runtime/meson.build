@@ -3,6 +3,7 @@ sources = files(
   'caller_memory.cpp',
   'choice.cpp',
   'dispatcher.cpp',
+  'known_answer.cpp',
   'launcher.cpp',
   'prepare.cpp',
   'program_cache.cpp',

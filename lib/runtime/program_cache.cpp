@@ -1,5 +1,7 @@
 #include "runtime/program_cache.hpp"
 
+#include <optional>
+
 #include <fmt/format.h>
 
 #include "backend/opencl/devices.hpp"
@@ -7,46 +9,51 @@
 #include "base/hash.hpp"
 #include "base/os/file.hpp"
 #include "base/os/system.hpp"
+#include "plan/routine.hpp"
 
 namespace hone::detail {
 namespace {
 
-std::string cache_key(const Program& program, const Device& device)
+/// It starts each file and is part of its name, so that releases can share a folder.
+constexpr std::string_view cache_format = "hone-program 2";
+
+std::string cache_key(const std::string& subject, const Device& device)
 {
-    return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", program.key(), device.platform, device.vendor,
-                              device.name, device.version, device.driver, device.compute_capability));
+    return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", cache_format, subject, device.platform,
+                              device.vendor, device.name, device.version, device.driver,
+                              device.compute_capability));
 }
 
-/// A file is this line and then the binary. The key is in it, so that a file under another's name is refused.
-std::string first_line(const std::string& key, std::string_view binary)
+/// A file is this line and then a binary or a verdict. The key is in it, so that a file under another's name
+/// is refused.
+std::string first_line(const std::string& key, std::string_view content)
 {
-    return fmt::format("hone-program 1 {} {}\n", key, digest(binary));
+    return fmt::format("{} {} {}\n", cache_format, key, digest(content));
 }
 
-/// Empty unless it is whole: PoCL segfaults on a truncated binary.
-std::string read_binary(const std::filesystem::path& folder, const std::string& key)
+/// Nothing unless it is whole: PoCL segfaults on a truncated binary.
+std::optional<std::string> read_cached(const std::filesystem::path& folder, const std::string& key)
 {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(folder / key, ignored))
+    if (folder.empty() || !std::filesystem::is_regular_file(folder / key, ignored))
         return {};
     try {
-        const std::string content = read_file(folder / key);
-        std::string binary = content.substr(content.find('\n') + 1);
-        return content.starts_with(first_line(key, binary)) ? binary : std::string();
+        const std::string file = read_file(folder / key);
+        std::string content = file.substr(file.find('\n') + 1);
+        return file.starts_with(first_line(key, content)) ? std::optional(std::move(content)) : std::nullopt;
     } catch (const Error&) {
         return {};
     }
 }
 
-bool write_binary(const std::filesystem::path& folder, const std::string& key, const Bytes& bytes)
+bool write_cached(const std::filesystem::path& folder, const std::string& key, const std::string& content)
 {
-    const std::string binary(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     std::error_code ignored;
     // Only a plain file is replaced in one step.
     if (!is_regular_file(std::filesystem::symlink_status(folder / key, ignored)))
         std::filesystem::remove(folder / key, ignored);
     try {
-        write_file(folder / key, first_line(key, binary) + binary);
+        write_file(folder / key, first_line(key, content) + content);
         return true;
     } catch (const Error&) {
         return false;
@@ -67,7 +74,7 @@ std::filesystem::path default_program_folder()
 
 Build ProgramCache::get(const Program& program)
 {
-    const std::string key = cache_key(program, device_.info);
+    const std::string key = cache_key(program.key(), device_.info);
     Build build = builds_.get(key, [&] { return load_or_compile(program, key); });
     // Other failures, such as a lack of memory, may pass.
     if (!build.is_ok() && build.code != CL_BUILD_PROGRAM_FAILURE)
@@ -77,20 +84,41 @@ Build ProgramCache::get(const Program& program)
 
 Build ProgramCache::load_or_compile(const Program& program, const std::string& key)
 {
-    if (const std::string binary = folder_.empty() ? "" : read_binary(folder_, key); !binary.empty()) {
+    if (const std::string binary = read_cached(folder_, key).value_or(""); !binary.empty()) {
         Build loaded = build_program(device_, program, signature_option, std::as_bytes(std::span(binary)));
         if (loaded.is_ok())
             return loaded;
     }
     ++compiled_count_;
     Build build = build_program(device_, program, signature_option);
-    if (!build.is_ok() || folder_.empty() || !is_writable_)
-        return build;
+    if (build.is_ok())
+        save(key, [&] {
+            const Bytes binary = export_binary(build.program, build.signatures, device_.device);
+            return std::string(reinterpret_cast<const char*>(binary.data()), binary.size());
+        });
+    return build;
+}
+
+std::string ProgramCache::verdict_on(const Plan& plan, const std::function<std::string()>& judge)
+{
+    const std::string key = cache_key("verdict on " + digest_of(plan), device_.info);
+    return verdicts_.get(key, [&] {
+        if (auto earlier = read_cached(folder_, key))
+            return std::move(*earlier);
+        std::string verdict = judge();
+        save(key, [&] { return verdict; });
+        return verdict;
+    });
+}
+
+void ProgramCache::save(const std::string& key, const std::function<std::string()>& content)
+{
+    if (folder_.empty() || !is_writable_)
+        return;
     std::error_code error;
     std::filesystem::create_directories(folder_, error);
     // Exporting a binary can take as long as the build, so after one failure it is not tried again.
-    is_writable_ = !error && write_binary(folder_, key, binary_of(build.program, device_.device));
-    return build;
+    is_writable_ = !error && write_cached(folder_, key, content());
 }
 
 std::shared_ptr<ProgramCache> programs_for(cl_command_queue queue, std::filesystem::path folder)

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "backend/opencl/build.hpp"
@@ -26,15 +27,22 @@ public:
 
     [[nodiscard]] Build get(const Program& program);
 
+    /// What `judge` said of this plan on this device and driver, in this process or an earlier one. It is
+    /// called if it has not yet.
+    [[nodiscard]] std::string verdict_on(const Plan& plan, const std::function<std::string()>& judge);
+
     /// How many programs had to be compiled from their source.
     [[nodiscard]] std::size_t compiled_count() const { return compiled_count_; }
 
 private:
     [[nodiscard]] Build load_or_compile(const Program& program, const std::string& key);
+    /// `content` is asked for only if it can be saved.
+    void save(const std::string& key, const std::function<std::string()>& content);
 
     DeviceContext device_;
     std::filesystem::path folder_;
     OnceMap<std::string, Build> builds_;
+    OnceMap<std::string, std::string> verdicts_;
     std::atomic<std::size_t> compiled_count_ = 0;
     std::atomic<bool> is_writable_ = true;
 };

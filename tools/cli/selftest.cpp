@@ -1,4 +1,4 @@
-#include "routines/sum/selftest/selftest.hpp"
+#include "selftest/selftest.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -11,7 +11,7 @@
 #include "cli/terminal.hpp"
 #include "evaluate/pool/pool.hpp"
 #include "hone/tune.hpp"
-#include "routines/sum/selftest/report.hpp"
+#include "selftest/report.hpp"
 
 namespace hone::cli {
 namespace {
@@ -61,10 +61,11 @@ int test_devices(const SelftestFlags& flags)
 void add_selftest(Subcommand& hone)
 {
     const auto flags = std::make_shared<SelftestFlags>();
-    Subcommand command = hone.add("selftest", "Check that a device keeps compensated arithmetic exact");
+    Subcommand command = hone.add("selftest", "Check compensated arithmetic and every routine on a device");
     command.option("--device", "DEVICE", flags->device,
                    "An index, gpu, cpu, part of a name, or all; by default the strongest GPU");
-    command.option("--options", "FLAGS", flags->options, "Build options to try (repeatable)");
+    command.option("--options", "FLAGS", flags->options,
+                   "Build options to try the arithmetic with (repeatable)");
     command.option("--junit", "FILE", flags->junit, "Write a JUnit XML report");
     command.option("--seed", "N", flags->seed, "For the random operands");
     command.flag("--json", flags->json, "Print one JSON document");

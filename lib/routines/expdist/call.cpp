@@ -303,15 +303,16 @@ private:
         Choice choice;
         detail::ExpDistConfig config;
         cl::Program program;
+        Device device;  ///< as in Prepared
     };
 
     const Variant& build_for(const detail::ExpDistProblem& problem)
     {
         Variant& build = problem.has_covariances ? with_covariances_ : with_variances_;
         if (build.program() == nullptr) {
-            const auto [choice, launcher] = detail::prepare_routine(
+            const auto [choice, launcher, device] = detail::prepare_routine(
                 workbench_.queue(), routine_, problem.variables(), options_.database, options_.config);
-            build = {choice, detail::ExpDistConfig::of(choice.config), launcher->program(0)};
+            build = {choice, detail::ExpDistConfig::of(choice.config), launcher->program(0), device};
         }
         return build;
     }
@@ -324,7 +325,7 @@ private:
         while (costs.size() < transforms.size()) {
             problem.transforms = std::min<std::uint64_t>(most, transforms.size() - costs.size());
             if (planned_ != problem) {
-                workbench_.load(expdist_plan(problem, last_build_->config, workbench_.device()),
+                workbench_.load(expdist_plan(problem, last_build_->config, last_build_->device),
                                 last_build_->program);
                 planned_ = problem;
             }

@@ -98,6 +98,31 @@ public:
         return config.values();
     }
 
+    /// The last has no vectors, no table and no staging in local memory.
+    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    {
+        const std::uint64_t items = is_gpu() ? max_items(0, 32) : 1;
+        return {defaults(),
+                ExpDistConfig{.block_size_x = items, .tile_size_y = 16, .reduce_block_size = items}.values()};
+    }
+
+    /// The program depends on no size, and a later call may need either kernel. Each cloud just passes a
+    /// tile.
+    [[nodiscard]] std::vector<KnownAnswer> known_answers(const Configuration& values) const override
+    {
+        const ExpDistConfig t = ExpDistConfig::of(values);
+        ExpDistProblem small = problem_;
+        small.m = std::min<std::uint64_t>(t.block_size_x * t.tile_size_x * t.vector_width, 512) + 3;
+        small.n = std::min<std::uint64_t>(t.block_size_y * t.tile_size_y, 512) + 3;
+        std::vector<KnownAnswer> answers;
+        for (const std::uint64_t capacity : {ExpDistProblem{}.capacity, std::uint64_t{0}}) {
+            small.capacity = capacity;
+            answers.push_back(
+                known_answer_of(std::make_shared<const ExpDistRoutine>(small.variables(), device_), values));
+        }
+        return answers;
+    }
+
     [[nodiscard]] Plan plan(const Configuration& values) const override
     {
         return expdist_plan(problem_, ExpDistConfig::of(values), device_);

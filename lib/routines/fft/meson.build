@@ -4,6 +4,7 @@ winners = ['fft_winners.json']
 sources = files(
   'call.cpp',
   'config.cpp',
+  'miniature.cpp',
   'plan.cpp',
   'problem.cpp',
   'reference.cpp',

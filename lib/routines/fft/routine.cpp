@@ -1,3 +1,4 @@
+#include "routines/fft/miniature.hpp"
 #include "routines/fft/plan.hpp"
 #include "routines/fft/reference.hpp"
 #include "routines/registry.hpp"
@@ -7,7 +8,7 @@ namespace {
 
 class FftRoutine : public Routine {
 public:
-    FftRoutine(const Variables& variables, const Device& device) : planner_(fft_problem_of(variables), device)
+    FftRoutine(FftProblem given, const Device& device) : planner_(std::move(given), device)
     {
         check_scalar(device, problem().type().scalar);
     }
@@ -34,6 +35,29 @@ public:
     [[nodiscard]] Plan plan(const Configuration& values) const override
     {
         return planner_.plan(FftConfig::of(values));
+    }
+
+    /// The last has no vectors and the shortest butterflies.
+    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    {
+        const FftConfig usual = default_fft_config(problem(), planner_.device());
+        return {usual.values(), FftConfig{.radix = 4,
+                                          .tile = 512,
+                                          .item_elements = 8,
+                                          .local_kib = usual.local_kib,
+                                          .twiddles = FftTwiddles::table}
+                                    .values()};
+    }
+
+    [[nodiscard]] std::vector<KnownAnswer> known_answers(const Configuration& values) const override
+    {
+        const auto small = std::make_shared<const FftRoutine>(fft_miniature(problem(), planner_.device()),
+                                                              planner_.device());
+        if (small->problem().elements() <= 1 << 15)
+            return {known_answer_of(small, values)};
+        // This one's planner has Bluestein's tables already.
+        const FftRoutine& planning = small->problem().shape == problem().shape ? *this : *small;
+        return {sparse_fft_answer(small->problem(), planning.plan(values))};
     }
 
     [[nodiscard]] std::vector<Configuration> probes() const override
@@ -88,8 +112,10 @@ std::vector<RoutineKind> fft_kinds()
                           {"inverse", false},
                           {"precision", "single"}},
              .size_variables = {"shape"},
+             .selftests = {{{"shape", Value::List{12, 64}}, {"precision", "single"}},
+                           {{"shape", Value::List{12, 64}}, {"precision", "double"}}},
              .make = [](const Variables& variables, const Device& device) {
-                 return std::make_unique<const FftRoutine>(variables, device);
+                 return std::make_unique<const FftRoutine>(fft_problem_of(variables), device);
              }}};
 }
 

@@ -1,3 +1,5 @@
+#include "routines/gemm/call.hpp"
+
 #include "routines/gemm/matrices.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/routine.hpp"
@@ -13,6 +15,7 @@ struct ProductKey {
     std::filesystem::path database;
     std::uint64_t tile_width = 0;
     Configuration config;
+    bool is_checked = true;
 
     bool operator==(const ProductKey&) const = default;
 };
@@ -44,38 +47,40 @@ GemmConfig forced_gemm_config(const ProductKey& key, const DispatchRequest& requ
 
 Prepared build_product(const ProductKey& key, ProgramCache& programs)
 {
-    const DispatchRequest request = gemm_request(key.problem, programs.device().info);
+    const auto request_on = [&](const Device& device) { return gemm_request(key.problem, device); };
+    if (!key.is_checked)
+        return prepare(*gemm_dispatcher(key), request_on(programs.device().info), programs);
     if (key.tile_width == 0 && key.config.empty())
-        return prepare(*gemm_dispatcher(key), request, programs);
-    const Configuration forced = forced_gemm_config(key, request).values();
-    return {{Match::forced, forced}, make_launcher(request.kernel->plan(forced), programs)};
+        return prepare_routine(*gemm_dispatcher(key), request_on, programs);
+    return prepare_within_group_limits(programs.device().info, [&](const Device& device) -> Prepared {
+        const DispatchRequest request = request_on(device);
+        const Configuration forced = forced_gemm_config(key, request).values();
+        return {{Match::forced, forced},
+                make_checked_launcher(*request.kernel, forced, request.kernel->plan(forced), programs),
+                device};
+    });
 }
 
 /// Null for a product with no element.
 std::shared_ptr<const Prepared> prepare_product(cl_command_queue queue, const Matrix& a, const Matrix& b,
-                                                const Matrix& d, const GemmOptions& options, GemmCall& call)
+                                                const Matrix& d, const GemmOptions& options, GemmCall& call,
+                                                bool is_checked = true)
 {
     call = read_gemm_call(place_of(queue).context, a, b, d, options);
     if (call.is_empty())
         return nullptr;
-    ProductKey key{call.problem, options.database, options.tile_width, options.config};
+    ProductKey key{call.problem, options.database, options.tile_width, options.config, is_checked};
     key.problem.alpha = 1;
     key.problem.beta = 0;
     return CallCache::instance().get(queue, key,
                                      [&](ProgramCache& programs) { return build_product(key, programs); });
 }
 
-}  // namespace
-}  // namespace hone::detail
-
-namespace hone {
-
-void gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
-          const GemmOptions& options)
+void enqueue_product(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
+                     const GemmOptions& options, bool is_checked)
 {
-    using namespace detail;
     GemmCall call;
-    const auto prepared = prepare_product(queue, a, b, d, options, call);
+    const auto prepared = prepare_product(queue, a, b, d, options, call, is_checked);
     if (prepared == nullptr) {
         check(clEnqueueMarkerWithWaitList(queue, static_cast<cl_uint>(options.after.size()),
                                           options.after.empty() ? nullptr : options.after.data(),
@@ -96,6 +101,24 @@ void gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix
                                            {gemm_alpha, nullptr, alpha},
                                            {gemm_beta, nullptr, beta}}};
     prepared->launcher->launch(queue, bindings, options.after, options.done);
+}
+
+}  // namespace
+
+void unchecked_gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
+                    const GemmOptions& options)
+{
+    enqueue_product(queue, a, b, d, options, false);
+}
+
+}  // namespace hone::detail
+
+namespace hone {
+
+void gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
+          const GemmOptions& options)
+{
+    detail::enqueue_product(queue, a, b, d, options, true);
 }
 
 Choice prepare_gemm(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,

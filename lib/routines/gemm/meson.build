@@ -7,6 +7,7 @@ sources = files(
   'call.cpp',
   'config.cpp',
   'matrices.cpp',
+  'miniature.cpp',
   'plan.cpp',
   'problem.cpp',
   'reference.cpp',

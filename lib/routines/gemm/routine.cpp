@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "routines/gemm/miniature.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/reference.hpp"
 #include "routines/registry.hpp"
@@ -98,6 +99,12 @@ public:
     [[nodiscard]] std::vector<Configuration> fallbacks() const override
     {
         return {defaults(), square_gemm_config(16).values()};
+    }
+
+    [[nodiscard]] std::vector<KnownAnswer> known_answers(const Configuration& values) const override
+    {
+        const auto [small, config] = gemm_miniature(problem_, GemmConfig::of(values), device_);
+        return {known_answer_of(std::make_shared<const GemmRoutine>(small, device_), config.values())};
     }
 
     [[nodiscard]] std::vector<Configuration> probes() const override

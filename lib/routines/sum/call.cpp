@@ -65,11 +65,13 @@ std::shared_ptr<const Prepared> prepare_terms(cl_command_queue queue, bool is_do
     CallCache& cache = CallCache::instance();
     return cache.get(queue, key, [&](ProgramCache& programs) {
         const RoutineKind& kind = routine_kinds().at(is_dot ? "dot" : "sum");
-        DispatchRequest request =
-            request_for(kind, key.problem.variables(), programs.device().info, key.config);
-        if (!key.is_aligned)
-            request.required.set("aligned", false);
-        return prepare(*cache.dispatcher(kind, key.database), request, programs);
+        const auto request_on = [&](const Device& device) {
+            DispatchRequest request = request_for(kind, key.problem.variables(), device, key.config);
+            if (!key.is_aligned)
+                request.required.set("aligned", false);
+            return request;
+        };
+        return prepare_routine(*cache.dispatcher(kind, key.database), request_on, programs);
     });
 }
 

@@ -1,11 +1,8 @@
-kernels = ['selftest.cl', 'sum.cl']
+kernels = ['selftest.cl', 'sum.cl', 'sum_by_fields.cl']
 winners = ['sum_winners.json', 'dot_winners.json']
 sources = files(
   'call.cpp',
   'plan.cpp',
   'reference.cpp',
   'routine.cpp',
-  'selftest/cases.cpp',
-  'selftest/report.cpp',
-  'selftest/selftest.cpp',
 )

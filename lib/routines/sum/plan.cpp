@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/driver.hpp"
 #include "base/kernel_files.hpp"
 #include "base/rounding.hpp"
 #include "routines/registry.hpp"
@@ -10,11 +11,23 @@
 namespace hone::detail {
 namespace {
 
-Program sum_program(const SumProblem& problem, const SumConfig& config)
+/// kernels/sum/sum_by_fields.cl says why.
+std::string assigning_by_fields(std::string source)
+{
+    constexpr std::string_view whole = "terms[i] = ";
+    for (std::size_t at = 0; (at = source.find(whole, at)) != std::string::npos;) {
+        source.insert(source.find(';', at), ")");
+        source.replace(at, whole.size(), "SET_PAIRS(terms[i], ");
+    }
+    return source.insert(0, sum_files().at("sum_by_fields.cl"));
+}
+
+Program sum_program(const SumProblem& problem, const SumConfig& config, const Device& device)
 {
     static const auto source = std::make_shared<const std::string>(
         std::string(kernel_files().at("compensated.cl")).append(sum_files().at("sum.cl")));
-    return {.source = source,
+    static const auto by_fields = std::make_shared<const std::string>(assigning_by_fields(*source));
+    return {.source = driver_traits(device).miscopies_structs ? by_fields : source,
             .defines = {{"REAL", DataType{problem.scalar}.name()},
                         {"IS_DOT", define_text(problem.is_dot)},
                         {"METHOD", define_text(static_cast<int>(config.method))},
@@ -86,7 +99,7 @@ Plan sum_plan(const SumProblem& problem, const SumConfig& config, const Device& 
                             number("x_offset", 0),
                             number("y_offset", 0),
                             number("result_offset", 0)},
-              .programs = {sum_program(problem, config)}};
+              .programs = {sum_program(problem, config, device)}};
     // No kernel reads it, but it keeps apart the stored results and winners of different bounds.
     plan.add_argument(value_argument("max_error", {Scalar::f64}, problem.max_error));
     std::size_t parts = sum_result, parts_offset = sum_result_offset;

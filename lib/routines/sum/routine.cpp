@@ -99,6 +99,35 @@ public:
         return sum_plan(problem_, SumConfig::of(values), device_);
     }
 
+    /// The last has the least work-group, no array of terms to speak of, and no aligned load.
+    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    {
+        const std::uint64_t items = is_cpu() ? 1 : std::min<std::uint64_t>(64, largest_group());
+        return {defaults(), SumConfig{.group_size = items, .width = 4, .steps = 128}.values()};
+    }
+
+    /// The program depends on no size. Three groups add three tiles each, and the last tile is cut short.
+    [[nodiscard]] std::vector<KnownAnswer> known_answers(const Configuration& values) const override
+    {
+        const SumConfig config = SumConfig::of(values);
+        const std::uint64_t tile = config.group_size * config.width * config.unroll;
+        SumProblem small = problem_;
+        small.n = 9 * tile - 3;
+        Device three_units = device_;
+        three_units.compute_units = 3;
+        // The method's own bound, since a generous `max_error` would let a lost term pass.
+        small.max_error = sum_error_bound(small, config.method, 3 * config.unroll);
+        return {known_answer_of(std::make_shared<const SumRoutine>(small, three_units), values)};
+    }
+
+    /// Spelling an assignment for one driver's sake makes no other kernel, so what was stored there applies.
+    [[nodiscard]] Named<std::string> identity() const override
+    {
+        Device any_driver = device_;
+        any_driver.platform.clear();
+        return SumRoutine(problem_, any_driver).Routine::identity();
+    }
+
     [[nodiscard]] std::vector<Configuration> probes() const override
     {
         return {SumConfig{SumMethod::naive, 1, 2, 1, 8, false, false}.values(),

@@ -1,8 +1,8 @@
 #include "backend/opencl/build.hpp"
 #include "campaign/fixture.hpp"
 #include "routines/sum/device.hpp"
-#include "routines/sum/selftest/cases.hpp"
-#include "routines/sum/selftest/report.hpp"
+#include "selftest/cases.hpp"
+#include "selftest/report.hpp"
 #include "support/fake_tuning.hpp"
 
 namespace hone::detail {
@@ -24,7 +24,8 @@ TEST_CASE("the device keeps the exact values and the double-word bounds")
             CHECK(worst >= bound / 20);
         }
     }
-    CHECK_CONTAINS(read_file(folder / "report.xml"), R"(tests="56" failures="0" errors="0" skipped="0")");
+    CHECK_CONTAINS(read_file(folder / "report.xml"), R"(tests="66" failures="0" errors="0" skipped="0")");
+    CHECK_CONTAINS(read_file(folder / "report.xml"), R"(<testcase classname="routines" name="fft.double"/>)");
 }
 
 TEST_CASE("every group fails under fast math, and the report says how")
@@ -58,7 +59,7 @@ TEST_CASE("a crash is reported for its group, and the other groups still run")
             throw MachineError("the device is gone");
         return failure(Status::crashed, "signal 11 <&>");
     });
-    const Selftest selftest = run_selftest(evaluator, {.name = "Acme"}, {});
+    const Selftest selftest = run_selftest(evaluator, {.name = "Acme"}, {.build_options = "-w"});
     CHECK(jobs == 4);
     CHECK_FALSE(selftest.has_passed());
     CHECK(selftest.groups.at(1).message == "the device is gone");
@@ -67,6 +68,34 @@ TEST_CASE("a crash is reported for its group, and the other groups still run")
     const std::string junit = junit_of({&selftest, 1});
     CHECK_CONTAINS(junit, R"(tests="56" failures="0" errors="28" skipped="28")");
     CHECK_CONTAINS(junit, R"(<error message="crashed: signal 11 &#60;&#38;&#62;">)");
+}
+
+TEST_CASE("a routine that is wrong fails the selftest, and one that is over a limit is given smaller groups")
+{
+    Device gpu = tested_device().info;
+    gpu.type = "gpu";
+    gpu.has_double = false;
+    FakeEvaluator evaluator([&](int, const Job& job) {
+        const Plan& plan = job.candidates[0].plan;
+        if (job.keep_arrays == KeepArrays::always)
+            return failure(Status::crashed, "no arithmetic here");
+        if (std::ranges::any_of(plan.launches,
+                                [](const Launch& launch) { return element_count(launch.local) > 64; }))
+            return failure(Status::over_limits, "too many items");
+        return plan.launches[0].kernel == "fft_pass" ? failure(Status::incorrect, "off by one") : timed(1);
+    });
+    Selftest selftest = run_selftest(evaluator, gpu, {});
+    selftest.groups.clear();
+    REQUIRE(selftest.routines.size() == 10);
+    for (const RoutineResult& routine : selftest.routines)
+        CHECK(routine.status == (routine.precision == "double" ? CaseStatus::skipped
+                                 : routine.name == "fft"       ? CaseStatus::failed
+                                                               : CaseStatus::passed));
+    CHECK_FALSE(selftest.has_passed());
+    CHECK_CONTAINS(summarize_selftest(selftest),
+                   "incorrect: off by one\nFAILED: a routine gives wrong answers");
+    CHECK_CONTAINS(junit_of({&selftest, 1}),
+                   R"(name="fft.single"><failure message="incorrect: off by one">)");
 }
 
 TEST_CASE("a kernel that takes its process down is in the report" * doctest::test_suite("long"))

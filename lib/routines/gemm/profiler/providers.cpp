@@ -8,7 +8,9 @@
 #include "backend/opencl/memory.hpp"
 #include "base/os/system.hpp"
 #include "hone/gemm.hpp"
+#include "routines/gemm/call.hpp"
 #include "routines/gemm/plan.hpp"
+#include "runtime/known_answer.hpp"
 
 namespace hone::detail {
 namespace {
@@ -90,8 +92,14 @@ public:
         Matrix d{inputs[2](), p.m, p.n, type == int8 ? int32 : type, Order::column_major, {}, 0, p.batch};
         const GemmOptions options{.alpha = p.alpha, .beta = p.beta, .c = d, .database = database_};
         d.buffer = result();
-        return queued([=, this, kept = inputs] { gemm(queue(), a, b, d, options); }, result,
-                      to_string(prepare_gemm(queue(), a, b, d, options)));
+        try {
+            return queued([=, this, kept = inputs] { gemm(queue(), a, b, d, options); }, result,
+                          to_string(prepare_gemm(queue(), a, b, d, options)));
+        } catch (const WrongAnswer& error) {
+            // Here a wrong result is worth having, to report and to save.
+            return queued([=, this, kept = inputs] { unchecked_gemm(queue(), a, b, d, options); }, result,
+                          error.what());
+        }
     }
 
 private:

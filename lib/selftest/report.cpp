@@ -1,4 +1,4 @@
-#include "routines/sum/selftest/report.hpp"
+#include "selftest/report.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -41,9 +41,48 @@ std::string junit_counts(std::span<const CaseResult> cases)
                        with(CaseStatus::failed), with(CaseStatus::error), with(CaseStatus::skipped));
 }
 
-std::string junit_suite(const Selftest& selftest, const GroupResult& group, const std::string& prefix)
+/// A case for each routine and precision.
+GroupResult routines_as_group(const Selftest& selftest)
 {
-    const std::string name = fmt::format("{}.{}.{}", prefix, group.precision, group.name);
+    GroupResult group;
+    for (const RoutineResult& routine : selftest.routines) {
+        group.cases.push_back({.name = routine.name + "." + routine.precision,
+                               .status = routine.status,
+                               .message = routine.message});
+        group.time_ms += routine.time_ms;
+    }
+    return group;
+}
+
+/// Adds to `causes` those that it lacks.
+std::string tabulate_routines(const Selftest& selftest, std::string& causes)
+{
+    std::vector<std::vector<std::string>> rows{{"routine", "precision", "status"}};
+    for (const RoutineResult& routine : selftest.routines) {
+        rows.push_back({routine.name, routine.precision, case_status_name(routine.status)});
+        if (!contains(causes, routine.message))
+            causes += fmt::format("{}, {}, with {}: {}\n", routine.name, routine.precision,
+                                  to_string(routine.config), routine.message);
+    }
+    return selftest.routines.empty() ? "" : format_table(rows) + "\n";
+}
+
+std::string selftest_verdict(const Selftest& selftest)
+{
+    if (selftest.interrupted)
+        return "Interrupted.";
+    if (selftest.has_passed())
+        return fmt::format("Passed: this device and compiler keep the arithmetic exact{}.",
+                           selftest.routines.empty() ? "" : ", and the routines are right");
+    if (std::ranges::count(selftest.groups, CaseStatus::failed, &GroupResult::status) > 0)
+        return "FAILED: this device and compiler do not keep the arithmetic exact.";
+    if (std::ranges::count(selftest.routines, CaseStatus::failed, &RoutineResult::status) > 0)
+        return "FAILED: a routine gives wrong answers with this device and compiler.";
+    return "FAILED: some groups could not run.";
+}
+
+std::string junit_suite(const Selftest& selftest, const GroupResult& group, const std::string& name)
+{
     std::string text = fmt::format("  <testsuite name=\"{}\" {} time=\"{:.3f}\">\n    <properties>\n", name,
                                    junit_counts(group.cases), group.time_ms / 1000);
     for (const auto& [key, value] : Named<std::string>{{"device", selftest.device.name},
@@ -78,14 +117,10 @@ std::string summarize_selftest(const Selftest& selftest)
         if (!contains(causes, group.message))
             causes += fmt::format("{}, {}: {}\n", group.name, group.precision, group.message);
     }
-    const bool is_wrong = std::ranges::count(selftest.groups, CaseStatus::failed, &GroupResult::status) > 0;
-    return fmt::format("Compensated math on {}{}\n\n{}\n{}{}\n", selftest.device.name,
+    const std::string routines = tabulate_routines(selftest, causes);
+    return fmt::format("Compensated math on {}{}\n\n{}\n{}{}{}\n", selftest.device.name,
                        selftest.build_options.empty() ? "" : " with " + selftest.build_options,
-                       format_table(rows), causes,
-                       selftest.interrupted    ? "Interrupted."
-                       : selftest.has_passed() ? "Passed: this device and compiler keep the arithmetic exact."
-                       : is_wrong ? "FAILED: this device and compiler do not keep the arithmetic exact."
-                                  : "FAILED: some groups could not run.");
+                       format_table(rows), routines, causes, selftest_verdict(selftest));
 }
 
 Json json_of(const Selftest& selftest)
@@ -109,11 +144,16 @@ Json json_of(const Selftest& selftest)
                           {"message", group.message},
                           {"cases", std::move(cases)}});
     }
-    return {{"options", selftest.build_options},
-            {"seed", selftest.seed},
-            {"passed", selftest.has_passed()},
-            {"interrupted", selftest.interrupted},
-            {"groups", std::move(groups)}};
+    Json routines = Json::array();
+    for (const RoutineResult& routine : selftest.routines)
+        routines.push_back({{"name", routine.name},
+                            {"precision", routine.precision},
+                            {"config", json_of(routine.config)},
+                            {"status", case_status_name(routine.status)},
+                            {"message", routine.message}});
+    return {{"options", selftest.build_options}, {"seed", selftest.seed},
+            {"passed", selftest.has_passed()},   {"interrupted", selftest.interrupted},
+            {"groups", std::move(groups)},       {"routines", std::move(routines)}};
 }
 
 std::string junit_of(std::span<const Selftest> selftests)
@@ -121,12 +161,16 @@ std::string junit_of(std::span<const Selftest> selftests)
     std::string suites;
     std::vector<CaseResult> all;
     for (const Selftest& selftest : selftests) {
-        const std::string prefix =
-            selftests.size() > 1 ? fmt::format("compensated.device{}", selftest.device.index) : "compensated";
-        for (const GroupResult& group : selftest.groups) {
-            suites += junit_suite(selftest, group, prefix);
+        const std::string device =
+            selftests.size() > 1 ? fmt::format(".device{}", selftest.device.index) : "";
+        const auto add = [&](const GroupResult& group, const std::string& name) {
+            suites += junit_suite(selftest, group, name);
             all.insert(all.end(), group.cases.begin(), group.cases.end());
-        }
+        };
+        for (const GroupResult& group : selftest.groups)
+            add(group, fmt::format("compensated{}.{}.{}", device, group.precision, group.name));
+        if (!selftest.routines.empty())
+            add(routines_as_group(selftest), "routines" + device);
     }
     return fmt::format(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"hone selftest\" {}>\n{}"

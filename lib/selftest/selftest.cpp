@@ -1,4 +1,4 @@
-#include "routines/sum/selftest/selftest.hpp"
+#include "selftest/selftest.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,8 @@
 #include "base/text.hpp"
 #include "plan/verify/pairs.hpp"
 #include "routines/registry.hpp"
-#include "routines/sum/selftest/cases.hpp"
+#include "selftest/cases.hpp"
+#include "selftest/routine_checks.hpp"
 
 namespace hone::detail {
 namespace {
@@ -140,26 +141,19 @@ GroupResult run_case_group(Evaluator& evaluator, const CaseGroup& group, Scalar 
                            const Program& program, const SelftestOptions& options)
 {
     const GroupTrial trial(group, scalar, options.seed);
-    std::optional<JobResult> report;
+    JobResult report;
     try {
-        evaluator.submit(trial.job(program));
-        while (!report && !(options.is_cancelled && options.is_cancelled()))
-            report = evaluator.wait(std::chrono::milliseconds(100));
+        report = run_selftest_job(evaluator, trial.job(program), options);
     } catch (const Error& error) {
-        evaluator.cancel();
         return unjudged_group(group, CaseStatus::error, error.what());
     }
-    if (!report) {
-        evaluator.cancel();
-        return unjudged_group(group, CaseStatus::error, "interrupted");
-    }
-    if (const Outcome& outcome = report->outcomes.at(0); !outcome.is_ok())
+    if (const Outcome& outcome = report.outcomes.at(0); !outcome.is_ok())
         return unjudged_group(group, CaseStatus::error,
                               fmt::format("{}: {}", to_string(outcome.status), outcome.message));
 
     GroupResult result{.name = group.name};
     for (std::size_t i = 0; i < group.cases.size(); ++i) {
-        const CaseResult& judged = result.cases.emplace_back(trial.judge(i, report->outputs.at("results")));
+        const CaseResult& judged = result.cases.emplace_back(trial.judge(i, report.outputs.at("results")));
         if (result.status == CaseStatus::passed) {
             result.status = judged.status;
             result.message = judged.message;
@@ -172,9 +166,25 @@ GroupResult run_case_group(Evaluator& evaluator, const CaseGroup& group, Scalar 
 
 bool Selftest::has_passed() const
 {
-    return !interrupted && std::ranges::all_of(groups, [](const GroupResult& group) {
-        return group.status == CaseStatus::passed || group.status == CaseStatus::skipped;
-    });
+    const auto is_good = [](CaseStatus status) {
+        return status == CaseStatus::passed || status == CaseStatus::skipped;
+    };
+    return !interrupted && std::ranges::all_of(groups, is_good, &GroupResult::status) &&
+           std::ranges::all_of(routines, is_good, &RoutineResult::status);
+}
+
+JobResult run_selftest_job(Evaluator& evaluator, Job job, const SelftestOptions& options)
+{
+    try {
+        evaluator.submit(std::move(job));
+        while (!(options.is_cancelled && options.is_cancelled()))
+            if (std::optional<JobResult> result = evaluator.wait(std::chrono::milliseconds(100)))
+                return std::move(*result);
+        throw Error("interrupted");
+    } catch (const Error&) {
+        evaluator.cancel();
+        throw;
+    }
 }
 
 Selftest run_selftest(Evaluator& evaluator, const Device& device, const SelftestOptions& options)
@@ -196,6 +206,9 @@ Selftest run_selftest(Evaluator& evaluator, const Device& device, const Selftest
                 return selftest;
         }
     }
+    if (options.build_options.empty())
+        selftest.routines = check_routines(evaluator, device, options);
+    selftest.interrupted = options.is_cancelled && options.is_cancelled();
     return selftest;
 }
 

@@ -1,4 +1,4 @@
-#include "routines/sum/selftest/cases.hpp"
+#include "selftest/cases.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -35,22 +35,36 @@ struct GroupResult {
     std::vector<CaseResult> cases;
 };
 
+/// A built-in routine's first choice for one problem, against its known answers.
+struct RoutineResult {
+    std::string name;
+    std::string precision;
+    Configuration config;
+    CaseStatus status = CaseStatus::passed;
+    std::string message;
+    double time_ms = 0;
+};
+
 struct SelftestOptions {
     std::string build_options;
     std::uint64_t seed = 1;
     std::function<bool()> is_cancelled;
 };
 
-/// Whether a device and its compiler keep <hone/compensated.cl> exact.
+/// Whether a device and its compiler keep <hone/compensated.cl> exact, and get the routines right.
 struct Selftest {
     Device device;
     std::string build_options;
     std::uint64_t seed = 1;
     bool interrupted = false;
     std::vector<GroupResult> groups;
+    std::vector<RoutineResult> routines;  ///< none with build options, which no routine is ever given
 
     [[nodiscard]] bool has_passed() const;
 };
+
+/// Waits for one job's result. Throws Error with the cause if there is none.
+[[nodiscard]] JobResult run_selftest_job(Evaluator& evaluator, Job job, const SelftestOptions& options);
 
 /// `evaluator` runs on `device`. Whatever befalls a group there is that group's result.
 [[nodiscard]] Selftest run_selftest(Evaluator& evaluator, const Device& device,

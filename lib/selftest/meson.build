@@ -1,0 +1,1 @@
+sources = files('cases.cpp', 'report.cpp', 'routine_checks.cpp', 'selftest.cpp')
