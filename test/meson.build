@@ -23,7 +23,7 @@ if import('fs').exists(pocl_icd)
   test_env.set('OCL_ICD_FILENAMES', '')
 endif
 
-routine_folders = ['routines/gemm/profiler']
+routine_folders = ['routines/gemm/profiler', 'routines/first_use']
 foreach routine : routines
   routine_folders += 'routines' / routine
 endforeach
@@ -64,6 +64,19 @@ foreach folder : [
     endif
   endif
 endforeach
+
+# tools/test-driver runs it on other drivers.
+subdir('drivers')
+test(
+  'drivers',
+  executable(
+    'test-drivers', sources,
+    include_directories: test_includes, link_with: support_lib,
+    dependencies: [internal_dep, doctest_dep, precompiled['tests']],
+    override_options: ['optimization=0'], build_by_default: false,
+  ),
+  suite: 'long', env: test_env, depends: programs, timeout: 3600,
+)
 
 subdir('fuzz')
 subdir('docs')
