@@ -6,6 +6,7 @@ sources = files(
   'devices.cpp',
   'event_chain.cpp',
   'installed_drivers.cpp',
+  'kernel_parameters.cpp',
   'memory.cpp',
   'module.cpp',
   'named_types.cpp',
