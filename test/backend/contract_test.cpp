@@ -127,6 +127,32 @@ TEST_CASE("a plan's launches run in order and are timed, from source and from a 
     });
 }
 
+TEST_CASE("steps fill, copy, swap and read, and only their timed stretches count")
+{
+    for_each_backend([](Backend& backend, const Program& program) {
+        Plan plan = steps_of(program, 1);
+        const std::size_t other =
+            plan.add_argument({.name = "z", .type = {Scalar::i32}, .shape = {4}, .role = Role::scratch});
+        const std::size_t one = plan.add_argument(value_argument("one", {Scalar::i32}, 1));
+        plan.arguments[0].role = Role::output;
+        const Deferred until{.text = "y[3] > 100", .buffers = {{"y", {}}}};
+        plan.steps = {{step::Fill{other, one}},
+                      {step::Swap{0, other}},
+                      {step::Loop{"t", {"range(9)"}, until, 1}},
+                      {step::Launch{}},
+                      {.action = step::Copy{0, other}, .is_timed = false},
+                      {step::Launch{}}};
+        const auto y = hold(backend, array_with(Scalar::i32, {0, 0, 0, 0})),
+                   z = hold(backend, array_with(Scalar::i32, {0, 0, 0, 0}));
+        Executor executor(plan, {backend.build(program, "", {}).module});
+        executor.bind_memory(0, y->handle());
+        executor.bind_memory(other, z->handle());
+        executor.run(backend);
+        CHECK(backend.stretches_ms().size() == 2);
+        CHECK(integers_in(*y) == std::vector(4, 364));
+    });
+}
+
 TEST_CASE("a bad source is a value, and a plan that does not fit is refused before it runs")
 {
     for_each_backend([](Backend& backend, const Program& program) {

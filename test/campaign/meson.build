@@ -1,8 +1,10 @@
 sources = files(
   'compiler_input_test.cpp',
+  'data_test.cpp',
   'plan_test.cpp',
   'reading_test.cpp',
   'spec_test.cpp',
+  'steps_test.cpp',
   't1_test.cpp',
   'workload_test.cpp',
 )

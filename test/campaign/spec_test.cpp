@@ -50,6 +50,17 @@ TEST_CASE("the first release's campaigns keep their identity when written as YAM
     CHECK(count > 10);
 }
 
+TEST_CASE("steps, answers, cases and structs keep their identity when written as YAML")
+{
+    for (const auto& file : std::filesystem::directory_iterator(source_path("test/campaigns/workloads")))
+        check_round_trip(read_campaign(file.path()));
+    for (const char* name : {"heat", "particles", "sort", "spmv"}) {
+        CampaignSpec example = read_campaign(source_path("configs") / (name + std::string(".yaml")));
+        example.variables.at(0).value = snippet("a small size", "4096");
+        check_round_trip(example);
+    }
+}
+
 TEST_CASE("text that YAML could misread keeps its meaning when written")
 {
     const CampaignFolder folder;

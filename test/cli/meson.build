@@ -10,5 +10,6 @@ sources = files(
   'results_test.cpp',
   'resume_test.cpp',
   'tune_test.cpp',
+  'workloads_test.cpp',
 )
 programs = [hone_cli, hone_worker]

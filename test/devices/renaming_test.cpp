@@ -76,9 +76,9 @@ TEST_CASE("the winners that ship for PoCL 3 serve the same processor under PoCL 
     REQUIRE(device.name.starts_with("pthread-"));
     device.name.replace(0, 7, "cpu");
     device.driver = "7.1";
-    const Choice choice =
-        Dispatcher(entries, &kind)
-            .dispatch(request_for(kind, tuned->problem.variables, device, {}), [](const Plan&) {});
+    const Choice choice = Dispatcher(entries, &kind)
+                              .dispatch(request_for(kind, tuned->problem.variables, device, {}),
+                                        [](const Configuration&, const Plan&) {});
     CHECK(choice.match == Match::exact);
     CHECK(choice.config == tuned->winner->config);
 }

@@ -143,6 +143,11 @@ TEST_CASE("every routine gives the right answer within other vendors' limits")
         check_posed({device}, "the routines on the posed device");
 }
 
+TEST_CASE("a routine takes smaller groups where its kernels allow fewer work-items than the device")
+{
+    check_posed({"gfx90a", {{"kernel_work_group_size", 64}}}, "the routines on the posed device");
+}
+
 TEST_CASE("a campaign runs what fits each device, and passes over the rest")
 {
     const std::map<std::string, std::vector<std::string>> statuses{

@@ -17,6 +17,17 @@ void add_all(Metrics& values, const Metrics& added)
         values.set(name, value);
 }
 
+/// The times seen say nothing about untimed steps, so a job with any keeps at least the first limit.
+Limits limits_for(const ReadyJob& ready)
+{
+    const MeasureSettings& settings = ready.job.workload->settings();
+    Limits limits = ready.limits->current(settings);
+    for (const Candidate& candidate : ready.job.candidates)
+        if (!settings.run_seconds && !std::ranges::all_of(candidate.plan.steps, &Step::is_timed))
+            limits.run_seconds = std::max(limits.run_seconds, Limits{}.run_seconds);
+    return limits;
+}
+
 /// A candidate that may be dropped for being slow meets the harder checks only if it becomes a finalist.
 Rigor rigor_of(const Job& job)
 {
@@ -91,7 +102,7 @@ Reply DeviceRunner::load_and_check(WorkerLink& worker, const ReadyJob& ready, st
         reply.blame = reply.blame == Blame::outside ? Blame::outside : Blame::machine;
         return reply;
     }
-    const Limits limits = ready.limits->current(job.workload->settings());
+    const Limits limits = limits_for(ready);
     const Stopwatch loading;
     Reply reply =
         worker.call(request::Load{slot, job.candidates[candidate].plan, ready.programs[candidate]}, limits);
@@ -130,7 +141,7 @@ Reply DeviceRunner::time_and_observe(WorkerLink& worker, const ReadyJob& ready, 
 {
     const Job& job = ready.job;
     const MeasureSettings& settings = job.workload->settings();
-    const Limits limits = ready.limits->current(settings);
+    const Limits limits = limits_for(ready);
     StopRule rule = settings.iterations ? StopRule::fixed(*settings.iterations) : StopRule{};
     if (job.time_to_beat_ms && !settings.iterations)
         rule.time_to_beat_ms = std::min(*job.time_to_beat_ms, fastest_ms_);
@@ -191,7 +202,7 @@ std::optional<DeviceRunner::Mishap> DeviceRunner::try_race(const ReadyJob& ready
 {
     const std::size_t count = ready.job.candidates.size();
     const MeasureSettings& settings = ready.job.workload->settings();
-    const Limits limits = ready.limits->current(settings);
+    const Limits limits = limits_for(ready);
     WorkerLink& worker = supervisor_.worker();
     outcomes.assign(count, {});
     for (std::size_t i = 0; i < count; ++i) {

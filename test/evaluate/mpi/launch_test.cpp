@@ -62,6 +62,32 @@ CommandResult stop_midway(const ScratchFolder& folder, int signal, const std::ve
 
 }  // namespace
 
+TEST_CASE("other ranks run steps, and judge with a check that only the first has the source of")
+{
+    const ScratchFolder folder;
+    folder.write("check.c", "int differs(const int* y, int n) { return y[n - 1] != 7; }");
+    folder.write("campaign.yaml", R"(
+variables: {n: 64}
+parameters: {FAULT: [0, 1], twin: [0, 1, 2, 3, 4, 5]}
+arguments:
+  y: {type: int, shape: [n + twin], role: inout, fill: 0}
+  next: {type: int, shape: [n + twin], role: scratch}
+kernels:
+  - for: {t: range(100)}
+    until: y[0] == 7
+    kernels:
+      - {name: k, global: [n], args: [next, y], code: "kernel void k(global int* next, global int* y)
+         { int i = get_global_id(0); next[i] = y[i] + 1 + FAULT * i; }"}
+      - swap: [y, next]
+verify: {check: {source: check.c, args: [y, {type: int, value: n}]}, also: [{n: 5}]}
+search: {strategy: brute_force}
+)");
+    const auto tuning = document_of(run_command(two_ranks(folder, {}), 120));
+    CHECK((tuning["results"].size() == 12 && tuning["best"]["kernels"][0]["launches"] == 7));
+    for (const auto& result : tuning["results"])
+        CHECK(result["status"] == (result["config"]["FAULT"] == 0 ? "ok" : "incorrect"));
+}
+
 TEST_CASE("ranks without the campaign's files share its search, and outlive kernels that crash")
 {
     const ScratchFolder folder;

@@ -1,4 +1,5 @@
 sources = files(
+  'answer_test.cpp',
   'compare_test.cpp',
   'doubts_test.cpp',
 )
