@@ -9,12 +9,6 @@
 namespace hone::detail {
 namespace {
 
-Session& answers_session()
-{
-    static Session session;
-    return session;
-}
-
 /// What each value of FAULT, from 0 up, gives: "ok", or the message of its failure.
 std::vector<std::string> verdicts_of(const Campaign& campaign, int faults)
 {
@@ -22,7 +16,7 @@ std::vector<std::string> verdicts_of(const Campaign& campaign, int faults)
     for (int fault = 0; fault < faults; ++fault)
         configs[fault].set("FAULT", fault);
     std::vector<std::string> verdicts;
-    for (const Result& result : answers_session().evaluate(campaign, configs, {.database = ":memory:"}))
+    for (const Result& result : evaluate(campaign, configs, {.database = ":memory:"}))
         verdicts.push_back(result.verified ? "ok"
                                            : fmt::format("{}: {}", to_string(result.status), result.message));
     return verdicts;
@@ -31,7 +25,7 @@ std::vector<std::string> verdicts_of(const Campaign& campaign, int faults)
 TEST_CASE("the workloads' campaigns give the statuses in their comments")
 {
     for (const auto& file : std::filesystem::directory_iterator(source_path("test/campaigns/workloads"))) {
-        const Tuning tuning = answers_session().tune(Campaign::load(file.path()), {.database = ":memory:"});
+        const Tuning tuning = tune(Campaign::load(file.path()), {.database = ":memory:"});
         INFO(tuning.campaign);
         CHECK(static_cast<double>(tuning.results.size()) == tuning.space.valid);
         for (const Result& result : tuning.results) {
@@ -146,15 +140,14 @@ verify: {expected: {y: i}, also: [{n: 32}, {n: n + 1}]}
 metrics: {merit: FAULT}
 objective: {maximize: merit}
 )";
-    const Tuning tuning = answers_session().tune(Campaign::from_yaml(text), {.database = ":memory:"});
+    const Tuning tuning = tune(Campaign::from_yaml(text), {.database = ":memory:"});
     CHECK(tuning.best.value().config.at("FAULT") == Value(0));
     const Result alone =
         answers_session().run(Campaign::from_yaml(text), {.config = {{"FAULT", 1}}}).results.at(0);
     CHECK(alone.status == Status::incorrect);
     CHECK_CONTAINS(alone.message, "at n=257");
     const Campaign guarded = Campaign::from_yaml(text + "constraints: [not FAULT or n % 16 == 0]");
-    CHECK(answers_session().tune(guarded, {.database = ":memory:"}).best.value().config.at("FAULT") ==
-          Value(1));
+    CHECK(tune(guarded, {.database = ":memory:"}).best.value().config.at("FAULT") == Value(1));
 }
 
 TEST_CASE("structs go through a kernel and a host reference, and must have the kernel's size")

@@ -190,7 +190,7 @@ TEST_CASE("mistakes in values are found by binding, before anything runs")
         {"2 * x[i] + 1", "x[i + 1]", "c.yaml:18:"},
         {"local: [block]", "local: [block, 1]", "as many dimensions"},
         {"local: [block]", "local: [block / 3]", "a whole number, and this gives 2.6"},
-        {"[n / tile]", "[1, 1, 1, 1]", "1, 2 or 3 dimensions"},
+        {"[n / tile]\n    local: [block]", "[1, 1, 1, 1]", "1, 2 or 3 dimensions"},
         {"global: [n / tile]\n    local: [block]", "groups: [2**40]\n    local: [2**40]", "more than 2^64"},
         {"name: k", "name: k\n    when: tile > 1", "no kernel's 'when' holds for block=8, tile=1"},
         {"verify:", "verify:\n  rtol: -1", "0 or more"},

@@ -24,8 +24,8 @@ std::string loop_of(const std::string& head, const std::string& launch_keys = "g
 TEST_CASE("a plan is as large for a long loop as for a short one")
 {
     const CampaignFolder folder;
-    const Plan few = folder.plan(loop_of("{t: range(100000, 100010)}")),
-               many = folder.plan(loop_of("{t: range(100000, 300000)}"));
+    const Plan few = folder.plan(loop_of("{t: 'range(100000, 100010)'}")),
+               many = folder.plan(loop_of("{t: 'range(100000, 300000)'}"));
     CHECK(wire::encode(many).size() == wire::encode(few).size());
     CHECK(many.launches.size() == 1);
     CHECK(rehearse(wire::decode<Plan>(wire::encode(many)).steps, 1'000'000).commands == 200'000);
@@ -60,7 +60,7 @@ TEST_CASE("what no round reaches is not built, and its sizes need make no sense"
 TEST_CASE("a mistake in a step is named, with the round in which it happens")
 {
     const CampaignFolder folder;
-    const std::string launch = "{LAUNCH, args: [y, x, count], global: [n]}";
+    const std::string launch = "{source: k.cl, name: k, args: [y, x, count], global: [n]}";
     const auto after_launch = [&](const std::string& step) {
         return sample_with_steps("[" + launch + ", " + step + "]");
     };

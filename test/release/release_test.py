@@ -50,6 +50,9 @@ def losses(old, new, place):
             # That release also called wrong results verified, and a front's members without the final checks.
             if key == "verified" and (old.get("status", "ok") != "ok" or ".pareto_front[" in place):
                 continue
+            # It is null where the stored winner ran, which it does only on the machine that recorded it.
+            if key == "baseline" and item is None and key in new:
+                continue
             yield from losses(item, new[key], f"{place}.{key}") if key in new else [f"{place}.{key} is gone"]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, (before, after) in enumerate(zip(old, new, strict=True)):

@@ -36,14 +36,17 @@ std::optional<double> builtin_constant(std::string_view name)
                                     std::string_view context)
 {
     const std::string written = name.span.text().substr(0, 80);
-    std::string hint = did_you_mean(written, known);
+    // A struct's field is written with an index, and known without one.
+    std::string hint = did_you_mean(contains(written, "[") ? name.name.substr(0, 80) : written, known);
     if (std::find(known.begin(), known.end(), "device." + written) != known.end())
         hint = fmt::format("; did you mean 'device.{}'?", written);
-    if (std::ranges::count(known, Scope::length_name(written)) > 0)
-        hint = fmt::format("; only len({}) can be read here", written);
-    const auto is_field = [&](const std::string& other) { return other.starts_with(name.name + "."); };
+    const auto is_field = [&](const std::string& other) {
+        return other.starts_with(name.name + ".") && other != name.name + ".shape";
+    };
     if (const auto field = std::ranges::find_if(known, is_field); field != known.end() && written != "device")
         hint = fmt::format("; name one of its fields, such as {}", field->substr(name.name.size() + 1));
+    if (std::ranges::count(known, Scope::length_name(written)) > 0 && !contains(hint, "fields, such as"))
+        hint = fmt::format("; only len({}) can be read here", written);
     if (find_builtin(written) != nullptr)
         hint = fmt::format("; it is a function, called as {}(...)", written);
     name.span.fail(
