@@ -10,7 +10,7 @@ layers = [
   ['space/expr', 'space'],
   ['plan/timing', 'plan/verify', 'plan'],
   ['results/store', 'results/formats', 'results/report'],
-  ['search/strategies', 'search/tuner', 'search/replay'],
+  ['search/strategies', 'search/tuner', 'search/replay', 'search/sizes'],
   ['campaign'],
   ['backend'],
   ['evaluate/worker', 'evaluate/pool', 'evaluate/mpi'],

@@ -12,6 +12,7 @@ hone_dep = declare_dependency(
   link_with: libhone, include_directories: include_directories('../lib/include'), dependencies: opencl_dep,
 )
 meson.override_dependency('hone', hone_dep)
+meson.override_find_program('hone', hone_cli)
 
 install_subdir('../lib/include/hone', install_dir: get_option('includedir'))
 install_headers('../kernels/hone/compensated.cl', subdir: 'hone')
@@ -27,7 +28,7 @@ import('pkgconfig').generate(
 # Not under libdir: that can be lib64, where Debian's CMake does not look.
 cmake_dir = get_option('datadir') / 'cmake/Hone'
 cmake_values = {'VERSION': meson.project_version()}
-foreach place : ['libdir', 'includedir']
+foreach place : ['bindir', 'libdir', 'includedir']
   path = run_command(
     import('python').find_installation(), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
     get_option('prefix') / get_option(place), get_option('prefix') / cmake_dir,

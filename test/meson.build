@@ -37,6 +37,7 @@ unit_layers = ['base', 'space', 'plan', 'results', 'search', 'campaign']
 foreach folder : [
   'base', 'base/os', 'space/expr', 'space', 'plan/timing', 'plan/verify', 'plan/virtual',
   'results/store', 'results/formats', 'results/report', 'search/strategies', 'search/tuner', 'search/replay',
+  'search/sizes',
   'campaign', 'backend', 'evaluate/worker', 'evaluate/pool', 'evaluate/mpi', 'runtime',
   'api', 'cli', 'devices',
 ] + routine_folders

@@ -1,6 +1,8 @@
 sources = files(
   'builder.cpp',
   'builder_part.cpp',
+  'bundle.cpp',
+  'c_kernel.cpp',
   'campaign.cpp',
   'conversions.cpp',
   'custom_strategy.cpp',

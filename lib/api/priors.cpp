@@ -1,7 +1,10 @@
 #include "api/priors.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
+#include "plan/size_point.hpp"
 #include "results/formats/recording_file.hpp"
 #include "search/replay/prior.hpp"
 
@@ -39,7 +42,10 @@ std::vector<Prior> PriorSources::gather(const Problem& problem, const Store& sto
     constexpr std::size_t max_stored = 4;
     const std::size_t from_files = priors.size();
     const auto own = store.find(problem.info());
-    const auto stored = store.problems();
+    auto stored = store.problems();
+    std::ranges::stable_sort(stored, std::greater{}, [&](const StoredProblem& other) {
+        return size_distance(problem.info().variables, other.info.variables);
+    });
     for (auto other = stored.rbegin(); other != stored.rend() && priors.size() < from_files + max_stored;
          ++other) {
         if (other->id == own || !is_same_kernel(other->info, problem.info()))

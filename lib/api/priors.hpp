@@ -17,7 +17,8 @@ public:
     /// Reads the files at once, so that a bad one is refused before anything runs.
     explicit PriorSources(const std::vector<std::filesystem::path>& files);
 
-    /// Those of the files, and the latest few problems of the store with the same source or name.
+    /// Those of the files, and the few problems of the store with the same source or name that are nearest in
+    /// size.
     [[nodiscard]] std::vector<Prior> gather(const Problem& problem, const Store& store,
                                             const Notify& notify) const;
 

@@ -10,6 +10,8 @@
 #include "api/custom_strategy.hpp"
 #include "api/priors.hpp"
 #include "api/sanitizer.hpp"
+#include "campaign/variables.hpp"
+#include "search/sizes/shortlist.hpp"
 
 namespace hone::detail {
 namespace {
@@ -49,21 +51,25 @@ SearchSettings search_settings(const CampaignFile& file, const TuneOptions& opti
 struct BoundSize {
     std::shared_ptr<const Problem> problem;  ///< null if no configuration fits
     Tuning unfit;                            ///< what to report then
-    bool is_first = false;                   ///< of the model's sizes that have a problem
+    std::size_t number = 0;
+    bool is_first = false;  ///< of the model's sizes that have a problem
     bool is_last = false;
 };
 
 /// Each size of the campaign, for each model.
-std::vector<std::vector<BoundSize>> bind_sizes(const CampaignFile& file, const std::vector<Device>& models,
-                                               std::uint64_t seed)
+std::vector<std::vector<BoundSize>> bind_sizes(const CampaignFile& file,
+                                               const std::vector<Variables>& combinations,
+                                               const std::vector<Device>& models, std::uint64_t seed)
 {
     std::vector<std::vector<BoundSize>> all;
     for (const Device& model : models) {
         std::vector<BoundSize>& sizes = all.emplace_back();
         std::optional<std::size_t> last;
-        for (const Variables& variables : file.combinations()) {
+        for (const Variables& variables : combinations) {
             try {
-                sizes.push_back({.problem = file.bind(variables, model, seed), .is_first = !last});
+                sizes.push_back({.problem = file.bind(variables, model, seed),
+                                 .number = sizes.size(),
+                                 .is_first = !last});
                 last = sizes.size() - 1;
             } catch (const NothingFits& error) {
                 sizes.push_back({.unfit = {.campaign = file.name(),
@@ -118,7 +124,9 @@ public:
     TuningRun(const Campaign& campaign, const TuneOptions& options, const Assignment& assignment,
               const Stopwatch& started)
         : file_(CampaignState::of(campaign).file), options_(options), assignment_(assignment),
-          search_(search_settings(file_, options)), clock_(started)
+          search_(search_settings(file_, options)), clock_(started),
+          combinations_(options.sizes.empty() ? file_.combinations()
+                                              : file_.variables().combinations_at(options.sizes))
     {
         if (assignment.configs != nullptr)
             search_ = {.strategy = "list", .seed = search_.seed};
@@ -139,6 +147,7 @@ public:
             // The loss of one model of device leaves the others their turn.
             try {
                 const auto evaluator = device_set.open(models[model]);
+                shared_.emplace(combinations_);
                 for (const BoundSize& size : problems[model])
                     if (!is_interrupted())
                         tunings.push_back(size.problem ? tune_one(size, *evaluator)
@@ -155,13 +164,12 @@ public:
 private:
     std::vector<std::vector<BoundSize>> bind_all(const std::vector<Device>& models) const
     {
-        const auto combinations = file_.combinations();
-        if (!assignment_.allows_several && combinations.size() * models.size() > 1)
+        if (!assignment_.allows_several && combinations_.size() * models.size() > 1)
             throw InputError(
                 fmt::format("there are {} problems and {} models of device; set the swept variables and "
                             "choose one device, or call tune_all",
-                            combinations.size(), models.size()));
-        auto problems = bind_sizes(file_, models, search_.seed);
+                            combinations_.size(), models.size()));
+        auto problems = bind_sizes(file_, combinations_, models, search_.seed);
 
         const Problem& first = first_problem(problems);
         if (assignment_.configs != nullptr) {
@@ -190,6 +198,21 @@ private:
         if (!covers_space(search_, problem.space()))
             setup.priors = priors_->gather(problem, *store_, notify);
         return make_strategy(setup);
+    }
+
+    /// Null unless the choice of what to try was left to Hone, and the sizes before this one can make it.
+    std::unique_ptr<Strategy> shortlist_for(const BoundSize& size, const Notify& notify)
+    {
+        const Problem& problem = *size.problem;
+        if (search_.strategy != "auto" || !search_.options.empty() || search_.max_evals || search_.fraction ||
+            search_.time_limit_seconds || problem.info().objectives.size() > 1)
+            return nullptr;
+        auto shortlist = shared_->shortlist_for(size.number, problem.space(),
+                                                [&] { return strategy_for(problem, notify); });
+        if (shortlist && !std::exchange(has_shortlisted_, true))
+            notify("most of the sizes from here on try only what did well at the others; with the strategy "
+                   "brute_force, each is searched in full");
+        return shortlist;
     }
 
     void show_progress(const Problem& problem, const Tuning& heading, const TunerProgress& state) const
@@ -234,7 +257,13 @@ private:
             tuner.on_progress = [&](const TunerProgress& state) { show_progress(*problem, tuning, state); };
             tuner.on_progress({});
         }
-        const TunerResult result = run_tuner(*problem, *strategy_for(*problem, notify), evaluator, tuner);
+        std::unique_ptr<Strategy> strategy = shortlist_for(size, notify);
+        tuner.has_short_race = strategy != nullptr;
+        if (!strategy)
+            strategy = strategy_for(*problem, notify);
+        const TunerResult result = run_tuner(*problem, *strategy, evaluator, tuner);
+        if (!size.is_last)
+            shared_->learn(size.number, problem->space(), result.trials);
 
         if (options_.sanitize && !result.ranking.empty() && !result.was_cancelled &&
             result.machine_fault.empty())
@@ -270,6 +299,9 @@ private:
     Assignment assignment_;
     SearchSettings search_;
     Stopwatch clock_;
+    std::vector<Variables> combinations_;
+    std::optional<SharedSizes> shared_;  ///< on the present model of device
+    bool has_shortlisted_ = false;
     std::optional<PriorSources> priors_;
     std::optional<Store> store_;
 };

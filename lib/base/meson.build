@@ -1,6 +1,7 @@
 sources = files(
   'array.cpp',
   'c_text.cpp',
+  'csv.cpp',
   'data_type.cpp',
   'gzip.cpp',
   'hash.cpp',

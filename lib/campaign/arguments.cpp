@@ -65,7 +65,9 @@ void read_element(const spec::Argument& given, Context& context, ArgumentDefinit
         given.type.fail("an image cannot hold structs");
     argument.base.is_struct = true;
     argument.base.type = {Scalar::u8};
+    const std::size_t first = context.mark();
     argument.value = read_by_value(given, context);
+    context.keep_structural_since(first);
     const ExpressionList parts = argument.value.expressions();
     if (argument.base.role != Role::scratch)
         context.require_fixed(parts, "the structs of an input or output, unlike those of scratch,");
@@ -87,19 +89,34 @@ ExpressionList read_file_shape(const spec::Argument& given, const Named<Array>& 
             where};
 }
 
+/// The numbers in memory of this shape, as an expression of the open variables if it reads any.
+Expression length_of(const ExpressionList& shape, std::uint64_t lanes, const Variables& open)
+{
+    // With no device yet, a side may be zero.
+    if (std::ranges::all_of(shape.items, &Expression::is_constant))
+        return Expression(element_count(shape.sizes({}, "a shape", SizeRule::offset)) * lanes);
+    Scope sides;
+    std::string product = std::to_string(lanes);
+    for (std::size_t i = 0; i < shape.items.size(); ++i) {
+        sides.set_expression(fmt::format("side{}", i), shape.items[i]);
+        product +=
+            fmt::format(" * int({}(side{}))", shape.items[i].evaluate(open).is_list() ? "prod" : "", i);
+    }
+    return Formula::parse(product).bind(sides);
+}
+
 /// Lets later expressions read `len(NAME)`, if no configuration changes it.
 void define_length(const ArgumentDefinition& argument, Context& context, ArgumentTable& table)
 {
-    if (!argument.has_fixed_shape())
+    if (!context.follows_size_alone(argument.shape))
         return;
     try {
         const auto types =
             argument.has_type() ? argument.type.choices(context.parameters) : std::vector<DataType>{};
-        // With no device yet, a side may be zero.
-        const std::uint64_t length = element_count(argument.shape.sizes({}, "a shape", SizeRule::offset)) *
-                                     (types.empty() ? 1 : types[0].lanes);
+        const Expression length =
+            length_of(argument.shape, types.empty() ? 1 : types[0].lanes, context.open.values);
         for (Scope* scope : {&context.scope, &table.inputs.scope, &table.elements.scope})
-            scope->set_length(argument.name(), length);
+            scope->set_expression(Scope::length_name(argument.name()), length);
         if (context.scope.find(argument.name()) == nullptr)
             context.set_sources(argument.name(), argument.variables);
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): laying the argument out reports it
@@ -314,9 +331,7 @@ std::vector<std::size_t> ArgumentTable::read_args(const spec::Function& function
     for (const std::size_t index : passed)
         for (const Expression& number : all[index].value.expressions().items)
             for (const std::string& name : number.slots())
-                if (std::ranges::count(context.parameters, name, &Parameter::name) +
-                        std::ranges::count(context.loops, name) ==
-                    0)
+                if (context.is_loop_variable(name) && std::ranges::count(context.loops, name) == 0)
                     fail_at(
                         function.args ? function.args->location() : function.location,
                         fmt::format(

@@ -36,6 +36,7 @@ std::filesystem::path data_path(const Text& node, Context& context)
             const std::size_t first = context.mark();
             const Expression part = context.bind(parse_formula(node, at, end - at), "a path");
             context.require_fixed(part, "a path");
+            context.keep_structural_since(first);
             if (context.read_device_since(first))
                 node.fail("a path cannot depend on the device");
             name += part.evaluate().to_string();

@@ -76,7 +76,10 @@ TypeExpression read_type(const Text& node, Context& context)
         known.insert(known.end(), {"sampler", "struct"});
         fail_for_type(node.location(), name, known);
     }
-    return {context.expression(node, "a type")};
+    const std::size_t first = context.mark();
+    TypeExpression type{context.expression(node, "a type")};
+    context.keep_structural_since(first);
+    return type;
 }
 
 std::string campaign_type_name(DataType type)
@@ -157,8 +160,10 @@ ByValue read_by_value(const spec::Argument& given, Context& context)
         given.value ? read_value_numbers(*given.value, value.type, context) : ExpressionList{{Expression()}};
     value.variables = context.reads_since(first);
     value.follows_loop = context.loop_read_by(value.numbers) != nullptr;
+    const std::size_t first_of_shape = context.mark();
     if (given.shape)
         value.shape = context.expressions(*given.shape, "a field's shape");
+    context.keep_structural_since(first_of_shape);
     context.require_no_loop({{value.type.name}}, "a type");
     context.require_no_loop(value.shape, "a field's shape");
     return value;

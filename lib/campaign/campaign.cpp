@@ -9,8 +9,7 @@
 #include "base/text.hpp"
 #include "campaign/file_shape.hpp"
 #include "campaign/kernel_problem.hpp"
-#include "campaign/metrics.hpp"
-#include "campaign/routine_problem.hpp"
+#include "campaign/reading.hpp"
 #include "campaign/sections.hpp"
 #include "campaign/variables.hpp"
 #include "campaign/yaml/campaign_yaml.hpp"
@@ -32,16 +31,6 @@ std::string read_campaign_name(const CampaignSpec& campaign)
 }
 
 }  // namespace
-
-/// A campaign as it reads for one set of variables and one device.
-struct CampaignFile::Reading {
-    Context context;
-    Variables variables;
-    SpaceDefinition space;
-    std::optional<RoutineUse> routine;  ///< in place of the kernel setup
-    SetupDefinition setup;
-    Scoring scoring;
-};
 
 CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem::path& path,
                                  Overrides overrides)
@@ -84,16 +73,19 @@ Location CampaignFile::search_location() const
     return where;
 }
 
-CampaignFile::Reading CampaignFile::read_up_to_space(const Variables& given, const Device* device) const
+Reading CampaignFile::read_up_to_space(const Variables& given, const Device* device, OpenVariables open) const
 {
     Reading reading;
     Context& context = reading.context;
     context.folder = spec_->folder;
+    context.files = spec_->files;
+    context.open = std::move(open);
     context.notices = spec_->notices;
     context.has_device = device != nullptr;
     context.device = device != nullptr ? *device : Device{};
     context.scope.set_device(context.device);
     reading.variables = variables_->define(given, context);
+    reading.first_use = context.mark();
     if (spec_->routine)
         reading.routine = read_routine(*spec_->routine, overrides_->routines, reading.variables, context);
     define_file_lengths(*spec_, overrides_->inputs, context);
@@ -101,9 +93,9 @@ CampaignFile::Reading CampaignFile::read_up_to_space(const Variables& given, con
     return reading;
 }
 
-CampaignFile::Reading CampaignFile::read(const Variables& given, const Device* device) const
+Reading CampaignFile::read(const Variables& given, const Device* device, OpenVariables open) const
 {
-    Reading reading = read_up_to_space(given, device);
+    Reading reading = read_up_to_space(given, device, std::move(open));
     if (!reading.routine)
         reading.setup = read_setup(*spec_, reading.context, *overrides_);
 
@@ -117,7 +109,7 @@ CampaignFile::Reading CampaignFile::read(const Variables& given, const Device* d
     return reading;
 }
 
-CampaignFile::Reading CampaignFile::read_any_size() const
+Reading CampaignFile::read_any_size() const
 {
     const std::vector<Variables>& sizes = variables_->combinations();
     for (std::size_t i = 0;; ++i) {
@@ -200,32 +192,6 @@ std::shared_ptr<const Problem> CampaignFile::bind(const Variables& variables, co
     });
 }
 
-std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variables& changes,
-                                                                   const Device& device) const
-{
-    const std::vector<Variables>& all = variables_->combinations();
-    const Location whole{.file = spec_->file};
-    const std::vector<std::string> names = vector_of(std::views::keys(all[0]));
-    for (const std::string& name : names) {
-        const auto differs = [&](const Variables& other) { return other.at(name) != all[0].at(name); };
-        if (variables_->is_swept(name) && !changes.contains(name) && std::ranges::any_of(all, differs))
-            fail_at(whole, fmt::format("'{}' is swept, so a launch needs a value for it", name));
-    }
-    auto problem =
-        variables_->naming_size(changes, [&] { return bind_kernels(changes, device, std::nullopt); });
-    for (const auto& [name, value] : changes) {
-        const Value* bound = problem->info().variables.find(name);
-        if (bound == nullptr)
-            fail_at(whole,
-                    fmt::format("there is no variable '{}' to set{}", name, did_you_mean(name, names)));
-        if (*bound != value)
-            fail_at(whole, fmt::format(
-                               "'{}' follows other variables; set those, or set it when loading the campaign",
-                               name));
-    }
-    return problem;
-}
-
 void CampaignFile::add_other_sizes(KernelProblem& problem, std::uint64_t seed) const
 {
     for (const auto& [changes, location] : problem.definition().verification.also) {
@@ -264,15 +230,19 @@ void CampaignFile::add_other_sizes(KernelProblem& problem, std::uint64_t seed) c
     }
 }
 
-std::shared_ptr<KernelProblem> CampaignFile::bind_kernels(const Variables& given, const Device& device,
-                                                          std::optional<std::uint64_t> seed,
-                                                          bool is_other_size) const
+void CampaignFile::require_kernels() const
 {
     if (spec_->routine)
         spec_->routine->fail(
             fmt::format("a routine is not launched from its campaign; call hone::{}", spec_->routine->text));
     if (spec_->kernels.empty())
         fail_at({.file = spec_->file}, "the campaign has no 'kernels', so nothing can run");
+}
+
+std::shared_ptr<KernelProblem> CampaignFile::bind_kernels(const Variables& given, const Device& device,
+                                                          std::uint64_t seed, bool is_other_size) const
+{
+    require_kernels();
     Reading reading = read(given, &device);
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
@@ -281,15 +251,13 @@ std::shared_ptr<KernelProblem> CampaignFile::bind_kernels(const Variables& given
         space, ValueIndices(definition.parameters.size()),
         is_other_size && !pins ? std::vector<Pin>{} : definition.defaults, "these defaults");
 
-    std::optional<ProblemData::Setting> data;
-    if (seed)
-        data = {.overrides = overrides_,
-                .parameters = space.parameters(),
-                .default_values = space.values(start),
-                .max_buffer_bytes = device.max_alloc_size,
-                .seed = *seed};
-    if (pins && seed)
-        data->reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
+    ProblemData::Setting data{.overrides = overrides_,
+                              .parameters = space.parameters(),
+                              .default_values = space.values(start),
+                              .max_buffer_bytes = device.max_alloc_size,
+                              .seed = seed};
+    if (pins)
+        data.reference = space.values(definition.complete(space, start, *pins, "the reference's values"));
     auto problem = std::make_shared<KernelProblem>(
         std::move(reading.setup),
         KernelProblem::Setting{std::move(space), start, reading.scoring, std::move(reading.context.notices)},
@@ -304,9 +272,7 @@ std::shared_ptr<KernelProblem> CampaignFile::bind_kernels(const Variables& given
 
     ProblemInfo info =
         info_of(reading, identity(problem->identity(KernelProblem::Identity::present), reading.variables));
-    if (seed)
-        info.family =
-            family_of(identity(problem->identity(KernelProblem::Identity::family), reading.variables));
+    info.family = family_of(identity(problem->identity(KernelProblem::Identity::family), reading.variables));
     problem->set_info(std::move(info));
     return problem;
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "campaign/spec.hpp"
+#include "campaign/context.hpp"
 #include "plan/problem.hpp"
 #include "plan/settings.hpp"
 
@@ -16,6 +16,7 @@ namespace hone::detail {
 
 class KernelProblem;
 class VariableTable;
+struct Reading;
 
 /// What the command line or a program puts in place of parts of a campaign.
 struct Overrides {
@@ -28,24 +29,6 @@ struct Overrides {
     std::vector<std::string> observed_names;  ///< values from the program's own observers
     bool is_launch_only = false;              ///< leaves input files and the reference unread
     Named<RoutineKind> routines;              ///< what `routine` may name
-};
-
-/// An integer, inside a value that an application passes, that follows a variable which the launch was sized
-/// or built for. A larger one would ask for work that the launch does not do.
-struct SizeField {
-    std::string argument;
-    std::size_t offset = 0;  ///< in bytes
-    Scalar scalar = Scalar::i32;
-    std::string variable;
-};
-
-/// A problem that an application can launch.
-class LaunchProblem : public Problem {
-public:
-    /// What an application may pass, in the order declared: the inputs and outputs that any kernel takes, and
-    /// the values that no parameter changes. The same names for every configuration, unlike a plan's.
-    [[nodiscard]] virtual std::vector<Argument> open_arguments(const ValueIndices& config) const = 0;
-    [[nodiscard]] virtual std::vector<SizeField> size_fields(const ValueIndices& config) const = 0;
 };
 
 /// A campaign, checked as far as is possible without a device. Immutable, and cheap to copy.
@@ -65,6 +48,7 @@ public:
     [[nodiscard]] std::vector<Variables> combinations() const;
 
     [[nodiscard]] bool is_sweep() const;
+    [[nodiscard]] const VariableTable& variables() const { return *variables_; }
 
     [[nodiscard]] const SearchSettings& search() const { return search_; }
     /// Where `search.strategy` stands, for errors about it and its options.
@@ -89,10 +73,17 @@ public:
     [[nodiscard]] std::shared_ptr<const Problem> bind(const Variables& variables, const Device& device,
                                                       std::uint64_t seed) const;
 
-    /// Reads no input file, makes no data and runs no reference, so the problem has no workload, and its
-    /// identity lacks "inputs" and "verification". `changes` must settle every swept variable.
-    [[nodiscard]] std::shared_ptr<const LaunchProblem> bind_for_launch(const Variables& changes,
-                                                                       const Device& device) const;
+    /// The campaign as an application needs it: without its data, its reference and its metrics. It cannot be
+    /// bound. `files`, unless null, stand in for its source files.
+    [[nodiscard]] CampaignFile for_launch(std::shared_ptr<const SourceFiles> files = nullptr) const;
+
+    /// Of a campaign that `for_launch` gave. Fails on a change that no variable takes.
+    [[nodiscard]] Reading read_for_launch(const Variables& changes, const Device& device,
+                                          OpenVariables open = {}) const;
+    /// The parts of ProblemInfo::identity that tell one launch from another, if no variable was left open.
+    [[nodiscard]] Named<std::string> launch_identity(const Reading& reading) const;
+    /// Problem::default_config, without the rest of the problem.
+    [[nodiscard]] Configuration default_values(const Variables& variables, const Device& device) const;
 
     /// The variables that the shapes of buffers and images depend on.
     [[nodiscard]] std::vector<std::string> size_variables() const { return size_variables_; }
@@ -100,20 +91,19 @@ public:
     [[nodiscard]] std::vector<std::string> loop_variables() const { return loop_variables_; }
 
 private:
-    struct Reading;
-
+    void require_kernels() const;
     /// Stops after the constraints.
-    [[nodiscard]] Reading read_up_to_space(const Variables& given, const Device* device) const;
-    [[nodiscard]] Reading read(const Variables& given, const Device* device) const;
+    [[nodiscard]] Reading read_up_to_space(const Variables& given, const Device* device,
+                                           OpenVariables open = {}) const;
+    [[nodiscard]] Reading read(const Variables& given, const Device* device, OpenVariables open = {}) const;
     /// With no device, at the first size where every parameter has a value.
     [[nodiscard]] Reading read_any_size() const;
     [[nodiscard]] ProblemInfo info_of(const Reading& reading, Named<std::string> parts) const;
     [[nodiscard]] std::string measurement() const;
     [[nodiscard]] Named<std::string> identity(Named<std::string> texts, const Variables& values) const;
-    /// Without a seed, the problem has no data. At another size than the one that is tuned, its default
-    /// configuration need not run.
+    /// At another size than the one that is tuned, its default configuration need not run.
     [[nodiscard]] std::shared_ptr<KernelProblem> bind_kernels(const Variables& given, const Device& device,
-                                                              std::optional<std::uint64_t> seed,
+                                                              std::uint64_t seed,
                                                               bool is_other_size = false) const;
     void add_other_sizes(KernelProblem& problem, std::uint64_t seed) const;
 
@@ -127,6 +117,9 @@ private:
     std::vector<std::string> size_variables_;
     std::vector<std::string> loop_variables_;
 };
+
+/// Without its reference, its metrics and its inputs' fills. An input that has its file's shape keeps that.
+[[nodiscard]] CampaignSpec without_data(CampaignSpec campaign);
 
 /// Reads the value of `--set NAME=VALUE` or `--config`: a number, true or false, a list, an expression of
 /// constants such as 2**20, or else text.

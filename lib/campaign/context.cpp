@@ -129,11 +129,24 @@ void Context::require_fixed(const ExpressionList& list, std::string_view what) c
         require_fixed(item, what);
 }
 
+bool Context::is_loop_variable(const std::string& slot) const
+{
+    return std::ranges::count(parameters, slot, &Parameter::name) == 0 && !open.values.contains(slot);
+}
+
+bool Context::follows_size_alone(const ExpressionList& list) const
+{
+    return std::ranges::all_of(list.items, [&](const Expression& item) {
+        return std::ranges::all_of(item.slots(),
+                                   [&](const auto& slot) { return open.values.contains(slot); });
+    });
+}
+
 const std::string* Context::loop_read_by(const ExpressionList& list) const
 {
     for (const Expression& item : list.items)
         for (const std::string& name : item.slots())
-            if (std::ranges::count(parameters, name, &Parameter::name) == 0)
+            if (is_loop_variable(name))
                 return &name;
     return nullptr;
 }
@@ -157,6 +170,11 @@ bool Context::read_device_since(std::size_t first) const
 {
     return std::ranges::any_of(reads_since(first),
                                [](const auto& name) { return name.starts_with("device."); });
+}
+
+void Context::keep_structural_since(std::size_t first)
+{
+    structural_variables.merge(reads_since(first));
 }
 
 void Context::set_sources(const std::string& name, std::set<std::string> sources)

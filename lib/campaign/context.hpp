@@ -17,6 +17,12 @@ namespace hone::detail {
 bool for_each_combination(const ExpressionList& expressions, const std::vector<Parameter>& parameters,
                           const std::function<void(const Configuration&)>& visit);
 
+/// Variables that a reading leaves as slots, so that its expressions serve every size.
+struct OpenVariables {
+    Variables values;                 ///< one size, at which the campaign is known to read
+    std::set<std::string> followers;  ///< the variables that are computed from them
+};
+
 /// What the sections of a campaign are read against: the names defined so far, and what has been read of
 /// them.
 ///
@@ -26,7 +32,10 @@ class Context {
 public:
     Scope scope;
     std::filesystem::path folder;
+    std::shared_ptr<const SourceFiles> files;  ///< as in CampaignSpec
     std::vector<std::string> variables;
+    OpenVariables open;
+    std::set<std::string> structural_variables;  ///< those that the reading itself depends on
     std::vector<Parameter> parameters;
     std::vector<std::string> loops;  ///< the variables of the loops around what is being read
     bool has_device = false;
@@ -49,8 +58,11 @@ public:
     void require_fixed(const Expression& expression, std::string_view what) const;
     void require_fixed(const ExpressionList& list, std::string_view what) const;
 
-    /// The first name that it reads and that is no parameter, and so a loop's variable. Null if there is
-    /// none.
+    /// Of a name that an expression still reads after binding.
+    [[nodiscard]] bool is_loop_variable(const std::string& slot) const;
+    /// Whether it is the same for every configuration and in every round of a loop.
+    [[nodiscard]] bool follows_size_alone(const ExpressionList& list) const;
+    /// The first loop's variable that it reads. Null if there is none.
     [[nodiscard]] const std::string* loop_read_by(const ExpressionList& list) const;
     /// Fails, saying that `what` cannot, if it reads one.
     void require_no_loop(const ExpressionList& list, std::string_view what) const;
@@ -59,6 +71,13 @@ public:
     [[nodiscard]] std::size_t mark() const { return reads_.size(); }
     [[nodiscard]] std::set<std::string> reads_since(std::size_t first) const;
     [[nodiscard]] bool read_device_since(std::size_t first) const;
+    /// Notes that those variables decide how the campaign reads, and so cannot be left open.
+    void keep_structural_since(std::size_t first);
+    /// The variables behind a name, which for one that is not computed is itself.
+    [[nodiscard]] const std::set<std::string>& sources_of(const std::string& name) const
+    {
+        return sources_.at(name);
+    }
     /// From now on, reading `name` counts as reading `sources`.
     void set_sources(const std::string& name, std::set<std::string> sources);
 

@@ -29,6 +29,14 @@ std::optional<NpyOutline> outline_of_input(const spec::Argument& input, const Na
 
 void define_file_lengths(const CampaignSpec& campaign, const Named<Array>& given, Context& context)
 {
+    for (const auto& [name, expression] : campaign.input_sizes) {
+        const std::size_t first = context.mark();
+        context.scope.set_expression(name, context.expression(snippet(campaign.file, expression), name));
+        // An expression reads `len(x)` under the name `x`.
+        for (const std::string& read : Formula::parse(name, {.file = campaign.file}).names())
+            if (read == name || context.scope.find(read) == nullptr)
+                context.set_sources(read, context.reads_since(first));
+    }
     for (const spec::Argument& input : campaign.arguments) {
         if (input.shape || !input.fill || !input.fields.empty())
             continue;

@@ -170,17 +170,26 @@ std::string ProblemData::inputs_identity(Identity kind) const
     return sorted_lines(inputs);
 }
 
+Named<std::string> launch_texts(const SetupDefinition& setup)
+{
+    const KernelTexts texts = describe_kernels(setup.kernels, setup.arguments);
+    return with_source_pieces({{"source", texts.source},
+                               {"options", texts.options},
+                               {"arguments", texts.arguments},
+                               {"geometry", texts.geometry}},
+                              setup.kernels.kernels);
+}
+
 Named<std::string> KernelProblem::identity(Identity kind) const
 {
     const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
-    Named<std::string> parts{
-        {"source", texts.source}, {"options", texts.options}, {"arguments", texts.arguments}};
-    if (data_)
-        parts.set("inputs", data_->inputs_identity(kind));
-    parts.set("geometry", texts.geometry);
-    if (data_)
-        parts.set("verification", data_->verification_identity(kind));
-    return with_source_pieces(std::move(parts), definition_.kernels.kernels);
+    return with_source_pieces({{"source", texts.source},
+                               {"options", texts.options},
+                               {"arguments", texts.arguments},
+                               {"inputs", data_.inputs_identity(kind)},
+                               {"geometry", texts.geometry},
+                               {"verification", data_.verification_identity(kind)}},
+                              definition_.kernels.kernels);
 }
 
 Named<std::string> KernelProblem::former_identity() const

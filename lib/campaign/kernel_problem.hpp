@@ -12,7 +12,7 @@
 namespace hone::detail {
 
 /// The plans, data and identity of one problem.
-class KernelProblem final : public LaunchProblem {
+class KernelProblem final : public Problem {
 public:
     struct Setting {
         Space space;
@@ -22,8 +22,7 @@ public:
     };
     using Identity = ProblemData::Identity;
 
-    /// Without `data`, it gives plans for an application, but no workload.
-    KernelProblem(SetupDefinition definition, Setting setting, std::optional<ProblemData::Setting> data);
+    KernelProblem(SetupDefinition definition, Setting setting, ProblemData::Setting data);
     KernelProblem(const KernelProblem&) = delete;
     KernelProblem& operator=(const KernelProblem&) = delete;
 
@@ -39,7 +38,7 @@ public:
     [[nodiscard]] const Space& space() const override { return setting_.space; }
     [[nodiscard]] ValueIndices default_config() const override { return setting_.default_config; }
     [[nodiscard]] Plan plan(const ValueIndices& config) const override;
-    [[nodiscard]] Workload workload(std::uint64_t seed) const override;
+    [[nodiscard]] Workload workload(std::uint64_t seed) const override { return data_.workload(seed); }
     [[nodiscard]] Metrics metrics(const ValueIndices& config, double time_ms,
                                   const Metrics& observed) const override
     {
@@ -47,23 +46,21 @@ public:
     }
     [[nodiscard]] std::optional<Configuration> reference_config() const override
     {
-        return data_ ? data_->setting().reference : std::nullopt;
+        return data_.setting().reference;
     }
     [[nodiscard]] bool has_opaque_reference() const override
     {
-        return data_ && data_->setting().overrides->reference != nullptr;
+        return data_.setting().overrides->reference != nullptr;
     }
     [[nodiscard]] Named<std::string> former_identity() const override;
     [[nodiscard]] std::vector<const Problem*> other_sizes() const override;
     [[nodiscard]] std::vector<std::string> unchecked_outputs() const override;
     [[nodiscard]] std::vector<std::string> notices() const override { return setting_.notices; }
-    [[nodiscard]] std::vector<Argument> open_arguments(const ValueIndices& config) const override;
-    [[nodiscard]] std::vector<SizeField> size_fields(const ValueIndices& config) const override;
 
 private:
     SetupDefinition definition_;
     Setting setting_;
-    std::optional<ProblemData> data_;
+    ProblemData data_;
     ProblemInfo info_;
     std::vector<std::shared_ptr<const Problem>> other_sizes_;
 };

@@ -29,7 +29,8 @@ std::shared_ptr<const Source> read_source(const spec::Kernel& given, const Kerne
                                           const std::vector<Parameter>& parameters, const Context& context,
                                           SourceCache& sources)
 {
-    SourceRequest request = read_source_request(given, "a kernel", context.folder);
+    SourceRequest request = read_source_request(given, "a kernel", context.files ? "" : context.folder);
+    request.files = context.files.get();
     request.include_folders = kernel.options.include_folders;
     request.given_macros = [&](const std::string& macro) {
         return GivenMacros{kernel.defines, kernel.options, kernel.driver}.texts(macro, parameters);
@@ -112,6 +113,7 @@ void check_kernel_name(const Text& node, const KernelDefinition& kernel, const C
 KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments, Context& context,
                              SourceCache& sources, bool is_reference)
 {
+    const std::size_t first = context.mark();
     KernelDefinition kernel{.options = read_options(given, context), .driver = context.device.driver};
     context.require_no_loop(kernel.options.expressions(), "an option");
     if (!is_reference)
@@ -120,6 +122,8 @@ KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments
     read_defines(given.defines, context, kernel, is_reference);
     kernel.source = read_source(given, kernel, is_reference ? std::vector<Parameter>{} : context.parameters,
                                 context, sources);
+    if (kernel.source->has_macro_includes)
+        context.keep_structural_since(first);
     if (!given.name)
         fail_at(given.location, "a kernel needs 'name'");
     const Text& name = *given.name;

@@ -56,7 +56,8 @@ void read_option_words(const Text& node, Context& context, BuildOptions& options
         std::string folder = head.substr(is_folder_next ? 0 : 2);
         std::erase(folder, '"');
         is_folder_next = folder.empty();
-        if (std::error_code ignored; !is_folder_next && !is_directory(context.folder / folder, ignored))
+        if (std::error_code ignored;
+            !is_folder_next && !context.files && !is_directory(context.folder / folder, ignored))
             fail_at(where, fmt::format("there is no folder {}; put a name with spaces in double quotes",
                                        (context.folder / folder).string()));
         if (!is_folder_next)

@@ -112,12 +112,14 @@ ValueIndices SpaceDefinition::complete(const Space& space, ValueIndices start, c
 SpaceDefinition read_space(const CampaignSpec& campaign, Context& context)
 {
     SpaceDefinition space;
+    const std::size_t start = context.mark();
     for (const auto& [name, values, default_value] : campaign.parameters) {
         context.check_new_name(name, "a parameter");
         context.parameters.push_back({name.text, read_parameter_values(values, name.text, context)});
         if (default_value)
             space.defaults.push_back(read_pin(*default_value, context.parameters.size() - 1, context));
     }
+    context.keep_structural_since(start);
     // Only now, since one parameter's values cannot depend on another.
     for (const Parameter& parameter : context.parameters)
         context.scope.set_slot(parameter.name);

@@ -56,6 +56,14 @@ void check_outputs(const SetupDefinition& setup, const Overrides& overrides, con
 
 }  // namespace
 
+SourceFiles SetupDefinition::files() const
+{
+    SourceFiles all;
+    for (const KernelDefinition& kernel : kernels.kernels)
+        add_files(all, kernel.source->files);
+    return all;
+}
+
 SetupDefinition read_setup(const CampaignSpec& campaign, Context& context, const Overrides& overrides)
 {
     SetupDefinition setup{.arguments =

@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <variant>
 
@@ -208,6 +209,9 @@ void add(std::vector<Part>& parts, std::type_identity_t<Part> part)
 
 }  // namespace spec
 
+/// Texts by their paths, which are relative to the campaign.
+using SourceFiles = std::map<std::string, std::string>;
+
 struct CampaignSpec {
     std::string file;              ///< names the whole in messages
     std::filesystem::path folder;  ///< where the files that it names are found
@@ -227,6 +231,9 @@ struct CampaignSpec {
     std::vector<spec::Objective> objectives;
     spec::Search search;
     spec::Measure measure;
+
+    std::shared_ptr<const SourceFiles> files;  ///< unless null, in place of the folder's source files
+    Named<std::string> input_sizes;  ///< expressions for `len(x)` and `x.shape`, where no data file tells
 
     std::vector<std::string> notices;  ///< where the front end departs from what it was given
     /// Why it has no kernels although its file has one, such as one in CUDA: a whole InputError's message.

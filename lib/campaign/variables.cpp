@@ -46,7 +46,8 @@ Context context_with_blank_device()
 }  // namespace
 
 VariableTable::VariableTable(const CampaignSpec& campaign, Variables overrides)
-    : declared_(campaign.variables), sweep_(campaign.sweep.value), overrides_(std::move(overrides))
+    : file_(campaign.file), declared_(campaign.variables), sweep_(campaign.sweep.value),
+      overrides_(std::move(overrides))
 {
     if (!campaign.cases.empty() && !sweep_.empty())
         fail_at(campaign.sweep.location, "a sweep is a product of lists or a list of cases, not both");
@@ -54,7 +55,7 @@ VariableTable::VariableTable(const CampaignSpec& campaign, Variables overrides)
         for (const spec::Entry& entry : listed)
             if (spec::find(sweep_, entry.name.text) == nullptr)
                 sweep_.push_back(entry);
-    check_overrides(campaign.file);
+    check_settable(overrides_);
     if (campaign.cases.empty())
         read_sweep(campaign.sweep.location);
     else
@@ -71,19 +72,19 @@ VariableTable::VariableTable(const CampaignSpec& campaign, Variables overrides)
         swept_.set(key.text, combinations_[0].at(key.text));
 }
 
-void VariableTable::check_overrides(const std::string& file) const
+void VariableTable::check_settable(const Variables& values) const
 {
     std::vector<std::string> names = keys_of(declared_);
     for (const auto& [key, value] : sweep_)
         if (spec::find(declared_, key.text) == nullptr)
             names.push_back(key.text);
 
-    for (const auto& [name, value] : overrides_) {
+    for (const auto& [name, value] : values) {
         const spec::Entry* entry = spec::find(declared_, name);
         const Term* node = entry != nullptr ? &entry->value : nullptr;
         if (node == nullptr && spec::find(sweep_, name) == nullptr) {
             const std::string suggestion = did_you_mean(name, names);
-            fail_at({.file = file},
+            fail_at({.file = file_},
                     fmt::format("there is no variable '{}' to set{}", name,
                                 !suggestion.empty() ? suggestion
                                 : names.empty()     ? "; the campaign has none"
@@ -178,18 +179,26 @@ Variables VariableTable::define(const Variables& given, Context& context) const
         const std::string& name = key.text;
         context.check_new_name(key, "a variable");
         const std::size_t first = context.mark();
+        const bool is_follower = context.open.followers.contains(name);
         Value value;
         // A case that leaves a variable out has its declared value.
-        if (is_swept(name) && (given.contains(name) || swept_.at(name)))
+        if (is_follower)
+            context.scope.set_expression(name, context.expression(*node, "a variable"));
+        else if (is_swept(name) && (given.contains(name) || swept_.at(name)))
             value = given.contains(name) ? given.at(name) : *swept_.at(name);
         else
             value = overrides_.contains(name) ? overrides_.at(name) : read_variable(*node, context);
+        if (node != nullptr && node->is_list)
+            context.keep_structural_since(first);
 
         std::set<std::string> sources = context.reads_since(first);
         if (sources.empty() && given.contains(name))
             value = given.at(name);
         context.set_sources(name, sources.empty() ? std::set{name} : std::move(sources));
-        context.scope.set_constant(name, value);
+        if (context.open.values.contains(name))
+            context.scope.set_slot(name);
+        else if (!is_follower)
+            context.scope.set_constant(name, value);
         context.variables.push_back(name);
         variables.set(name, std::move(value));
     };
@@ -199,6 +208,60 @@ Variables VariableTable::define(const Variables& given, Context& context) const
     for (const auto& [key, node] : declared_)
         add(key, &node);
     return variables;
+}
+
+std::vector<std::string> VariableTable::varied() const
+{
+    std::vector<std::string> names;
+    for (const auto& swept : swept_)
+        if (std::ranges::any_of(combinations_, [&](const Variables& other) {
+                return other.at(swept.first) != combinations_[0].at(swept.first);
+            }))
+            names.push_back(swept.first);
+    return names;
+}
+
+void VariableTable::check_taken(const Variables& given, const Variables& all) const
+{
+    for (const auto& [name, value] : given)
+        if (literal_of(all.at(name)) != literal_of(value) && all.at(name) != value)
+            fail_at(
+                {.file = file_},
+                fmt::format("'{}' follows other variables; set those, or set it when loading the campaign",
+                            name));
+}
+
+std::vector<Variables> VariableTable::combinations_at(const std::vector<Variables>& sizes) const
+{
+    // Values that are set pick the sizes that have them. If none does, they go into every size.
+    std::vector<Variables> picked;
+    std::ranges::copy_if(sizes, std::back_inserter(picked), [&](const Variables& size) {
+        return std::ranges::all_of(overrides_, [&](const Variables::Entry& set) {
+            return !size.contains(set.first) || size.at(set.first) == set.second;
+        });
+    });
+    std::vector<Variables> all;
+    std::set<std::string> seen_given, seen;
+    for (Variables size : picked.empty() ? sizes : picked) {
+        check_settable(size);
+        for (const auto& [name, value] : overrides_)
+            size.set(name, value);
+        for (const Variables& combination : combinations_) {
+            Variables given = size;
+            for (const auto& [name, value] : combination)
+                if (is_swept(name) && !size.contains(name))
+                    given.set(name, value);
+            if (!seen_given.insert(to_string(given)).second)
+                continue;
+            Context context = context_with_blank_device();
+            Variables whole = define(given, context);
+            check_taken(size, whole);
+            if (seen.insert(to_string(whole)).second)
+                all.push_back(std::move(whole));
+        }
+        require_few_sizes(all.size(), {.file = file_});
+    }
+    return all;
 }
 
 bool VariableTable::has_sweep() const

@@ -30,6 +30,13 @@ bool agree_on(const Named<std::string>& left, const Named<std::string>& right, s
     return ours != nullptr && theirs != nullptr ? *ours == *theirs : ours == theirs;
 }
 
+bool is_same_kernel(const Named<std::string>& left, const Named<std::string>& right, bool compares_launch)
+{
+    const auto agree = [&](const char* part) { return agree_on(left, right, part); };
+    return agree("source") &&
+           (!compares_launch || (agree("options") && agree("arguments") && agree("geometry")));
+}
+
 Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::string> present)
 {
     for (const auto& [part, text] : stored)

@@ -19,6 +19,10 @@ namespace hone::detail {
 [[nodiscard]] bool agree_on(const Named<std::string>& left, const Named<std::string>& right,
                             std::string_view part);
 
+/// The launch follows the variables and the device, so it can be compared only where both are the same.
+[[nodiscard]] bool is_same_kernel(const Named<std::string>& left, const Named<std::string>& right,
+                                  bool compares_launch);
+
 /// `present`, with the pieces that only `stored` has, since results that were built from those are still
 /// stored.
 [[nodiscard]] Named<std::string> with_pieces_of(const Named<std::string>& stored, Named<std::string> present);

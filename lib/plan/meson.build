@@ -13,6 +13,8 @@ sources = files(
   'recording.cpp',
   'rehearsal.cpp',
   'routine.cpp',
+  'selection_rule.cpp',
+  'size_point.cpp',
   'step_walker.cpp',
   'structs.cpp',
   'vendor.cpp',

@@ -48,14 +48,20 @@ std::optional<std::string> Routine::obstacle(const Configuration& values) const
 {
     if (auto reason = unknown_value(parameters(), values))
         return reason;
-    for (const Rule& rule : rules()) {
-        Configuration read;
-        for (const std::string& name : rule.parameters)
-            read.set(name, values.at(name));
-        if (!rule.holds(read))
-            return fmt::format("it breaks the constraint '{}'", rule.text);
-    }
+    for (const Rule& rule : rules())
+        if (auto reason = breach_of(rule, values))
+            return reason;
     return std::nullopt;
+}
+
+std::optional<std::string> breach_of(const Rule& rule, const Configuration& values)
+{
+    Configuration read;
+    for (const std::string& name : rule.parameters)
+        read.set(name, values.at(name));
+    if (rule.holds(read))
+        return std::nullopt;
+    return fmt::format("it breaks the constraint '{}'", rule.text);
 }
 
 Array Routine::make_input(const Argument& argument, Random random) const

@@ -18,6 +18,9 @@ struct Rule {
     std::function<bool(const Configuration&)> holds;
 };
 
+/// Says that `values` break it, if they do.
+[[nodiscard]] std::optional<std::string> breach_of(const Rule& rule, const Configuration& values);
+
 /// Neighbouring elements of an array.
 struct ElementRange {
     std::uint64_t first = 0;
@@ -48,15 +51,13 @@ public:
     /// Why `values`, which name every parameter, cannot run here.
     [[nodiscard]] virtual std::optional<std::string> obstacle(const Configuration& values) const = 0;
 
-    /// The parts "source", "options", "arguments" and "geometry" of ProblemInfo::identity.
-    [[nodiscard]] virtual Named<std::string> identity() const = 0;
+    /// Whether a problem with this identity had these sources, and if `compares_launch`, this very launch.
+    /// Its data, and how it was checked and timed, do not make it another kernel.
+    [[nodiscard]] virtual bool has_identity(const Named<std::string>& tuned, bool compares_launch) const = 0;
 
-    /// Whether a winner at other variables is a better guess than the defaults, if it can run here. This and
-    /// the next may throw InputError on variables that are not this kernel's.
+    /// Whether a winner at other variables is a better guess than the defaults, if it can run here. It may
+    /// throw InputError on variables that are not this kernel's.
     [[nodiscard]] virtual bool can_learn_from(const Variables& /*tuned*/) const { return false; }
-
-    /// For a kernel that knows better than `size_distance` which winner is nearest.
-    [[nodiscard]] virtual double distance_to(const Variables& /*tuned*/) const { return 0; }
 
     /// A value for every parameter, from the configuration that won at `tuned`. Nothing if it would not suit.
     [[nodiscard]] virtual std::optional<Configuration> adapt(const ProblemInfo& tuned,
@@ -82,7 +83,13 @@ public:
 
     /// It goes by those two and lists no space, which would cost more than a build.
     [[nodiscard]] std::optional<std::string> obstacle(const Configuration& values) const override;
-    [[nodiscard]] Named<std::string> identity() const override;
+
+    /// The parts "source", "options", "arguments" and "geometry" of ProblemInfo::identity.
+    [[nodiscard]] virtual Named<std::string> identity() const;
+    [[nodiscard]] bool has_identity(const Named<std::string>& tuned, bool compares_launch) const override
+    {
+        return is_same_kernel(identity(), tuned, compares_launch);
+    }
 
     /// Fixed configurations whose plans between them use every kernel and every branch of `plan`. They are
     /// never run: a change in their plans is what makes stored results stale.
@@ -120,6 +127,9 @@ struct RoutineKind {
     std::vector<Variables> selftests{{{"precision", "single"}}, {{"precision", "double"}}};
     /// Is given every variable. Throws InputError on a bad value. A blank device offers every precision.
     std::function<std::unique_ptr<const Routine>(const Variables&, const Device&)> make;
+    /// For a routine that knows which winner is nearest: the one whose numbers differ least in all, on any
+    /// device of the architecture. Throws as `make` does.
+    std::function<std::vector<double>(const Variables&)> coordinates{};
 };
 
 /// Equal for plans that build and launch the same. Winners files hold it, so its spelling must not change.

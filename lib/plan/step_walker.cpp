@@ -1,6 +1,8 @@
 #include "plan/step_walker.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "base/vector_of.hpp"
 #include "plan/layout.hpp"
@@ -25,6 +27,21 @@ void widen_to_reach(const Node& node, const std::string& array, std::int64_t cou
         for (const NodePtr& child : node.children)
             widen_to_reach(*child, array, count, first, end);
     }
+}
+
+/// The usual value of a loop, at a fraction of the cost of any other. False unless it is an integer that an
+/// integer type holds.
+bool store_integer(Operand number, Scalar scalar, std::byte* place)
+{
+    return number.kind == Operand::Kind::integer && with_scalar(scalar, [&]<class T>(T stored) {
+               if constexpr (std::is_integral_v<T>) {
+                   stored = static_cast<T>(number.integer);
+                   std::memcpy(place, &stored, sizeof stored);
+                   return std::in_range<T>(number.integer);
+               } else {
+                   return false;
+               }
+           });
 }
 
 std::size_t argument_named(const Plan& plan, const std::string& name)
@@ -126,13 +143,16 @@ void StepWalker::walk_loop(StepVisitor& visitor, std::size_t index)
 {
     const auto& loop = std::get<step::Loop>(plan_.steps[index].action);
     const LoopItems items = prepared_[index].items->items(items_);
-    for (std::uint64_t round = 0; round < items.size(); ++round) {
+    const std::uint64_t rounds = items.size();
+    for (std::uint64_t round = 0; round < rounds; ++round) {
         visitor.enter(plan_.steps[index]);
         loops_.push_back(&loop);
-        items_.push_back(items.at(round));
+        if (items.list.empty())
+            items_.emplace_back(items.range.at(round));
+        else
+            items_.push_back(items.list[round]);
         walk_steps(visitor, index + 1, index + 1 + loop.body_size);
-        const bool is_last =
-            loop.until && round + 1 < items.size() && has_ended(visitor, loop, prepared_[index]);
+        const bool is_last = loop.until && round + 1 < rounds && has_ended(visitor, loop, prepared_[index]);
         loops_.pop_back();
         items_.pop_back();
         if (is_last)
@@ -176,6 +196,9 @@ void StepWalker::evaluate(Repeated& list)
 
 void StepWalker::compute(const LoopValue& value, Repeated& numbers)
 {
+    if (numbers.size() == 1 && value.offsets.size() == 1 &&
+        store_integer(numbers[0].peek(items_), value.scalar, &values_[value.argument][value.offsets[0]]))
+        return;
     evaluate(numbers);
     require_number_count(results_.size(), value.offsets.size(), value.numbers[0].origin);
     for (std::size_t i = 0; i < value.offsets.size(); ++i) {

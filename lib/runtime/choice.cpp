@@ -19,7 +19,9 @@ std::string to_string(const Choice& choice)
         switch (choice.match) {
         case Match::forced: return "forced by the caller";
         case Match::exact: return "the best for this device and size";
-        case Match::nearest_size: return fmt::format("the best{}, the nearest size", size);
+        case Match::nearest_size:
+            return fmt::format("the best{}, {}", size,
+                               choice.by_rule ? "and the rule's pick for this size" : "the nearest size");
         case Match::similar_device:
             return fmt::format("the best{} on {}, a similar device", size, choice.tuned_device);
         case Match::outdated:

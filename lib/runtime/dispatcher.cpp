@@ -1,16 +1,10 @@
 #include "runtime/dispatcher.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "plan/identity.hpp"
-#include "plan/likeness.hpp"
-#include "plan/vendor.hpp"
 #include "results/store/store.hpp"
 #include "runtime/stored_winners.hpp"
 
@@ -19,84 +13,6 @@ namespace {
 
 /// A source that no longer compiles must not cost a build for each size that was ever tuned.
 constexpr std::size_t max_campaign_winners = 8, max_routine_winners = 4;
-
-constexpr double other_kind_distance = 1000;
-
-double value_distance(const Value& left, const Value& right)
-{
-    if (left == right)
-        return 0;
-    if (left.is_list() && right.is_list() && left.as_list().size() == right.as_list().size()) {
-        double sum = 0;
-        for (std::size_t i = 0; i < left.as_list().size(); ++i)
-            sum += value_distance(left.as_list()[i], right.as_list()[i]);
-        return sum;
-    }
-    if (!left.is_number() || !right.is_number() || left.is_bool() || right.is_bool())
-        return other_kind_distance;
-    const double a = left.as_float(), b = right.as_float();
-    // asinh is a logarithm that also takes zero and negative numbers.
-    const double distance = std::abs(a > 0 && b > 0 ? std::log(a / b) : std::asinh(a) - std::asinh(b));
-    return std::isfinite(distance) ? distance : other_kind_distance;
-}
-
-class CampaignKernel : public Dispatchable {
-public:
-    explicit CampaignKernel(const Problem& problem) : problem_(problem), space_(problem.space()) {}
-
-    [[nodiscard]] Configuration defaults() const override { return space_.values(problem_.default_config()); }
-    [[nodiscard]] Named<std::string> identity() const override { return problem_.info().identity; }
-    [[nodiscard]] bool can_learn_from(const Variables& /*tuned*/) const override { return true; }
-
-    [[nodiscard]] Plan plan(const Configuration& values) const override
-    {
-        return problem_.plan(space_.find(values).value());
-    }
-
-    /// In the campaign's own spelling: a winners file does not tell 1.0 from 1.
-    [[nodiscard]] std::optional<Configuration> adapt(const ProblemInfo& /*tuned*/,
-                                                     const Configuration& config) const override
-    {
-        const Configuration values = overlaid(defaults(), config);
-        const auto indices = space_.find(values);
-        return indices ? space_.values(*indices) : values;
-    }
-
-    [[nodiscard]] std::optional<std::string> obstacle(const Configuration& values) const override
-    {
-        if (auto reason = unknown_value(space_.parameters(), values))
-            return reason;
-        const ValueIndices config = space_.find(values).value();
-        if (const Constraint* broken = space_.broken_by(config))
-            return fmt::format("it breaks the constraint '{}'", broken->text);
-        return space_.is_valid(config) ? std::nullopt : std::optional<std::string>("it is not valid here");
-    }
-
-private:
-    const Problem& problem_;
-    const Space& space_;
-};
-
-/// How far a winner at these variables is from the request. Nothing if it says nothing about it.
-std::optional<double> distance_of(const DispatchRequest& request, const Variables& tuned)
-{
-    try {
-        if (tuned == request.variables || request.kernel->can_learn_from(tuned))
-            return request.kernel->distance_to(tuned);
-        return std::nullopt;
-    } catch (const InputError&) {
-        return std::nullopt;  // a user's own campaign with a routine's name
-    }
-}
-
-/// The data that a kernel was tuned on, and how it was checked and timed, do not make it another kernel. The
-/// launch follows the variables and the device, so it can be compared only where both are the same.
-bool is_same_kernel(const Named<std::string>& present, const Named<std::string>& tuned, bool compares_launch)
-{
-    const auto agree = [&](const char* part) { return agree_on(present, tuned, part); };
-    return agree("source") &&
-           (!compares_launch || (agree("options") && agree("arguments") && agree("geometry")));
-}
 
 bool have_same_names(const Configuration& left, const Configuration& right)
 {
@@ -128,150 +44,168 @@ void require_not_wrong(const WinnerEntry* here, const Configuration& config)
                         title_of(here->problem), to_string(config)));
 }
 
-}  // namespace
+/// Makes each choice only when the one before was not taken.
+class ChoiceMaker {
+public:
+    ChoiceMaker(Guesses& guesses, const DispatchRequest& request, bool is_routine)
+        : guesses_(guesses), request_(request), kernel_(*request.kernel), is_routine_(is_routine),
+          forced_(merged(request.forced, request.required))
+    {
+    }
 
-DispatchRequest request_for(const Problem& problem)
-{
-    const ProblemInfo& info = problem.info();
-    return {info.name, info.variables, info.device, std::make_shared<CampaignKernel>(problem)};
-}
+    /// `previous` is the choice that was not taken.
+    std::optional<Choice> next(const Choice* previous)
+    {
+        if (previous != nullptr)
+            tried_.push_back(previous->config);
+        while (!fallbacks_ && tried_.size() < (is_routine_ ? max_routine_winners : max_campaign_winners)) {
+            const std::optional<Guess> guess = guesses_.next();
+            if (!guess)
+                break;
+            if (auto choice = choice_of(*guess))
+                return choice;
+        }
+        if (!fallbacks_)
+            fallbacks_ = kernel_.fallbacks();
+        while (fallbacks_given_ < fallbacks_->size()) {
+            Configuration values = merged(std::move((*fallbacks_)[fallbacks_given_++]), forced_);
+            const auto obstacle = forced_.empty() ? std::nullopt : kernel_.obstacle(values);
+            if (!obstacle)
+                return Choice{.config = std::move(values), .skipped = std::exchange(skipped_, {})};
+            if (tried_.empty())
+                refuse_forced(request_.device, *obstacle);
+        }
+        return std::nullopt;
+    }
+
+private:
+    std::optional<Choice> choice_of(const Guess& guess)
+    {
+        const ProblemInfo& tuned = guess.entry->problem;
+        const std::optional<Winner>& winner = guess.entry->winner;
+        // A routine adapts a winner by the size that it won at, but a campaign's is the same from any.
+        if (!winner || (!is_routine_ && std::ranges::count(seen_, guess.standing->config_number) > 0))
+            return std::nullopt;
+        seen_.push_back(guess.standing->config_number);
+        auto values = forced_.empty() ? kernel_.adapt(tuned, winner->config)
+                                      : kernel_.adapt(tuned, merged(winner->config, forced_));
+        if (!values || std::ranges::count(tried_, *values) > 0)
+            return std::nullopt;
+        if (const auto obstacle = kernel_.obstacle(*values)) {
+            if (!is_routine_)  // a routine's constraints are no concern of its caller
+                skipped_.push_back(guess.standing->title + ": " + *obstacle);
+            return std::nullopt;
+        }
+        // The names differ if the kernel has gained or lost a parameter.
+        const Match match = have_same_names(*values, winner->config) ? guess.match : Match::outdated;
+        return Choice{.match = match,
+                      .config = std::move(*values),
+                      .tuned_variables = tuned.variables,
+                      .tuned_device = tuned.device.name,
+                      .skipped = std::exchange(skipped_, {}),
+                      .provisional = winner->provisional,
+                      .by_rule = guess.is_by_rule};
+    }
+
+    Guesses& guesses_;
+    const DispatchRequest& request_;
+    const Dispatchable& kernel_;
+    bool is_routine_;
+    Configuration forced_;
+    std::vector<std::size_t> seen_;
+    std::vector<Configuration> tried_;
+    std::vector<std::string> skipped_;  ///< since the last choice
+    std::optional<std::vector<Configuration>> fallbacks_;
+    std::size_t fallbacks_given_ = 0;
+};
+
+}  // namespace
 
 DispatchRequest request_for(const RoutineKind& kind, const Variables& variables, const Device& device,
                             const Configuration& forced)
 {
-    const Variables all = merged(kind.defaults, variables);
+    Variables all = merged(kind.defaults, variables);
     std::shared_ptr<const Routine> routine = kind.make(all, device);
-    check_names(routine->parameters(), forced);
-    return {kind.name, all, device, std::move(routine), forced};
+    if (!forced.empty())
+        check_names(routine->parameters(), forced);
+    return {kind.name, std::move(all), device, std::move(routine), forced};
+}
+
+Dispatcher::Dispatcher(std::vector<WinnerEntry> entries, const RoutineKind* routine,
+                       std::string missing_database)
+    : state_(std::make_shared<State>())
+{
+    state_->entries = std::move(entries);
+    state_->routine = routine;
+    state_->missing_database = std::move(missing_database);
 }
 
 Dispatcher Dispatcher::open(const std::filesystem::path& database, const RoutineKind* routine)
 {
-    Dispatcher dispatcher(shipped_entries(routine), routine);
-    dispatcher.missing_database_ = missing_named_database(database);
+    std::vector<WinnerEntry> entries = shipped_entries(routine);
     const auto path = database.empty() ? default_store_path() : database;
     if (std::error_code ignored; status(path, ignored).type() != std::filesystem::file_type::not_found)
-        std::ranges::move(read_winner_entries(path), std::back_inserter(dispatcher.entries_));
-    return dispatcher;
+        std::ranges::move(read_winner_entries(path), std::back_inserter(entries));
+    return Dispatcher(std::move(entries), routine, missing_named_database(database));
 }
 
-std::vector<Dispatcher::Guess> Dispatcher::rank(const DispatchRequest& request) const
+const Standings& Dispatcher::standings_for(const DispatchRequest& request) const
 {
-    const Device& device = request.device;
-    // A routine's defaults follow the device, so they beat the winner of another architecture.
-    const Likeness least = routine_ != nullptr ? Likeness::same_architecture : Likeness::same_type;
-    std::optional<Named<std::string>> identity;  // it costs a routine several plans, and may not be needed
-    const auto match_of = [&](const WinnerEntry& entry, bool is_same_model) {
-        const bool is_same_size = entry.problem.variables == request.variables;
-        std::optional<bool> is_current = has_current_plan(entry, routine_);
-        if (!is_current) {
-            if (!identity)
-                identity = request.kernel->identity();
-            is_current = is_same_kernel(*identity, entry.problem.identity, is_same_size && is_same_model);
-        }
-        if (!*is_current)
-            return Match::outdated;
-        return !is_same_model ? Match::similar_device : is_same_size ? Match::exact : Match::nearest_size;
-    };
-    const auto rank_of = [&](const WinnerEntry& entry, double distance) {
-        const Device& theirs = entry.problem.device;
-        const bool is_same_model = likeness(device, theirs) >= Likeness::same_model;
-        const Match match = match_of(entry, is_same_model);
-        return std::tuple(match == Match::outdated, distance, match, !is_same_model,
-                          !have_same_vendor(device, theirs),
-                          size_distance(request.variables, entry.problem.variables),
-                          std::abs(device.compute_capability - theirs.compute_capability),
-                          value_distance(device.compute_units, theirs.compute_units),
-                          device.driver != theirs.driver, entries_.data() - &entry);
-    };
-    std::map<decltype(rank_of(entries_[0], 0)), const WinnerEntry*> ranked;
-    for (const WinnerEntry& entry : entries_)
-        if (entry.problem.name == request.name && likeness(device, entry.problem.device) >= least)
-            if (const auto distance = distance_of(request, entry.problem.variables))
-                ranked.emplace(rank_of(entry, *distance), &entry);
-
-    std::vector<Guess> guesses;
-    guesses.reserve(ranked.size());
-    for (const auto& [place, entry] : ranked)
-        guesses.push_back({entry, std::get<Match>(place)});
-    return guesses;
+    const std::scoped_lock lock(state_->mutex);
+    for (const Standings& known : state_->standings)
+        if (known.serves(request))
+            return known;
+    return state_->standings.emplace_back(state_->entries, state_->routine, request.name, request.device);
 }
 
-std::vector<Choice> Dispatcher::choices_among(const std::vector<Guess>& guesses,
-                                              const DispatchRequest& request) const
+std::vector<Guess> Dispatcher::rank(const DispatchRequest& request) const
 {
-    const Dispatchable& kernel = *request.kernel;
-    const Configuration forced = merged(request.forced, request.required);
-    std::vector<Choice> choices;
-    std::vector<std::string> skipped;  // since the last choice
-    for (const auto& [entry, match] : guesses) {
-        if (choices.size() == (routine_ != nullptr ? max_routine_winners : max_campaign_winners))
-            break;
-        const auto& [tuned, winner, seed, wrong] = *entry;
-        const auto values = winner ? kernel.adapt(tuned, merged(winner->config, forced)) : std::nullopt;
-        if (!values || std::ranges::find(choices, *values, &Choice::config) != choices.end())
-            continue;
-        // The names differ if the kernel has gained or lost a parameter.
-        if (const auto obstacle = kernel.obstacle(*values); !obstacle)
-            choices.push_back({have_same_names(*values, winner->config) ? match : Match::outdated, *values,
-                               tuned.variables, tuned.device.name, std::exchange(skipped, {}),
-                               winner->provisional});
-        else if (routine_ == nullptr)  // a routine's constraints are no concern of its caller
-            skipped.push_back(
-                fmt::format("{}, the best of {}: {}", to_string(winner->config), title_of(tuned), *obstacle));
-    }
-    for (const Configuration& fallback : kernel.fallbacks()) {
-        const Configuration values = merged(fallback, forced);
-        if (const auto obstacle = forced.empty() ? std::nullopt : kernel.obstacle(values); !obstacle)
-            choices.push_back({.config = values, .skipped = std::exchange(skipped, {})});
-        else if (choices.empty())
-            refuse_forced(request.device, *obstacle);
-    }
-    return choices;
+    Guesses guesses(standings_for(request), request);
+    std::vector<Guess> all;
+    while (const std::optional<Guess> guess = guesses.next())
+        all.push_back(*guess);
+    return all;
+}
+
+std::vector<Choice> Dispatcher::choices(const DispatchRequest& request) const
+{
+    Guesses guesses(standings_for(request), request);
+    ChoiceMaker maker(guesses, request, state_->routine != nullptr);
+    std::vector<Choice> all;
+    while (std::optional<Choice> choice = maker.next(all.empty() ? nullptr : &all.back()))
+        all.push_back(std::move(*choice));
+    return all;
 }
 
 Choice Dispatcher::dispatch(const DispatchRequest& request,
                             const std::function<void(const Configuration&, Plan)>& take) const
 {
-    const std::vector<Guess> guesses = rank(request);
-    const WinnerEntry* here = nullptr;  // the last tuning of this very kernel, size and model of device
-    for (const auto& [entry, match] : guesses)
-        if (match == Match::exact && request.forced.empty() && (here == nullptr || entry > here))
-            here = entry;
-
-    std::vector<Choice> untried = choices_among(guesses, request);
+    Guesses guesses(standings_for(request), request);
+    ChoiceMaker maker(guesses, request, state_->routine != nullptr);
     std::vector<std::string> skipped;
-    for (auto choice = untried.begin();; ++choice) {
-        std::ranges::move(choice->skipped, std::back_inserter(skipped));
+    for (Choice choice = maker.next(nullptr).value();;) {
+        std::ranges::move(choice.skipped, std::back_inserter(skipped));
         try {
-            require_not_wrong(here, choice->config);
-            take(choice->config, request.kernel->plan(choice->config));
+            require_not_wrong(request.forced.empty() ? guesses.exact_entry() : nullptr, choice.config);
+            take(choice.config, request.kernel->plan(choice.config));
         } catch (const Error& error) {
-            if (choice + 1 == untried.end())
+            std::optional<Choice> next = maker.next(&choice);
+            if (!next)
                 throw;
             const std::string tuned =
-                title_of({request.name, choice->tuned_variables, {.name = choice->tuned_device}});
-            skipped.push_back(fmt::format("{}{}: {}", to_string(choice->config),
-                                          choice->match == Match::defaults ? "" : ", the best of " + tuned,
+                title_of({request.name, choice.tuned_variables, {.name = choice.tuned_device}});
+            skipped.push_back(fmt::format("{}{}: {}", to_string(choice.config),
+                                          choice.match == Match::defaults ? "" : ", the best of " + tuned,
                                           error.what()));
+            choice = std::move(*next);
             continue;
         }
-        choice->skipped = std::move(skipped);
-        choice->missing_database = missing_database_;
+        choice.skipped = std::move(skipped);
+        choice.missing_database = state_->missing_database;
         if (!request.forced.empty())
-            choice->match = Match::forced;
-        return *choice;
+            choice.match = Match::forced;
+        return choice;
     }
-}
-
-double size_distance(const Variables& left, const Variables& right)
-{
-    double sum = 0;
-    for (const auto& [name, value] : left)
-        sum += right.contains(name) ? value_distance(value, right.at(name)) : other_kind_distance;
-    for (const auto& [name, value] : right)
-        sum += left.contains(name) ? 0 : other_kind_distance;
-    return sum;
 }
 
 void refuse_forced(const Device& device, std::string_view reason)

@@ -5,93 +5,111 @@
 #include <fmt/format.h>
 
 #include "backend/opencl/event_chain.hpp"
-#include "backend/opencl/module.hpp"
-#include "plan/verify/poison.hpp"
 
 namespace hone::detail {
 namespace {
 
-cl::Buffer buffer_of_value(const DeviceContext& device, const Argument& argument)
+std::uint64_t next_launcher_number()
 {
-    Bytes content = repeated(argument.value, argument.size_bytes());
-    cl_int code = CL_SUCCESS;
-    cl::Buffer buffer(device.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, content.size(), content.data(),
-                      &code);
-    check(code, fmt::format("allocating '{}'", argument.name));
-    return buffer;
-}
-
-Modules modules_of(const DeviceContext& device, std::span<const cl::Program> programs)
-{
-    Modules modules;
-    for (const cl::Program& program : programs)
-        modules.push_back(module_of(device, program));
-    return modules;
+    static std::atomic<std::uint64_t> count = 0;
+    return ++count;
 }
 
 }  // namespace
 
-Launcher::Launcher(const DeviceContext& device, Plan plan, std::span<const cl::Program> programs)
-    : programs_(programs.begin(), programs.end()), executor_(std::move(plan), modules_of(device, programs)),
-      bound_in_(executor_.plan().arguments.size())
+Launcher::Launcher(Plan plan, std::shared_ptr<KernelFamily> family, std::shared_ptr<ScratchPool> pool)
+    : number_(next_launcher_number()), family_(std::move(family)), pool_(std::move(pool)),
+      executor_(make_executor(std::move(plan))), bound_in_(executor_.plan().arguments.size())
 {
+    const DeviceContext& device = *family_->device;
     for (std::size_t index = 0; index < bound_in_.size(); ++index) {
         const Argument& argument = executor_.plan().arguments[index];
         if (!argument.has_memory() || argument.role != Role::scratch)
             continue;
         if (is_table(argument)) {
-            executor_.bind_memory(index, tables_.emplace_back(buffer_of_value(device, argument))());
+            tables_.emplace_back(index, buffer_of_value(device, argument));
             continue;
         }
-        Scratch& scratch = scratch_.emplace_back(Scratch{{device, {}, argument, 0}});
-        if (argument.kind == ArgumentKind::image && !argument.value.empty())
-            scratch.content = buffer_of_value(device, argument);
-        executor_.bind_memory(index, scratch.memory.handle());
+        scratch_.push_back(index);
+        // A refusal must come now, while another configuration can still be chosen.
+        if (argument.kind == ArgumentKind::image || argument.size_bytes() > device.info.max_alloc_size)
+            std::ignore = OpenClMemory(device, {}, argument, 0);
     }
+}
+
+Executor Launcher::make_executor(Plan plan) const
+{
+    const std::scoped_lock lock(family_->mutex);
+    family_->user = 0;
+    Executor executor(std::move(plan), family_->kernels);
+    family_->user = number_;
+    return executor;
 }
 
 void Launcher::launch(cl_command_queue queue, std::span<const Binding> bindings,
                       std::span<const cl_event> after, cl_event* done)
 {
-    // A kernel's arguments are shared state until it has been enqueued.
-    const std::scoped_lock lock(mutex_);
+    if (!scratch_.empty())
+        return launch_with_scratch(queue, bindings, after, done);
+    const std::scoped_lock lock(family_->mutex);
     bind(bindings);
-    // An event that has failed would fail every later launch too.
-    if (last_use_() != nullptr && last_use_.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
-        waits_.assign(after.begin(), after.end());
-        waits_.push_back(last_use_());
-        after = waits_;
-        // OpenCL lets one queue wait for another only once that one is flushed.
-        if (last_queue_() != queue)
-            check(last_queue_.flush(), "flushing a queue");
-    }
+    EventChain chain(queue, after, done != nullptr || !plan().steps.empty());
+    executor_.run(chain);
+    if (done != nullptr)
+        *done = std::exchange(chain.end()(), nullptr);
+}
 
-    EventChain chain(queue, after, done != nullptr || !scratch_.empty() || !plan().steps.empty());
-    const auto note_use = [&] {
-        last_use_ = chain.end();
-        if (last_queue_() != queue)
-            last_queue_ = cl::CommandQueue(queue, true);
+void Launcher::launch_with_scratch(cl_command_queue queue, std::span<const Binding> bindings,
+                                   std::span<const cl_event> after, cl_event* done)
+{
+    // Out of order, launches of other plans must not wait for this one, so they have other memory.
+    const bool needs_turns = is_out_of_order(queue);
+    const std::shared_ptr<ScratchSet> set = pool_->set_for(queue, needs_turns ? number_ : 0);
+    const std::scoped_lock turn(set->mutex);
+    const std::scoped_lock lock(family_->mutex);
+    bind(bindings);
+    const auto slot = [&](std::size_t number) -> const ScratchSet::Slot& {
+        return set->fit(*family_->device, number, plan().arguments[scratch_[number]]);
     };
+    for (std::size_t number = 0; number < scratch_.size(); ++number)
+        executor_.bind_memory(scratch_[number], slot(number).memory->handle());
+
+    std::vector<cl_event> waits;
+    // An event that has failed would fail every later launch too.
+    if (set->last_use() != nullptr &&
+        set->last_use.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
+        waits.assign(after.begin(), after.end());
+        waits.push_back(set->last_use());
+        after = waits;
+    }
+    EventChain chain(queue, after, done != nullptr || needs_turns || !plan().steps.empty());
     try {
-        for (const auto& [memory, content] : scratch_)
-            if (!memory.argument().value.empty() && memory.argument().size_bytes() > 0)
-                chain.fill_scratch(memory, content);
+        for (std::size_t number = 0; number < scratch_.size(); ++number)
+            if (const Argument& argument = plan().arguments[scratch_[number]];
+                !argument.value.empty() && argument.size_bytes() > 0)
+                chain.fill_scratch(argument, *slot(number).memory, slot(number).content);
         executor_.run(chain);
     } catch (const Error&) {
-        if (!scratch_.empty())
-            note_use();
+        if (needs_turns)
+            set->last_use = chain.end();
         throw;
     }
-    if (!scratch_.empty())
-        note_use();
-    if (done != nullptr) {
-        cl::Event end = scratch_.empty() ? chain.end() : last_use_;
+    cl::Event end = done != nullptr || needs_turns ? chain.end() : cl::Event();
+    if (needs_turns)
+        set->last_use = end;
+    if (done != nullptr)
         *done = std::exchange(end(), nullptr);
-    }
 }
 
 void Launcher::bind(std::span<const Binding> bindings)
 {
+    if (family_->user != number_) {
+        family_->user = 0;
+        executor_.reclaim_kernels();
+        family_->user = number_;
+    }
+    for (const auto& [index, table] : tables_)
+        executor_.bind_memory(index, table());
     const std::vector<Argument>& arguments = plan().arguments;
     ++calls_;
     for (const Binding& binding : bindings) {

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <span>
-#include <vector>
 
 #include "backend/executor.hpp"
-#include "backend/opencl/memory.hpp"
+#include "runtime/scratch_pool.hpp"
 
 namespace hone::detail {
 
@@ -16,19 +14,30 @@ struct Binding {
     std::span<const std::byte> value;
 };
 
-/// A plan with scratch memory of its own, to launch on any queue of its context and device. Safe across
-/// threads. Launches that share scratch memory run one after the other, whatever their queues.
+/// The built kernels of plans that differ only in their sizes and values.
+struct KernelFamily {
+    std::shared_ptr<const DeviceContext> device;
+    std::vector<cl::Program> programs;
+    Kernels kernels;
+    std::mutex mutex;                      ///< a kernel's arguments are shared state until it is enqueued
+    std::uint64_t user = 0;                ///< the launcher whose values the kernels hold
+    std::atomic<bool> is_checked = false;  ///< they gave their known answers
+};
+
+/// A plan, to launch on any queue of its context and device. Safe across threads. Launches on one queue that
+/// need scratch memory run one after the other.
 class Launcher {
 public:
-    /// `programs` are the plan's, built. Throws BadSignature, OverLimits or ClError.
-    Launcher(const DeviceContext& device, Plan plan, std::span<const cl::Program> programs);
+    /// Throws BadSignature, OverLimits or ClError.
+    Launcher(Plan plan, std::shared_ptr<KernelFamily> family, std::shared_ptr<ScratchPool> pool);
 
+    [[nodiscard]] KernelFamily& family() const { return *family_; }
     [[nodiscard]] const Plan& plan() const { return executor_.plan(); }
 
     /// The built program of one of the plan's launches.
     [[nodiscard]] cl::Program program(std::size_t launch) const
     {
-        return programs_.at(plan().launches.at(launch).program);
+        return family_->programs.at(plan().launches.at(launch).program);
     }
 
     /// Enqueues the plan's steps in order, once `after` have finished. `done`, unless null, receives an
@@ -39,23 +48,20 @@ public:
                 cl_event* done);
 
 private:
-    struct Scratch {
-        OpenClMemory memory;
-        cl::Buffer content;  ///< of an image that has a fill
-    };
-
+    [[nodiscard]] Executor make_executor(Plan plan) const;
     void bind(std::span<const Binding> bindings);
+    void launch_with_scratch(cl_command_queue queue, std::span<const Binding> bindings,
+                             std::span<const cl_event> after, cl_event* done);
 
-    std::mutex mutex_;
-    std::vector<cl::Program> programs_;
+    std::uint64_t number_;
+    std::shared_ptr<KernelFamily> family_;
+    std::shared_ptr<ScratchPool> pool_;
     Executor executor_;
-    std::vector<Scratch> scratch_;
-    std::vector<cl::Buffer> tables_;       ///< never written, so launches need not take turns
+    std::vector<std::size_t> scratch_;  ///< indices of arguments
+    std::vector<std::pair<std::size_t, cl::Buffer>>
+        tables_;                           ///< never written, so launches need not take turns
     std::vector<std::uint64_t> bound_in_;  ///< by argument: the last call that passed it, or 0
     std::uint64_t calls_ = 0;
-    std::vector<cl_event> waits_;  ///< kept, so that a launch allocates nothing
-    cl::Event last_use_;           ///< of the scratch memory
-    cl::CommandQueue last_queue_;
 };
 
 }  // namespace hone::detail

@@ -1,11 +1,18 @@
 sources = files(
+  'c_calls.cpp',
   'call_cache.cpp',
   'caller_memory.cpp',
+  'campaign_kernel.cpp',
   'choice.cpp',
   'dispatcher.cpp',
+  'guesses.cpp',
   'known_answer.cpp',
   'launcher.cpp',
+  'launcher_cache.cpp',
   'prepare.cpp',
   'program_cache.cpp',
+  'scratch_pool.cpp',
+  'size_tally.cpp',
+  'sized_kernel.cpp',
   'stored_winners.cpp',
 )

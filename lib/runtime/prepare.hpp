@@ -4,42 +4,43 @@
 #include <memory>
 
 #include "runtime/dispatcher.hpp"
-#include "runtime/launcher.hpp"
-#include "runtime/program_cache.hpp"
+#include "runtime/launcher_cache.hpp"
+#include "runtime/size_tally.hpp"
 
 namespace hone::detail {
-
-/// Builds a plan's programs. Throws InputError with the compiler's log, BadSignature, OverLimits or ClError.
-[[nodiscard]] std::shared_ptr<Launcher> make_launcher(Plan plan, ProgramCache& programs);
-
-/// The same for one configuration's plan. Throws WrongAnswer too if the configuration misses a known answer
-/// here.
-[[nodiscard]] std::shared_ptr<Launcher> make_checked_launcher(const Dispatchable& kernel,
-                                                              const Configuration& values, Plan plan,
-                                                              ProgramCache& programs);
 
 /// A problem, ready to run.
 struct Prepared {
     Choice choice;
     std::shared_ptr<Launcher> launcher;
-    Device device;  ///< as the plan was made for it, which may be with smaller groups than it has
+    std::uint64_t max_group_items = 0;   ///< that the plan was made for, which may be less than the device's
+    std::shared_ptr<SizeTally> tally{};  ///< if this size's calls are recorded
+
+    /// As Launcher::launch.
+    void launch(cl_command_queue queue, std::span<const Binding> bindings, std::span<const cl_event> after,
+                cl_event* done) const
+    {
+        launcher->launch(queue, bindings, after, done);
+        if (tally)
+            tally->count_call();
+    }
 };
 
-/// Dispatches to the first choice that builds and fits the device. Throws as `make_launcher` does if none
-/// does.
+/// Dispatches to the first choice that builds and fits the device. Throws as LauncherCache::make does if
+/// none does.
 [[nodiscard]] Prepared prepare(const Dispatcher& dispatcher, const DispatchRequest& request,
-                               ProgramCache& programs);
+                               LauncherCache& launchers);
 
 /// Calls `prepare_on` with the device. If a built kernel allows smaller groups than that does, it calls it
 /// again with a device that allows no more.
-[[nodiscard]] Prepared prepare_within_group_limits(Device device,
+[[nodiscard]] Prepared prepare_within_group_limits(const Device& device,
                                                    const std::function<Prepared(const Device&)>& prepare_on);
 
 /// As `prepare`, for a routine: within the kernels' limits on a group, and with a choice that gives its known
 /// answers.
 [[nodiscard]] Prepared prepare_routine(const Dispatcher& dispatcher,
                                        const std::function<DispatchRequest(const Device&)>& request_on,
-                                       ProgramCache& programs);
+                                       LauncherCache& launchers);
 
 /// The same, for an object to own. Throws InputError on a bad call too.
 [[nodiscard]] Prepared prepare_routine(cl_command_queue queue, const RoutineKind& routine,

@@ -1,10 +1,13 @@
 #include "runtime/program_cache.hpp"
 
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <iomanip>
 #include <optional>
 
 #include <fmt/format.h>
 
-#include "backend/opencl/devices.hpp"
 #include "backend/opencl/signature.hpp"
 #include "base/hash.hpp"
 #include "base/os/file.hpp"
@@ -40,7 +43,12 @@ std::optional<std::string> read_cached(const std::filesystem::path& folder, cons
     try {
         const std::string file = read_file(folder / key);
         std::string content = file.substr(file.find('\n') + 1);
-        return file.starts_with(first_line(key, content)) ? std::optional(std::move(content)) : std::nullopt;
+        if (!file.starts_with(first_line(key, content)))
+            return {};
+        // Many file systems keep no time of access.
+        std::filesystem::last_write_time(folder / key, std::filesystem::file_time_type::clock::now(),
+                                         ignored);
+        return content;
     } catch (const Error&) {
         return {};
     }
@@ -60,7 +68,54 @@ bool write_cached(const std::filesystem::path& folder, const std::string& key, c
     }
 }
 
+std::uint64_t max_cache_bytes()
+{
+    const std::string text = environment_variable("HONE_PROGRAM_CACHE_MAX_MB").value_or("512");
+    double megabytes = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
+    if (error != std::errc{} || end != text.data() + text.size() || !(megabytes > 0))
+        throw InputError(
+            fmt::format("HONE_PROGRAM_CACHE_MAX_MB must be a number of megabytes above 0, not '{}'", text));
+    return static_cast<std::uint64_t>(std::min(megabytes, 1e12) * 1e6);
+}
+
+/// The folder is the user's choice and may hold other files, so a name alone is not trusted.
+bool is_cached_file(const std::filesystem::path& path)
+{
+    std::string first_word;
+    std::ifstream(path) >> std::setw(cache_format.size()) >> first_word;
+    return first_word == cache_format.substr(0, cache_format.find(' '));
+}
+
+void evict_least_recent(const std::filesystem::path& folder, std::uint64_t max_bytes, const std::string& kept)
+{
+    namespace fs = std::filesystem;
+    std::vector<std::tuple<fs::file_time_type, std::uint64_t, fs::path>> files;
+    std::uint64_t total = 0;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
+         entry.increment(error)) {
+        const std::string name = entry->path().filename();
+        const std::uint64_t size = entry->file_size(error);
+        if (error || name.find_first_not_of("0123456789abcdef") != std::string::npos ||
+            name.size() != kept.size())
+            continue;
+        total += size;
+        if (name != kept)
+            files.emplace_back(entry->last_write_time(error), size, entry->path());
+    }
+    std::ranges::sort(files);
+    for (const auto& [used, size, path] : files)
+        if (total > max_bytes && is_cached_file(path) && fs::remove(path, error))
+            total -= size;
+}
+
 }  // namespace
+
+ProgramCache::ProgramCache(DeviceContext device, std::filesystem::path folder)
+    : device_(std::move(device)), folder_(std::move(folder)), max_folder_bytes_(max_cache_bytes())
+{
+}
 
 std::filesystem::path default_program_folder()
 {
@@ -119,13 +174,7 @@ void ProgramCache::save(const std::string& key, const std::function<std::string(
     std::filesystem::create_directories(folder_, error);
     // Exporting a binary can take as long as the build, so after one failure it is not tried again.
     is_writable_ = !error && write_cached(folder_, key, content());
-}
-
-std::shared_ptr<ProgramCache> programs_for(cl_command_queue queue, std::filesystem::path folder)
-{
-    if (queue == nullptr)
-        throw InputError("there is no command queue");
-    return std::make_shared<ProgramCache>(context_of(cl::CommandQueue(queue, true)), std::move(folder));
+    evict_least_recent(folder_, max_folder_bytes_, key);
 }
 
 }  // namespace hone::detail

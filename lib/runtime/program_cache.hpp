@@ -13,15 +13,17 @@ namespace hone::detail {
 /// $HONE_PROGRAM_CACHE, else hone/programs in the user's cache. Empty if that variable is "off".
 [[nodiscard]] std::filesystem::path default_program_folder();
 
+/// How many built programs are kept in memory. A macro that follows a size makes a new one for each.
+inline constexpr std::size_t max_programs_kept = 256;
+
 /// Builds programs for one device, and keeps them in memory and on disk. Safe across threads and processes. A
-/// folder that is damaged or cannot be written only costs time.
+/// folder that is damaged or cannot be written only costs time. Past $HONE_PROGRAM_CACHE_MAX_MB, the files
+/// that were not used for longest are removed.
 class ProgramCache {
 public:
     /// With an empty `folder`, nothing is read from or written to disk.
-    ProgramCache(DeviceContext device, std::filesystem::path folder)
-        : device_(std::move(device)), folder_(std::move(folder))
-    {
-    }
+    /// Throws InputError if that limit is no number.
+    ProgramCache(DeviceContext device, std::filesystem::path folder);
 
     [[nodiscard]] const DeviceContext& device() const { return device_; }
 
@@ -41,14 +43,11 @@ private:
 
     DeviceContext device_;
     std::filesystem::path folder_;
-    OnceMap<std::string, Build> builds_;
-    OnceMap<std::string, std::string> verdicts_;
+    std::uint64_t max_folder_bytes_;
+    OnceMap<std::string, Build> builds_{max_programs_kept};
+    OnceMap<std::string, std::string> verdicts_{max_programs_kept};
     std::atomic<std::size_t> compiled_count_ = 0;
     std::atomic<bool> is_writable_ = true;
 };
-
-/// For the device of an application's queue. Throws InputError if there is no queue.
-[[nodiscard]] std::shared_ptr<ProgramCache>
-programs_for(cl_command_queue queue, std::filesystem::path folder = default_program_folder());
 
 }  // namespace hone::detail

@@ -1,6 +1,7 @@
 sources = files(
   'answers_test.cpp',
   'builder_test.cpp',
+  'c_api_test.cpp',
   'library_test.cpp',
   'reference_function_test.cpp',
   'session_test.cpp',

@@ -176,7 +176,7 @@ kernels:
     CHECK(first_of(y, sized(y, 5, 100, Box{1000, 3})) == 3105);
     CHECK_CONTAINS(error_of([&] { sized(y, 9, 8, Box{1, 4}); }),
                    "9 was passed for 'n', but the launch is sized for 8");
-    CHECK_CONTAINS(error_of([&] { sized(y, 8, 8, Box{1, 5}); }), "give 'm' in TunedKernelOptions::variables");
+    CHECK_CONTAINS(error_of([&] { sized(y, 8, 8, Box{1, 5}); }), "give the size as the variable 'm'");
     // A kernel whose grid does not follow the size covers any.
     CHECK(first_of(y, kernel_with("1")(y, 900, 8, Box{1, 50})) == 958);
 }
@@ -241,6 +241,53 @@ TEST_CASE("threads that share a kernel each get their own result")
         const std::jthread one(work, 1), two(work, 2), three(work, 3), four(work, 4);
     }
     CHECK(right == 200);
+}
+
+TEST_CASE("threads that share a kernel get right results at sizes of their own, through its scratch memory")
+{
+    for (const cl_command_queue_properties order : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+        const TunedKernel sum(Campaign::from_yaml(sum_yaml), new_queue(order), no_files);
+        const cl::Buffer x = buffer_of(std::vector(3000, 1));
+        std::atomic<int> right = 0;
+        std::vector<std::jthread> threads(4);
+        for (int start = 1; std::jthread & thread : threads)
+            thread = std::jthread([&, first = start++] {
+                const cl::Buffer y = buffer_of({0});
+                for (int n = first; n < 3000; n += 7)
+                    right += first_of(y, sum.at({{"n", n}})(y, x, first)) == first * n + 1000 ? 1 : 0;
+            });
+        threads.clear();
+        CHECK(right == 429 + 429 + 429 + 428);
+    }
+}
+
+TEST_CASE("another size has its own checks, and leaves the kernel's own size as it was")
+{
+    const cl::Buffer y = buffer_of({0}), x = buffer_of(std::vector(64, 1));
+    CHECK_CONTAINS(error_of([&] { default_sum().at({{"n", 65}})(y, x); }),
+                   "(260 bytes), but one of 256 bytes");
+    CHECK_CONTAINS(error_of([&] { std::ignore = default_sum().at({{"m", 1}}); }), "no variable 'm'");
+    CHECK_CONTAINS(error_of([&] { std::ignore = default_sum().at({{"n", "many"}}); }), "'n' is a number");
+    CHECK_CONTAINS(error_of([&] { std::ignore = default_sum().at({{"twice", 2}}); }),
+                   "follows other variables");
+    CHECK_CONTAINS(error_of([&] { std::ignore = default_sum().at({{"n", 0}}); }), "no configuration fits");
+    CHECK(first_of(y, default_sum().at({{"n", 3}, {"twice", 6}})(y, x, 5)) == 1015);
+    CHECK(first_of(y, default_sum()(y, x)) == 1064);
+}
+
+TEST_CASE("a bundle of version 1 runs, with its winners and its rule")
+{
+    const Bundle bundle = Bundle::load(source_path("test/api/fixtures/version1.hone"));
+    const TunedKernel stamp(bundle, new_queue(), {.use_cache = false});
+    CHECK(bundle.name() == "stamp");
+    CHECK_CONTAINS(error_of([&] { std::ignore = stamp.choice(); }), "needs a value");
+    // y[0] = 1000 * block + n. Up to n = 60, a block of 2 won, and from 600 one of 8, which needs an even n.
+    const cl::Buffer y = buffer_of({0});
+    for (const auto& [n, wanted] : {std::pair{6, 2006}, {7, 2007}, {600, 8600}, {998, 8998}, {999, 2999}})
+        CHECK(first_of(y, stamp.at({{"n", n}})(y)) == wanted);
+    CHECK(stamp.at({{"n", 998}}).choice().by_rule);
+    CHECK_CONTAINS(error_of([&] { TunedKernel(bundle, new_queue(), no_files); }), "takes no database");
+    CHECK_CONTAINS(error_of([] { std::ignore = Bundle::load("absent.hone"); }), "cannot read absent.hone");
 }
 
 TEST_CASE("wrong arguments are refused by name")

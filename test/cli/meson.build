@@ -9,6 +9,7 @@ sources = files(
   'replay_test.cpp',
   'results_test.cpp',
   'resume_test.cpp',
+  'shipping_test.cpp',
   'tune_test.cpp',
   'workloads_test.cpp',
 )

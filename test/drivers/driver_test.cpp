@@ -148,7 +148,7 @@ TEST_CASE_FIXTURE(Driver, "the driver compiles every routine's default for a GPU
 {
     DeviceContext gpu = tested_device();
     gpu.info.type = "gpu";
-    ProgramCache programs(gpu, {});
+    LauncherCache launchers(gpu, {});
     for (const auto& named : routine_kinds()) {
         const RoutineKind& kind = named.second;
         INFO(kind.name);
@@ -156,7 +156,7 @@ TEST_CASE_FIXTURE(Driver, "the driver compiles every routine's default for a GPU
             return request_for(kind, kind.selftests.at(0), limited);
         };
         for (const std::string& reason :
-             prepare_routine(Dispatcher({}, &kind), request_on, programs).choice.skipped)
+             prepare_routine(Dispatcher({}, &kind), request_on, launchers).choice.skipped)
             CHECK_CONTAINS(reason, "that the driver sets");
     }
 }

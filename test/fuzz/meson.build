@@ -1,4 +1,4 @@
-fuzz_targets = ['campaign', 'expression', 'messages', 'npy']
+fuzz_targets = ['bundle', 'campaign', 'expression', 'messages', 'npy']
 
 foreach target : fuzz_targets
   if get_option('fuzz')

@@ -65,11 +65,24 @@ def run_examples(folder: Path, campaign: Path, origin: str) -> None:
     require(origin in printed and "2 * 4999 + 1 = 9999" in printed, f"application printed: {printed}")
 
 
+def run_with_bundle(programs: list[Path], bundle: Path | None) -> None:
+    """Each runs in a folder that has nothing else, with no worker to start and no database to read."""
+    for program in programs:
+        with tempfile.TemporaryDirectory() as folder:
+            if bundle:
+                shutil.copy(bundle, folder)
+            printed = run("env", "HONE_WORKER=/none", "HONE_DB=/none/hone.db", program, cwd=Path(folder))
+            require("right at 400 of 400 sizes" in printed, f"{program} printed: {printed}")
+            require(len(os.listdir(folder)) == bool(bundle), f"{program} left {os.listdir(folder)}")
+
+
 def check_exports(library: Path) -> None:
     symbols = [line.split(maxsplit=2)[2] for line in run("nm", "-DC", "--defined-only", library).splitlines()]
-    ours = re.compile(r"((typeinfo( name)?|vtable) for )?hone::(?!detail)")
+    ours = re.compile(r"((typeinfo( name)?|vtable) for )?hone::(?!detail)|hone_[a-z_]+$")
     strays = [symbol for symbol in symbols if not ours.match(symbol) or "cl::" in symbol]
     require(symbols and not strays, f"the library exports {strays}")
+    declared = set(re.findall(r"\b(hone_\w+)\([^)]", (ROOT / "lib/include/hone/hone.h").read_text()))
+    require(len(declared) > 10 and declared <= set(symbols), f"the library lacks {declared - set(symbols)}")
 
 
 def check_headers(prefix: Path, flags: list[str]) -> None:
@@ -105,6 +118,8 @@ def use_installation(work: Path) -> None:
     tuned = json.loads(run(prefix / "bin/hone", "tune", campaign, "--set", "n=4096", "--max-evals", "2", "--json"))
     require(tuned["best"]["verified"], "the shipped campaign has no verified winner")
     check_completion(prefix)
+    bundle = work / "examples/scale.hone"
+    run(prefix / "bin/hone", "export", campaign, "-o", bundle)
 
     library = next(prefix.rglob("libhone.so.0"))
     check_exports(library)
@@ -113,16 +128,25 @@ def use_installation(work: Path) -> None:
     link_flags = shlex.split(run("pkg-config", "--libs", "hone"))
     check_headers(prefix, compile_flags)
     rpath = "-Wl,-rpath," + run("pkg-config", "--variable=libdir", "hone").strip()
-    for name in ("first", "application"):
-        run("c++", "-std=c++20", f"examples/{name}.cpp", "-o", name, *compile_flags, *link_flags, rpath)
+    flags = ["-pthread", *compile_flags, *link_flags, rpath]
+    for name in ("first", "application", "any_size"):
+        run("c++", "-std=c++20", f"examples/{name}.cpp", "-o", name, *flags)
+    run("cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "examples/any_size.c", "-o", "any_size_c", *flags)
     run_examples(work, campaign, "the best at n=4096, the nearest size")
+    run_with_bundle([work / "any_size", work / "any_size_c"], bundle)
+
+    os.environ["PATH"] += f":{prefix}/bin"
+    run("meson", "setup", "by-meson", "examples")
+    run("ninja", "-C", "by-meson", "embedded")
+    run_with_bundle([work / "by-meson/embedded"], None)
 
     if shutil.which("cmake") is None:
         print("cmake is not installed, so its package is not tried")
         return
     run("cmake", "-G", "Ninja", "-S", "examples", "-B", "by-cmake", f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", "by-cmake")
+    run("cmake", "--build", "by-cmake", "--target", "first", "application", "embedded")
     run_examples(work / "by-cmake", campaign, "the best at n=4096, the nearest size")
+    run_with_bundle([work / "by-cmake/embedded"], None)
 
 
 def use_subproject(work: Path) -> None:

@@ -10,7 +10,7 @@ LAYERS = re.findall(r"^  \['(\w+)", (LIB / "meson.build").read_text(), re.MULTIL
 ROUTINES = [path.name for path in (LIB / "routines").iterdir() if path.is_dir()]
 BACKENDS = [path.name for path in (LIB / "backend").iterdir() if path.is_dir()]
 # These serve applications, on their own OpenCL queues.
-APPLICATION_SIDE = ("backend/opencl/", "runtime/", "routines/", "api/tuned_kernel.", "api/virtual_size.")
+APPLICATION_SIDE = ("backend/opencl/", "runtime/", "routines/", "api/tuned_kernel.", "api/virtual_size.", "api/c_")
 OPENCL_HEADERS = ("bindings", "opencl", "virtual_size", "compensated", *ROUTINES)
 
 COMMENT_OR_TEXT = re.compile(r"""//[^\n]*|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)

@@ -143,13 +143,13 @@ TEST_CASE("the calls used last are kept, and older ones are built again")
     int builds = 0;
     const auto builds_for = [&](const auto& key) {
         const int before = builds;
-        (void)cache.get(queue(), key, [&](ProgramCache& programs) {
+        (void)cache.get(queue(), ByteKey(key), [&](LauncherCache& launchers) {
             ++builds;
-            return Prepared{.launcher = make_launcher({}, programs)};
+            return Prepared{.launcher = launchers.make({})};
         });
         return builds - before;
     };
-    for (int key = 0; key < 64; ++key)
+    for (int key = 0; std::cmp_less(key, max_sizes_kept); ++key)
         CHECK(builds_for(key) == 1);
     CHECK(builds_for(0) == 0);
     CHECK(builds_for(0.0) == 1);

@@ -4,7 +4,7 @@
 
 #include "backend/opencl/devices.hpp"
 #include "base/os/file.hpp"
-#include "campaign/campaign.hpp"
+#include "campaign/open_campaign.hpp"
 #include "plan/likeness.hpp"
 #include "runtime/prepare.hpp"
 #include "support/check.hpp"
@@ -21,9 +21,9 @@ const DeviceContext& first_device()
 }
 
 /// Writes its parameter `block`. With `flaw` 1 it does not compile, and with 2 it fits no device.
-std::shared_ptr<const Problem> stamp_problem(int n)
+const CampaignFile& stamp_campaign()
 {
-    const auto file = CampaignFile::parse(R"(
+    static const auto file = CampaignFile::parse(R"(
 variables: {n: 64}
 parameters: {block: [1, 2, 4, 128], flaw: [0, 1, 2]}
 constraints: [block <= n]
@@ -41,8 +41,22 @@ kernels:
       #endif
       kernel void put(global int* y, int stamp) { y[0] = stamp; }
 )",
-                                          "stamp.yaml");
-    return file.bind({{"n", n}}, first_device().info, 0);
+                                                 "stamp.yaml");
+    return file;
+}
+
+std::shared_ptr<const Problem> stamp_problem(int n)
+{
+    return stamp_campaign().bind({{"n", n}}, first_device().info, 0);
+}
+
+DispatchRequest stamp_request(int n)
+{
+    static const OpenCampaign open({stamp_campaign().for_launch()}, {}, first_device().info);
+    return {"stamp",
+            {{"n", n}},
+            first_device().info,
+            std::make_shared<OpenCampaign::Size>(open, Variables{{"n", n}})};
 }
 
 Winner winner_at(int n, int block, int flaw = 0)
@@ -61,10 +75,10 @@ int stamp_of(Launcher& launcher, std::vector<Binding> bindings = {})
     return stamp;
 }
 
-ProgramCache& shared_programs()
+LauncherCache& shared_launchers()
 {
-    static ProgramCache programs(first_device(), {});
-    return programs;
+    static LauncherCache launchers(first_device(), {});
+    return launchers;
 }
 
 }  // namespace
@@ -82,9 +96,9 @@ TEST_CASE("sizes are compared by ratio, and another kind of problem is further t
     CHECK(size_distance({}, {{"n", 1}}) > vast);
 }
 
-Prepared prepare_among(const std::vector<Winner>& winners, ProgramCache& programs = shared_programs())
+Prepared prepare_among(const std::vector<Winner>& winners, LauncherCache& launchers = shared_launchers())
 {
-    return prepare(Dispatcher(entries_with(winners)), request_for(*stamp_problem(64)), programs);
+    return prepare(Dispatcher(entries_with(winners)), stamp_request(64), launchers);
 }
 
 TEST_CASE("two devices are as alike as the first difference between them allows")
@@ -118,7 +132,6 @@ TEST_CASE("winners rank by kernel, device and size, whatever their order")
         return winner;
     };
     const Winner here = winner_at(64, 1);
-    const auto problem = stamp_problem(64);
     const std::vector<std::pair<Winner, Match>> expected{
         {changed(here, [](auto& info) { info.identity.set("inputs", "other"); }), Match::exact},
         {changed(here, [](auto& info) { info.device.driver = "older"; }), Match::exact},
@@ -138,16 +151,16 @@ TEST_CASE("winners rank by kernel, device and size, whatever their order")
     for (std::size_t turn = 0; turn < winners.size(); ++turn) {
         std::ranges::rotate(winners, winners.begin() + 1);
         const Dispatcher dispatcher(entries_with(winners));
-        const auto guesses = dispatcher.rank(request_for(*problem));
+        const auto guesses = dispatcher.rank(stamp_request(64));
         REQUIRE(guesses.size() == expected.size());
         for (std::size_t i = 0; i < guesses.size(); ++i) {
             CHECK(guesses[i].entry->winner->seed == i);
             CHECK(guesses[i].match == expected[i].second);
         }
     }
-    CHECK(Dispatcher(entries_with({here, winner_at(64, 2)}))
-              .choices(request_for(*problem))[0]
-              .config.at("block") == Value(2));
+    CHECK(
+        Dispatcher(entries_with({here, winner_at(64, 2)})).choices(stamp_request(64))[0].config.at("block") ==
+        Value(2));
 }
 
 TEST_CASE("a winner that is invalid, does not build or does not fit gives way to the next")
@@ -186,22 +199,99 @@ TEST_CASE("a value passed to one launch does not reach the next, and memory must
     CHECK_CONTAINS(error_of([&] { launcher->launch(nullptr, {}, {}, nullptr); }), "passed for 'y'");
 }
 
-TEST_CASE("launches on two queues take turns with the scratch memory")
+TEST_CASE("a launch that waits on one queue does not hold up the scratch memory of another")
 {
     Plan plan = stamp_problem(64)->plan({0, 0});
     plan.arguments[0].role = Role::scratch;
-    const auto launcher = make_launcher(plan, shared_programs());
+    const auto launcher = shared_launchers().make(plan);
     const cl::CommandQueue one(first_device().context, first_device().device);
     const cl::CommandQueue other(first_device().context, first_device().device);
     cl::UserEvent gate(first_device().context);
-    cl::Event second;
-    launcher->launch(one(), {}, {&gate(), 1}, nullptr);
+    cl::Event first, second;
+    launcher->launch(one(), {}, {&gate(), 1}, &first());
     launcher->launch(other(), {}, {}, &second());
-    other.flush();
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    CHECK(second.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
-    gate.setStatus(CL_COMPLETE);
     CHECK(second.wait() == CL_SUCCESS);
+    CHECK(first.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+    gate.setStatus(CL_COMPLETE);
+    CHECK(first.wait() == CL_SUCCESS);
+}
+
+TEST_CASE("scratch memory grows to what a launch needs, and each queue has its own")
+{
+    const cl::CommandQueue one(first_device().context, first_device().device);
+    const cl::CommandQueue other(first_device().context, first_device().device);
+    ScratchPool pool(first_device().info);
+    const auto memory = [&](const cl::CommandQueue& queue, std::uint64_t floats) {
+        return cl::Buffer(
+            pool.set_for(queue(), 0)->fit(first_device(), 0, {.shape = {floats}}).memory->native(), true);
+    };
+    const cl::Buffer first = memory(one, 1000);
+    CHECK(memory(one, 10)() == first());
+    CHECK(memory(other, 10)() != first());
+    const cl::Buffer grown = memory(one, 1001);
+    CHECK(grown.getInfo<CL_MEM_SIZE>() >= 4004);
+    CHECK(memory(one, 1002)() == grown());
+}
+
+TEST_CASE("launchers of one program share its kernel, and each keeps its own values")
+{
+    const auto two = shared_launchers().make(stamp_problem(64)->plan({1, 0}));
+    const auto four = shared_launchers().make(stamp_problem(64)->plan({2, 0}));
+    CHECK(&two->family() == &four->family());
+    for (int round = 0; round < 2; ++round) {
+        CHECK(stamp_of(*two) == 2);
+        CHECK(stamp_of(*four) == 4);
+    }
+}
+
+TEST_CASE("a rule orders the winners at a size that was not tuned, and a constraint passes over its first")
+{
+    std::vector<WinnerEntry> entries =
+        entries_with({winner_at(128, 128), winner_at(200, 2), winner_at(9000, 4)});
+    const auto rule = std::make_shared<const SelectionRule>(
+        SelectionRule{{entries[0].winner->config, entries[1].winner->config, entries[2].winner->config},
+                      "[0, 2, 1] if n <= 150 else [2, 7, 1, 0] if n <= 1000 else [1 // 0]"});
+    for (WinnerEntry& entry : entries)
+        entry.rule = rule;
+    const Dispatcher dispatcher(parse_winners(format_winners(entries), "winners.json"));
+    const auto choice_at = [&](int n) { return dispatcher.choices(stamp_request(n)).at(0); };
+    CHECK(to_string(choice_at(201)) ==
+          "block=4, flaw=0 (the best at n=9000, and the rule's pick for this size)");
+    CHECK(choice_at(140).config.at("block") == Value(128));
+    CHECK(choice_at(100).config.at("block") == Value(4));
+    CHECK(choice_at(100).skipped.size() == 1);
+    CHECK(to_string(choice_at(200)) == "block=2, flaw=0 (the best for this device and size)");
+    CHECK(to_string(choice_at(1001)) == "block=2, flaw=0 (the best at n=200, the nearest size)");
+    CHECK(dispatcher.choices(stamp_request(140)).size() == 4);
+}
+
+TEST_CASE("past its limit the program cache drops what was used longest ago, and no file of the user's")
+{
+    const ScratchFolder scratch;
+    const auto foreign = scratch.write(std::string(32, 'a'), std::string(100, 'x'));
+    const auto is_remembered = [&](int number) {
+        bool was_judged = false;
+        std::ignore = ProgramCache(first_device(), scratch.path())
+                          .verdict_on({.arguments = {value_argument("number", {Scalar::i32}, number)}}, [&] {
+                              was_judged = true;
+                              return std::string(1000, 'v');
+                          });
+        // Files are stamped by a coarse clock.
+        std::this_thread::sleep_for(std::chrono::milliseconds(25));
+        return !was_judged;
+    };
+    setenv("HONE_PROGRAM_CACHE_MAX_MB", "0.0035", 1);
+    for (const int number : {1, 2, 3})
+        CHECK(!is_remembered(number));
+    CHECK(is_remembered(1));
+    CHECK(!is_remembered(4));
+    for (const int number : {1, 3, 4})
+        CHECK(is_remembered(number));
+    CHECK(!is_remembered(2));
+    CHECK(exists(foreign));
+    setenv("HONE_PROGRAM_CACHE_MAX_MB", "1 GB", 1);
+    CHECK_CONTAINS(error_of([&] { is_remembered(1); }), "HONE_PROGRAM_CACHE_MAX_MB must be a number");
+    unsetenv("HONE_PROGRAM_CACHE_MAX_MB");
 }
 
 TEST_CASE("a cached program is not compiled again, unless it is damaged or another driver's")
@@ -210,9 +300,9 @@ TEST_CASE("a cached program is not compiled again, unless it is damaged or anoth
     const auto compilations = [&](const std::filesystem::path& folder, const std::string& driver = "1") {
         DeviceContext device = first_device();
         device.info.driver = driver;
-        ProgramCache programs(device, folder);
-        CHECK(stamp_of(*prepare_among({}, programs).launcher) == 1);
-        return programs.compiled_count();
+        LauncherCache launchers(device, folder);
+        CHECK(stamp_of(*prepare_among({}, launchers).launcher) == 1);
+        return launchers.programs().compiled_count();
     };
     CHECK(compilations(scratch / "cache") == 1);
     CHECK(compilations(scratch / "cache") == 0);

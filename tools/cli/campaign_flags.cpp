@@ -59,7 +59,7 @@ Named<Value> parse_assignments(const std::vector<std::string>& assignments, cons
 {
     Named<Value> values;
     for (const auto& [name, text] : split_assignments(assignments, flag))
-        values.set(name, parse_value(text));
+        values.set(name, hone::parse_value(text));
     return values;
 }
 

@@ -12,6 +12,7 @@ void add_tune(Subcommand& hone);
 void add_run(Subcommand& hone);
 void add_replay(Subcommand& hone);
 void add_best(Subcommand& hone);
+void add_embed(Subcommand& hone);
 void add_export(Subcommand& hone);
 void add_report(Subcommand& hone);
 void add_runs(Subcommand& hone);

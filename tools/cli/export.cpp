@@ -4,14 +4,15 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/selection.hpp"
+#include "cli/shipping.hpp"
+#include "cli/terminal.hpp"
 #include "results/formats/recording_file.hpp"
-#include "routines/registry.hpp"
-#include "runtime/stored_winners.hpp"
 
 namespace hone::cli {
 namespace {
@@ -23,22 +24,16 @@ struct ExportFlags {
     std::optional<std::string> format;
     std::string output = "-";
     std::string prefix;
+    std::optional<std::uint64_t> max_configs;
     bool json = false;
 };
 
 struct ExportFormat {
     std::string name;
     std::vector<std::string> endings;  ///< of file names that can only mean this format
-    std::string (*write)(const Selection&, const ExportFlags&);
+    std::string (*write)(const Selection&, const ExportFlags&) = nullptr;
+    std::string (Shipment::*ship)() = nullptr;  ///< in its place, for a format that applications load
 };
-
-std::string winners_text(const Selection& selection, const ExportFlags& /*flags*/)
-{
-    std::vector<WinnerEntry> entries = selection.entries();
-    for (WinnerEntry& entry : entries)
-        record_plan(entry, routine_kinds().find(entry.problem.name));
-    return format_winners(std::move(entries));
-}
 
 std::string header_text(const Selection& selection, const ExportFlags& flags)
 {
@@ -77,7 +72,8 @@ Recording only_recording(const Selection& selection, const ExportFlags& flags)
 const std::vector<ExportFormat>& export_formats()
 {
     static const std::vector<ExportFormat> formats{
-        {"winners", {"winners.json"}, winners_text},
+        {"winners", {"winners.json"}, nullptr, &Shipment::winners_text},
+        {"bundle", {".hone"}, nullptr, &Shipment::bundle_text},
         {"header", {".h", ".hh", ".hpp", ".hxx"}, header_text},
         {"csv",
          {".csv"},
@@ -142,15 +138,28 @@ int export_results(const ExportFlags& flags)
     if (flags.output != "-")
         require_replaceable(flags.output);
     const ExportFormat& format = chosen_format(flags);
-    if (flags.json && (format.name == "header" || format.name == "csv" || format.name == "junit"))
+    if (flags.json && (format.name == "bundle" || format.name == "header" || format.name == "csv" ||
+                       format.name == "junit"))
         require_file_for_json(flags.output);
     if (!flags.prefix.empty() && format.name != "header")
         throw InputError("--prefix is only for --format header");
-    const Selection selection = Selection::of(flags.selection);
-    write_product(flags.output, format.write(selection, flags), flags.selection);
+    if (flags.max_configs && format.ship == nullptr)
+        throw InputError("--max-configs is only for --format bundle or winners");
+    SelectionFlags wanted = flags.selection;
+    wanted.keeps_all_sizes = format.name == "bundle" || flags.max_configs;
+    const Selection selection = Selection::of(wanted);
+    Shipment shipment(selection, flags.max_configs);
+    write_product(flags.output,
+                  format.ship != nullptr ? (shipment.*format.ship)() : format.write(selection, flags),
+                  flags.selection);
     selection.note_caveats(flags.selection);
-    if (flags.json && flags.output != "-")
-        print_written(flags.output, format.name);
+    if (flags.json && flags.output != "-") {
+        Json document{{"file", flags.output}, {"format", format.name}};
+        shipment.describe_in(document);
+        print_json(dump(document));
+    } else if (!flags.selection.quiet) {
+        std::fputs(shipment.summary().c_str(), flags.output == "-" ? stderr : stdout);
+    }
     return exit_done;
 }
 
@@ -165,6 +174,8 @@ void add_export(Subcommand& hone)
     command.option("--format", "FORMAT", flags->format,
                    join(export_format_names(), ", ") + "; by default the output's name tells, else winners");
     command.option("-o,--output", "FILE", flags->output, "Where to write; standard output by default");
+    command.option("--max-configs", "K", flags->max_configs,
+                   "Keep the K configurations that lose least, and a rule that picks one for any size", 1);
     command.option("--prefix", "NAME", flags->prefix, "What the names in a C header begin with");
     command.flag("--json", flags->json,
                  "Make json the default format; with -o, print a document that names the file");

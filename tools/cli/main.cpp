@@ -14,6 +14,7 @@ void add_commands(Subcommand& hone)
     add_replay(hone);
     add_best(hone);
     add_export(hone);
+    add_embed(hone);
     add_report(hone);
     add_runs(hone);
     add_compare(hone);

@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "base/os/file.hpp"
 #include "base/text.hpp"
+#include "campaign/bundle/bundle.hpp"
 #include "cli/terminal.hpp"
 #include "hone/error.hpp"
 #include "results/store/store.hpp"
@@ -31,7 +32,8 @@ bool holds_source(const std::filesystem::path& path)
         return std::ranges::any_of(words,
                                    [&](std::string_view word) { return detail::contains(text, word); });
     };
-    if (text.empty() || text.starts_with("/* The best configurations that Hone found."))
+    if (text.empty() || text.starts_with("/* The best configurations that Hone found.") ||
+        text.starts_with("/* Written by hone embed.") || detail::is_bundle_text(text))
         return false;
     if (is_named({".yaml", ".yml", ".cl", ".clh", ".ocl", ".cu", ".cuh", ".c", ".cc", ".cpp", ".h", ".hh",
                   ".hpp", ".hxx", ".inc"}))

@@ -9,7 +9,6 @@
 #include "base/os/file.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
-#include "campaign/campaign.hpp"
 #include "campaign/t1/t1.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/terminal.hpp"
@@ -270,7 +269,7 @@ void Selection::narrow(const SelectionFlags& flags)
 
 void Selection::keep_current(const SelectionFlags& flags)
 {
-    const CampaignFile campaign = named_campaign(flags);
+    const CampaignFile& campaign = campaign_.emplace(named_campaign(flags));
     if (!campaign.has_kernels())
         return;
     BoundProblems known;
@@ -303,7 +302,8 @@ void Selection::keep_current(const SelectionFlags& flags)
     const auto is_other = [&](const StoredProblem& problem) {
         return std::ranges::find(own, problem.info.variables) == own.end();
     };
-    if (!std::ranges::all_of(problems_, is_other) && std::erase_if(problems_, is_other) > 0)
+    if (!flags.keeps_all_sizes && !std::ranges::all_of(problems_, is_other) &&
+        std::erase_if(problems_, is_other) > 0)
         flags.note(fmt::format("results for other variables are stored too; give --set, or the name '{}' in "
                                "place of the file",
                                campaign.name()));

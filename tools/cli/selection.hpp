@@ -8,10 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "campaign/campaign.hpp"
 #include "cli/command_line.hpp"
 #include "cli/objective_flags.hpp"
 #include "plan/recording.hpp"
-#include "results/store/record.hpp"
+#include "search/sizes/few_configs.hpp"
 
 namespace hone::cli {
 
@@ -23,7 +24,8 @@ struct SelectionFlags {
     std::vector<std::string> inputs;      ///< ARG=FILE, as the campaign file was tuned with
     std::optional<std::string> device;
     bool quiet = false;
-    ObjectiveFlags objectives;  ///< not among those that `add_to` adds
+    ObjectiveFlags objectives;     ///< this and the next are not among those that `add_to` adds
+    bool keeps_all_sizes = false;  ///< not only those that a campaign file has
 
     void add_to(Subcommand& command);
     void note(const std::string& message) const;
@@ -57,7 +59,11 @@ public:
     /// How the winner of `problems()[index]` is built and launched. Only a campaign file can tell.
     [[nodiscard]] std::optional<detail::Plan> plan_of(std::size_t index, const detail::Winner& winner) const;
 
+    /// Null unless a campaign file was named.
+    [[nodiscard]] const detail::CampaignFile* campaign() const { return campaign_ ? &*campaign_ : nullptr; }
+
     /// These throw InputError on a winners file, which holds no results.
+    [[nodiscard]] std::vector<detail::TunedSize> tuned_sizes() const;
     [[nodiscard]] const detail::Store& store() const;
     [[nodiscard]] std::vector<detail::ProblemRecord> records() const;
     /// Of the last problem.
@@ -79,6 +85,7 @@ private:
     std::filesystem::path path_;
     detail::RunId as_of_;
     std::optional<detail::Store> store_;
+    std::optional<detail::CampaignFile> campaign_;
     std::vector<detail::WinnerEntry> file_entries_;  ///< of a winners file, where a problem's id is its index
     std::vector<detail::StoredProblem> problems_;
     std::vector<Objective> chosen_objectives_;

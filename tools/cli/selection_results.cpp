@@ -74,6 +74,26 @@ std::vector<ProblemRecord> Selection::records() const
     return records;
 }
 
+std::vector<TunedSize> Selection::tuned_sizes() const
+{
+    std::vector<TunedSize> sizes;
+    for (WinnerEntry& entry : entries()) {
+        const StoredProblem& problem = problems_[sizes.size()];
+        const ProblemRecord record = record_of(problem);
+        const auto present = present_.find(problem.id);
+        TunedSize& size =
+            sizes.emplace_back(TunedSize{std::move(entry), record.results,
+                                         present != present_.end() ? &present->second->space() : nullptr});
+        for (std::size_t row = 0; const Outcome* raced : raced_outcomes(record)) {
+            Outcome& outcome = size.results[row++].outcome;
+            const bool is_confirmed = outcome.is_confirmed;
+            outcome = *raced;
+            outcome.is_confirmed |= is_confirmed;
+        }
+    }
+    return sizes;
+}
+
 ProblemRecord Selection::record_of(const StoredProblem& problem) const
 {
     ProblemRecord record = read_record(store(), problem, as_of_);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "api/campaign_state.hpp"
 #include "base/os/system.hpp"
 #include "base/text.hpp"
+#include "campaign/size_list.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress_line.hpp"
@@ -18,6 +20,7 @@ struct TuneFlags {
     TuneOptions options;
     std::string database;
     std::string workspace;
+    std::optional<std::string> sizes;
     std::vector<std::string> strategy_options;
     std::vector<std::string> priors;
     std::vector<std::string> sanitize_settings;
@@ -42,6 +45,8 @@ int tune_campaign(const TuneFlags& flags)
     detail::catch_interrupts();
     const Campaign campaign = flags.campaign.load();
     TuneOptions options = options_from(flags);
+    if (flags.sizes)
+        options.sizes = detail::read_size_list(*flags.sizes, detail::CampaignState::of(campaign).file);
     ProgressLine progress;
     if (!flags.campaign.quiet) {
         options.on_progress = [&](const Progress& state) { progress.update(state); };
@@ -60,7 +65,8 @@ int tune_campaign(const TuneFlags& flags)
             print((finished++ > 0 || !flags.campaign.quiet ? "\n" : "") + summarize_tuning(tuning));
     };
     const auto print_documents = [&] {
-        const bool is_list = campaign.is_sweep() || options.device == "all" || documents.size() > 1;
+        const bool is_list =
+            campaign.is_sweep() || flags.sizes || options.device == "all" || documents.size() > 1;
         if (!documents.empty())
             print_json(is_list ? "[" + detail::join(documents, ",\n") + "]" : documents[0]);
     };
@@ -85,6 +91,8 @@ void add_tune(Subcommand& hone)
     flags->campaign.add_to(command);
     command.option("--db", "FILE", flags->database,
                    "The results database; by default $HONE_DB, else hone.db");
+    command.option("--sizes", "FILE", flags->sizes,
+                   "Tune the sizes in a CSV file, or in the file that $HONE_RECORD named");
     command.option("--strategy", "NAME", options.strategy,
                    "How to search; by default the campaign's, else auto");
     command.option("--option", "NAME=VALUE", flags->strategy_options,

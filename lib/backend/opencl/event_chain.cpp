@@ -4,15 +4,12 @@
 
 namespace hone::detail {
 
-bool EventChain::is_out_of_order()
+bool is_out_of_order(cl_command_queue queue)
 {
-    if (!is_out_of_order_) {
-        cl_command_queue_properties properties = 0;
-        check(clGetCommandQueueInfo(queue_, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
-              "examining a queue");
-        is_out_of_order_ = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-    }
-    return *is_out_of_order_;
+    cl_command_queue_properties properties = 0;
+    check(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
+          "examining a queue");
+    return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }
 
 void EventChain::follow(cl::Event event)
@@ -23,12 +20,15 @@ void EventChain::follow(cl::Event event)
 
 void EventChain::launch(const Kernel& kernel, const Launch& launch, RunPlace place)
 {
-    const bool needs_event = place.is_last ? keeps_last_ : is_out_of_order();
+    if (!place.is_last && !is_out_of_order_)
+        is_out_of_order_ = is_out_of_order(queue_);
+    const bool needs_event = place.is_last ? keeps_last_ : is_out_of_order_ == true;
     cl_event event = nullptr;
     const cl_int code = enqueue_launch(queue_, kernel, launch, waits_, needs_event ? &event : nullptr);
     if (code != CL_SUCCESS)
         throw ClError(code, "launching '" + launch.kernel + "'");
-    follow(cl::Event(event));
+    if (needs_event || !waits_.empty())
+        follow(cl::Event(event));
 }
 
 void EventChain::fill(const Argument& argument, void* handle, std::span<const std::byte> element,
@@ -55,9 +55,8 @@ cl::Event EventChain::end()
     return std::move(latest_);
 }
 
-void EventChain::fill_scratch(const OpenClMemory& memory, const cl::Buffer& content)
+void EventChain::fill_scratch(const Argument& argument, const OpenClMemory& memory, const cl::Buffer& content)
 {
-    const Argument& argument = memory.argument();
     if (argument.kind != ArgumentKind::image) {
         follow(fill_buffer(queue_, memory.native(), argument.value, 0, argument.size_bytes(), waits_));
         return;

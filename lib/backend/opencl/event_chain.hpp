@@ -6,6 +6,8 @@
 
 namespace hone::detail {
 
+[[nodiscard]] bool is_out_of_order(cl_command_queue queue);
+
 /// One run's commands on an application's queue. If that is out of order, each waits for the one before.
 class EventChain : public Stream {
 public:
@@ -23,13 +25,12 @@ public:
     void read_back(void* handle, std::size_t offset, std::span<std::byte> content) override;
 
     /// Repeats the argument's `value`. An image is copied from `content`, which holds that.
-    void fill_scratch(const OpenClMemory& memory, const cl::Buffer& content);
+    void fill_scratch(const Argument& argument, const OpenClMemory& memory, const cl::Buffer& content);
 
     /// An event for the end of all commands so far. Null if the queue takes no more.
     [[nodiscard]] cl::Event end();
 
 private:
-    [[nodiscard]] bool is_out_of_order();
     void follow(cl::Event event);
 
     cl_command_queue queue_;

@@ -30,9 +30,9 @@ namespace {
 }
 
 /// Returns errno, or 0.
-int write_whole(const std::filesystem::path& path, std::string_view content)
+int write_whole(const std::filesystem::path& path, std::string_view content, int mode = O_TRUNC)
 {
-    const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666));
     if (!file.is_open())
         return errno;
     while (!content.empty()) {
@@ -83,6 +83,12 @@ void write_file(const std::filesystem::path& path, std::string_view content)
         ::unlink(draft.c_str());
         fail_to_write(path, error);
     }
+}
+
+void append_to_file(const std::filesystem::path& path, std::string_view content)
+{
+    if (const int error = write_whole(path, content, O_APPEND))
+        fail_to_write(path, error);
 }
 
 std::optional<std::string> why_unwritable(const std::filesystem::path& folder)

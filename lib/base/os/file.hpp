@@ -15,6 +15,10 @@ namespace hone::detail {
 /// Throws MachineError on a full disk, and InputError on a path that cannot be written.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// Adds to the end of a file, which it makes if need be. What several processes add is not mixed. Throws as
+/// `write_file` does.
+void append_to_file(const std::filesystem::path& path, std::string_view content);
+
 /// Why a new file of some size cannot be written in `folder`, which is made if need be: no room, a quota, no
 /// permission, no descriptor left. Nothing if it can.
 [[nodiscard]] std::optional<std::string> why_unwritable(const std::filesystem::path& folder);

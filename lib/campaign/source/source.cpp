@@ -49,7 +49,7 @@ public:
     {
         // The compiler reads these itself, so they count only for the digest.
         for (const std::string& name : request_.forced_files)
-            if (std::error_code ignored; fs::is_regular_file(name, ignored))
+            if (has_file(name))
                 expand(load(name, name, request_.parts[0].location()));
         text_.clear();
         for (const Term& part : request_.parts) {
@@ -76,21 +76,45 @@ public:
     [[nodiscard]] const std::set<std::string>& consulted_macros() const { return macros_.consulted(); }
 
 private:
+    static std::string key_of_file(const fs::path& path) { return path.lexically_normal().generic_string(); }
+
+    [[nodiscard]] bool has_file(const fs::path& path) const
+    {
+        std::error_code ignored;
+        return request_.files != nullptr ? request_.files->contains(key_of_file(path))
+                                         : fs::is_regular_file(path, ignored);
+    }
+
+    /// Equal for every path to one file.
+    [[nodiscard]] fs::path true_path(const fs::path& path) const
+    {
+        std::error_code ignored;
+        return request_.files != nullptr ? path.lexically_normal() : fs::weakly_canonical(path, ignored);
+    }
+
+    [[nodiscard]] std::string text_of(const fs::path& path, const Location& where) const
+    {
+        if (request_.files == nullptr)
+            return decode_text(read_named_file(path, where, max_source_bytes));
+        if (!has_file(path))
+            fail_at(where, fmt::format("{} is not among the files that were packed", path.string()));
+        return request_.files->at(key_of_file(path));
+    }
+
     IncludedFile& load(const fs::path& path, const fs::path& label, const Location& where)
     {
-        require_file(path, where);
-        std::error_code ignored;
-        const auto [found, is_new] = files_.try_emplace(fs::canonical(path, ignored));
+        if (request_.files == nullptr)
+            require_file(path, where);
+        const auto [found, is_new] = files_.try_emplace(true_path(path));
         IncludedFile& file = found->second;
         if (is_new) {
-            file = {{.path = path,
-                     .label = label.lexically_normal().generic_string(),
-                     .text = decode_text(read_named_file(path, where, max_source_bytes))},
+            file = {{.path = path, .label = key_of_file(label), .text = text_of(path, where)},
                     static_cast<int>(files_.size())};
             if (contains(file.text, {"\0", 1}))
                 fail_at(where, fmt::format("{} is not a text file", path.string()));
             file.scan();
         }
+        source_.files[key_of_file(label)] = file.text;
         return file;
     }
 
@@ -205,7 +229,10 @@ private:
             std::vector<std::string> found;
             for (const auto& [name, condition] :
                  plain ? std::vector<IncludeChoice>{{*plain, "1"}} : choices_of(from, line, operand, false)) {
-                const bool is_found = find_file(from, line, name, true) || is_built_in(name);
+                const auto file = find_file(from, line, name, true);
+                const bool is_found = file || is_built_in(name);
+                if (file)
+                    source_.files.try_emplace(key_of_file(file->second));
                 if (is_found)
                     found.push_back(condition);
                 pieces_[plain ? piece_ : piece_for(operand, name)] += is_found ? "found" : "absent";
@@ -286,11 +313,10 @@ private:
         if (line.directive == "include_next")
             folders.erase(folders.begin(),
                           std::ranges::find_if(folders | std::views::reverse, [&](const auto& folder) {
-                              std::error_code ignored;
-                              return fs::equivalent(folder.first / name, from.path, ignored);
+                              return true_path(folder.first / name) == true_path(from.path);
                           }).base());
         for (const auto& [folder, label] : folders)
-            if (std::error_code ignored; fs::is_regular_file(folder / name, ignored))
+            if (has_file(folder / name))
                 return std::pair(folder / name, label / name);
         return std::nullopt;
     }
@@ -374,6 +400,13 @@ SourceRequest read_source_request(const spec::Function& function, std::string_vi
         if (trim(part.text).empty())
             part.fail(fmt::format("{} is empty", key));
     return request;
+}
+
+void add_files(SourceFiles& files, const SourceFiles& more)
+{
+    for (const auto& [path, text] : more)
+        if (std::string& kept = files[path]; kept.empty())
+            kept = text;
 }
 
 Source expand_source(const SourceRequest& request, const std::vector<Parameter>& parameters)

@@ -17,7 +17,8 @@ namespace hone::detail {
 struct SourceRequest {
     std::vector<Term> parts;
     bool is_inline = false;
-    std::filesystem::path folder;  ///< the campaign's
+    std::filesystem::path folder;        ///< the campaign's
+    const SourceFiles* files = nullptr;  ///< unless null, in place of the disk
     std::vector<std::string> include_folders;
     bool has_system_headers = false;  ///< what is not found is left to the compiler
     /// Where the compiler would look for what is left to it, and the files that options make it read first.
@@ -40,7 +41,11 @@ struct Source {
     /// A digest of each such file, and under an empty name, of the rest. None depends on which others there
     /// are.
     Named<std::string> pieces;
+    SourceFiles files;  ///< all that were read or looked for and found; they give the same source again
 };
+
+/// A file that was only looked for has no text, and does not replace one that has.
+void add_files(SourceFiles& files, const SourceFiles& more);
 
 /// Puts each included file in place of its #include, with #line directives that name the user's files.
 [[nodiscard]] Source expand_source(const SourceRequest& request, const std::vector<Parameter>& parameters);

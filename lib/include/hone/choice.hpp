@@ -28,6 +28,7 @@ struct Choice {
     std::vector<std::string> skipped;  ///< for each closer winner, why it cannot run here
     bool provisional = false;          ///< it leads an unfinished search, and has not passed the final checks
     std::string missing_database{};    ///< the path of a database that was named and does not exist
+    bool by_rule = false;  ///< a rule that was fitted at export picked it, and not the nearness of its size
 };
 
 /// The enumerator's name.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "hone/bindings.hpp"
+#include "hone/bundle.hpp"
 #include "hone/campaign.hpp"
 #include "hone/choice.hpp"
 #include "hone/error.hpp"
@@ -35,6 +36,15 @@ public:
     {
     }
 
+    /// A value whose type is known only at run time.
+    [[nodiscard]] static KernelArgument from_bytes(const void* value, std::size_t size)
+    {
+        KernelArgument argument(cl_mem{});
+        argument.kind_ = Kind::bytes;
+        argument.bytes_.assign(static_cast<const char*>(value), size);
+        return argument;
+    }
+
     [[nodiscard]] Kind kind() const { return kind_; }
     [[nodiscard]] cl_mem memory() const { return memory_; }
     [[nodiscard]] std::span<const std::byte> bytes() const { return std::as_bytes(std::span(bytes_)); }
@@ -47,6 +57,7 @@ private:
 
 struct TunedKernelOptions {
     /// A database or a winners file. By default $HONE_DB, else hone.db. A missing one means the defaults.
+    /// A bundle takes none.
     std::filesystem::path database{};
     Variables variables{};  ///< the size to run at, where it is not the campaign's
 
@@ -56,7 +67,7 @@ struct TunedKernelOptions {
 };
 
 /// A campaign's kernels at one size, in the most fitting stored configuration, on an application's queue.
-/// Safe across threads, and cheap to copy.
+/// `at` gives them at any other. Safe across threads, and cheap to copy.
 ///
 /// A launch takes the campaign's inputs and outputs in the order that it declares them: either those alone,
 /// or together with every value that no parameter changes. Scratch memory is the TunedKernel's own.
@@ -70,6 +81,18 @@ public:
         : TunedKernel(campaign, queue(), options)
     {
     }
+
+    /// It builds nothing until a size is asked for.
+    TunedKernel(const Bundle& bundle, cl_command_queue queue, const TunedKernelOptions& options = {});
+    TunedKernel(const Bundle& bundle, const cl::CommandQueue& queue, const TunedKernelOptions& options = {})
+        : TunedKernel(bundle, queue(), options)
+    {
+    }
+
+    /// The same kernels at another size: `kernel.at({{"n", n}})(y, x)`. Variables that it leaves out are as
+    /// in the options. A size seen before costs a lookup, and a new one a build only if its program is new.
+    /// Throws as the first constructor does.
+    [[nodiscard]] TunedKernel at(const Variables& variables) const;
 
     [[nodiscard]] const Choice& choice() const;
 
@@ -99,6 +122,8 @@ public:
 
 private:
     struct State;
+    explicit TunedKernel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
     std::shared_ptr<const State> state_;
 };
 

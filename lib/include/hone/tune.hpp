@@ -60,6 +60,9 @@ struct TuneOptions {
     std::function<void(const Tuning&)> on_finished{};
     /// Asked many times a second. Once it is true, the search returns what it has.
     std::function<bool()> is_cancelled{};
+
+    /// In place of the campaign's own, in this order. A variable that one leaves out is as in the campaign.
+    std::vector<Variables> sizes{};
 };
 
 /// Searches one problem on one model of device. Each result is stored as it arrives.

@@ -55,6 +55,14 @@ Json json_of_entry(const WinnerEntry& entry)
     return json;
 }
 
+Json json_of_rule(const SelectionRule& rule)
+{
+    Json json{{"configs", Json::array()}, {"expression", rule.expression}};
+    for (const Configuration& config : rule.configs)
+        json["configs"].push_back(encode(config));
+    return json;
+}
+
 /// An object with one line for each member, so that a diff shows what changed and little else.
 std::string lines_of(const Json& object, std::string_view indent)
 {
@@ -183,6 +191,35 @@ WinnerEntry entry_in(const Members& members, const Device& device)
     return {winner.problem, winner, seed, wrong_configs_in(members)};
 }
 
+using SelectionRules = std::vector<std::shared_ptr<const SelectionRule>>;
+
+SelectionRules rules_in(const Members& root)
+{
+    SelectionRules rules;
+    if (!root.has("rules"))
+        return rules;
+    for (const Json& item : root.get("rules", &Json::is_array, "a list")) {
+        const Members members(item, fmt::format("{}: rule {}", root.place(), rules.size()));
+        SelectionRule rule{.expression =
+                               members.get("expression", &Json::is_string, "text").get<std::string>()};
+        located({}, members.place(), [&] { return rule.bind(); });
+        for (const Json& config : members.get("configs", &Json::is_array, "a list"))
+            members.read_from("configs", config, rule.configs.emplace_back());
+        rules.push_back(std::make_shared<const SelectionRule>(std::move(rule)));
+    }
+    return rules;
+}
+
+std::shared_ptr<const SelectionRule> rule_of(const Members& entry, const SelectionRules& rules)
+{
+    if (!entry.has("rule"))
+        return nullptr;
+    const auto index = entry.get("rule", &Json::is_number_unsigned, "a whole number").get<std::uint64_t>();
+    if (index >= rules.size())
+        entry.fail("rule", fmt::format("there is no rule {}", index));
+    return rules[index];
+}
+
 /// Refuses a key that comes twice, as a careless merge leaves it, and nesting that would exhaust the stack.
 Json parse_strictly(std::string_view text, const std::string& file)
 {
@@ -216,9 +253,17 @@ std::string format_winners(std::vector<WinnerEntry> entries)
 {
     std::ranges::stable_sort(entries, is_listed_before, &WinnerEntry::problem);
     std::map<std::string, std::vector<std::string>> by_device;
-    for (const WinnerEntry& entry : entries)
-        by_device[dump(encode(entry.problem.device))].push_back("        " +
-                                                                lines_of(json_of_entry(entry), "        "));
+    std::map<const SelectionRule*, std::size_t> numbers;
+    std::vector<std::string> rules;
+    for (const WinnerEntry& entry : entries) {
+        Json json = json_of_entry(entry);
+        if (entry.rule) {
+            if (numbers.try_emplace(entry.rule.get(), rules.size()).second)
+                rules.push_back("    " + lines_of(json_of_rule(*entry.rule), "    "));
+            json["rule"] = numbers.at(entry.rule.get());
+        }
+        by_device[dump(encode(entry.problem.device))].push_back("        " + lines_of(json, "        "));
+    }
 
     std::vector<std::string> groups;
     groups.reserve(by_device.size());
@@ -226,8 +271,10 @@ std::string format_winners(std::vector<WinnerEntry> entries)
         groups.push_back(
             fmt::format("    {{\n      \"device\": {},\n      \"winners\": [\n{}\n      ]\n    }}",
                         lines_of(Json::parse(device), "      "), join(winners, ",\n")));
-    return fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"devices\": [\n{}\n  ]\n}}\n",
-                       winners_format, winners_version, join(groups, ",\n"));
+    return fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n{}  \"devices\": [\n{}\n  ]\n}}\n",
+                       winners_format, winners_version,
+                       rules.empty() ? "" : fmt::format("  \"rules\": [\n{}\n  ],\n", join(rules, ",\n")),
+                       join(groups, ",\n"));
 }
 
 bool is_winners_text(std::string_view text)
@@ -248,6 +295,7 @@ std::vector<WinnerEntry> parse_winners(std::string_view text, const std::string&
                                      "upgrade Hone, or export the file again",
                                      file, version, HONE_VERSION, winners_version));
 
+    const SelectionRules rules = rules_in(root);
     std::vector<WinnerEntry> entries;
     int devices = 0;
     for (const Json& item : root.get("devices", &Json::is_array, "a list")) {
@@ -259,8 +307,10 @@ std::vector<WinnerEntry> parse_winners(std::string_view text, const std::string&
             if (!item.at("device").contains(key))
                 group.fail("device", fmt::format("it has no \"{}\"", key));
         int winners = 0;
-        for (const Json& entry : group.get("winners", &Json::is_array, "a list"))
-            entries.push_back(entry_in({entry, fmt::format("{}, winner {}", place, ++winners)}, device));
+        for (const Json& entry : group.get("winners", &Json::is_array, "a list")) {
+            const Members members(entry, fmt::format("{}, winner {}", place, ++winners));
+            entries.emplace_back(entry_in(members, device)).rule = rule_of(members, rules);
+        }
     }
     return entries;
 }

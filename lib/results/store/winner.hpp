@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plan/problem.hpp"
+#include "plan/selection_rule.hpp"
 #include "plan/timing/statistics.hpp"
 
 namespace hone::detail {
@@ -44,6 +45,7 @@ struct WinnerEntry {
     std::uint64_t seed = 0;  ///< as in Winner
     /// Nothing if they are not known, as in a winners file of the first release.
     std::optional<std::vector<WrongConfig>> wrong;
+    std::shared_ptr<const SelectionRule> rule{};  ///< shared by the entries that it was fitted to
 };
 
 [[nodiscard]] std::vector<Winner> winners_of(std::span<const WinnerEntry> entries);

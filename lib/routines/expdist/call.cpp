@@ -286,6 +286,7 @@ public:
                 workbench_.borrow(input.name, std::get<cl_mem>(input.values));
         }
         std::vector<double> costs = run(problem, transforms);
+        record_call(problem);
         // A bad variance makes the cost NaN, so buffers are looked at only then.
         if (std::ranges::any_of(costs, [](double cost) { return std::isnan(cost); }))
             for (const ExpDistInput& input : inputs)
@@ -303,18 +304,35 @@ private:
         Choice choice;
         detail::ExpDistConfig config;
         cl::Program program;
-        Device device;  ///< as in Prepared
+        Device device;  ///< with the largest group that the program allows
     };
 
     const Variant& build_for(const detail::ExpDistProblem& problem)
     {
         Variant& build = problem.has_covariances ? with_covariances_ : with_variances_;
         if (build.program() == nullptr) {
-            const auto [choice, launcher, device] = detail::prepare_routine(
+            const auto [choice, launcher, max_items, tally] = detail::prepare_routine(
                 workbench_.queue(), routine_, problem.variables(), options_.database, options_.config);
-            build = {choice, detail::ExpDistConfig::of(choice.config), launcher->program(0), device};
+            build = {choice, detail::ExpDistConfig::of(choice.config), launcher->program(0),
+                     max_items < workbench_.device().max_work_group_size
+                         ? detail::with_smaller_groups(workbench_.device(), max_items)
+                         : workbench_.device()};
         }
         return build;
+    }
+
+    /// One configuration serves every size, so it is the winner of at most one.
+    void record_call(const detail::ExpDistProblem& problem)
+    {
+        if (std::exchange(tallied_, problem) != problem) {
+            const Variables variables = problem.variables();
+            const bool has_winner = choice().match == Match::forced ||
+                                    (choice().match == Match::exact && choice().tuned_variables == variables);
+            tally_ = has_winner ? nullptr
+                                : detail::SizeTally::start(routine_.name, variables, workbench_.device());
+        }
+        if (tally_)
+            tally_->count_call();
     }
 
     std::vector<double> run(detail::ExpDistProblem problem, std::span<const RigidTransform> transforms)
@@ -342,6 +360,8 @@ private:
     }
 
     const detail::RoutineKind& routine_ = detail::routine_kinds().at("expdist");
+    std::optional<detail::ExpDistProblem> tallied_;
+    std::shared_ptr<detail::SizeTally> tally_;
     ExpDistOptions options_;
     detail::ExpDistProblem kind_;  ///< what every call has in common
     detail::ExpDistWorkbench workbench_;

@@ -65,7 +65,7 @@ struct Fft::State {
                                                {fft_y, y},
                                                {fft_load_factor, nullptr, factors[0]},
                                                {fft_store_factor, nullptr, factors[1]}}};
-        prepared.launcher->launch(queue(), bindings, events.after, events.done);
+        prepared.launch(queue(), bindings, events.after, events.done);
     }
 
     detail::Prepared prepared;

@@ -2,6 +2,7 @@
 kernels = ['fft.cl', 'fft_pass.cl', 'fft_radix.cl', 'fft_stage.cl', 'fft_tile.cl', 'fft_weigh.cl']
 winners = ['fft_winners.json']
 sources = files(
+  'c_call.cpp',
   'call.cpp',
   'config.cpp',
   'miniature.cpp',

@@ -9,18 +9,26 @@
 namespace hone::detail {
 namespace {
 
-/// All that decides which kernels run. Alpha and beta do not.
+/// All that decides which kernels run. Alpha and beta do not, and of an offset only its class does.
 struct ProductKey {
     GemmProblem problem;
-    std::filesystem::path database;
+    const std::filesystem::path& database;
     std::uint64_t tile_width = 0;
-    Configuration config;
+    const Configuration& config;
     bool is_checked = true;
 
-    bool operator==(const ProductKey&) const = default;
+    [[nodiscard]] ByteKey bytes() const
+    {
+        ByteKey key('g', problem.precision, problem.m, problem.n, problem.k, problem.batch, database.native(),
+                    tile_width, config, is_checked);
+        for (const GemmOperand* operand : {&problem.a, &problem.b, &problem.c, &problem.d})
+            key.add(operand->offset, operand->pitch, operand->stride, operand->is_transposed,
+                    operand->is_real, operand->is_misaligned);
+        return key;
+    }
 };
 
-std::shared_ptr<const Dispatcher> gemm_dispatcher(const ProductKey& key)
+Dispatcher gemm_dispatcher(const ProductKey& key)
 {
     return CallCache::instance().dispatcher(routine_kinds().at("gemm"), key.database);
 }
@@ -30,7 +38,7 @@ GemmConfig forced_gemm_config(const ProductKey& key, const DispatchRequest& requ
     const Device& device = request.device;
     GemmConfig config = square_gemm_config(key.tile_width);
     if (key.tile_width == 0) {
-        config.set(gemm_dispatcher(key)->choices(request).front().config);
+        config.set(gemm_dispatcher(key).choices(request).front().config);
         GemmConfig forced = config;
         forced.set(key.config);
         // One method's tiles and parts seldom suit another.
@@ -45,19 +53,19 @@ GemmConfig forced_gemm_config(const ProductKey& key, const DispatchRequest& requ
     return config;
 }
 
-Prepared build_product(const ProductKey& key, ProgramCache& programs)
+Prepared build_product(const ProductKey& key, LauncherCache& launchers)
 {
     const auto request_on = [&](const Device& device) { return gemm_request(key.problem, device); };
     if (!key.is_checked)
-        return prepare(*gemm_dispatcher(key), request_on(programs.device().info), programs);
+        return prepare(gemm_dispatcher(key), request_on(launchers.device().info), launchers);
     if (key.tile_width == 0 && key.config.empty())
-        return prepare_routine(*gemm_dispatcher(key), request_on, programs);
-    return prepare_within_group_limits(programs.device().info, [&](const Device& device) -> Prepared {
+        return prepare_routine(gemm_dispatcher(key), request_on, launchers);
+    return prepare_within_group_limits(launchers.device().info, [&](const Device& device) -> Prepared {
         const DispatchRequest request = request_on(device);
         const Configuration forced = forced_gemm_config(key, request).values();
         return {{Match::forced, forced},
-                make_checked_launcher(*request.kernel, forced, request.kernel->plan(forced), programs),
-                device};
+                launchers.make_checked(*request.kernel, forced, request.kernel->plan(forced)),
+                device.max_work_group_size};
     });
 }
 
@@ -72,8 +80,10 @@ std::shared_ptr<const Prepared> prepare_product(cl_command_queue queue, const Ma
     ProductKey key{call.problem, options.database, options.tile_width, options.config, is_checked};
     key.problem.alpha = 1;
     key.problem.beta = 0;
-    return CallCache::instance().get(queue, key,
-                                     [&](ProgramCache& programs) { return build_product(key, programs); });
+    for (GemmOperand* operand : {&key.problem.a, &key.problem.b, &key.problem.c, &key.problem.d})
+        operand->offset = offset_class(operand->offset);
+    return CallCache::instance().get(queue, key.bytes(),
+                                     [&](LauncherCache& launchers) { return build_product(key, launchers); });
 }
 
 void enqueue_product(cl_command_queue queue, const Matrix& a, const Matrix& b, const Matrix& d,
@@ -94,13 +104,23 @@ void enqueue_product(cl_command_queue queue, const Matrix& a, const Matrix& b, c
     const auto input = [&](GemmArgument which) {
         return call.buffers.at(call.problem.k == 0 ? gemm_d : which);
     };
-    const std::array<Binding, 6> bindings{{{gemm_a, input(gemm_a)},
-                                           {gemm_b, input(gemm_b)},
-                                           {gemm_c, call.buffers[gemm_c]},
-                                           {gemm_d, call.buffers[gemm_d]},
-                                           {gemm_alpha, nullptr, alpha},
-                                           {gemm_beta, nullptr, beta}}};
-    prepared->launcher->launch(queue, bindings, options.after, options.done);
+    std::array<Binding, 10> bindings{{{gemm_a, input(gemm_a)},
+                                      {gemm_b, input(gemm_b)},
+                                      {gemm_c, call.buffers[gemm_c]},
+                                      {gemm_d, call.buffers[gemm_d]},
+                                      {gemm_alpha, nullptr, alpha},
+                                      {gemm_beta, nullptr, beta}}};
+    std::size_t count = 6;
+    std::array<std::array<std::byte, 128>, 4> moved;  // for two packings, the product and its sum
+    if (const GemmProblem& problem = call.problem;
+        (problem.a.offset | problem.b.offset | problem.c.offset | problem.d.offset) != 0)
+        move_operands(
+            prepared->launcher->plan(), problem, [&](std::size_t index, std::span<const std::byte> value) {
+                const std::span<std::byte> kept = std::span(moved.at(count - 6)).first(value.size());
+                std::ranges::copy(value, kept.begin());
+                bindings.at(count++) = {index, nullptr, kept};
+            });
+    prepared->launch(queue, std::span(bindings).first(count), options.after, options.done);
 }
 
 }  // namespace

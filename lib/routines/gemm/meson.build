@@ -4,6 +4,7 @@ kernels = [
 ]
 winners = ['gemm_winners.json']
 sources = files(
+  'c_call.cpp',
   'call.cpp',
   'config.cpp',
   'matrices.cpp',

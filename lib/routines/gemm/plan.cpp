@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -323,6 +324,42 @@ private:
 Plan gemm_plan(const GemmProblem& problem, const GemmConfig& config, const Device& device)
 {
     return GemmPlanner(problem, config, device).make();
+}
+
+std::uint64_t offset_class(std::uint64_t offset)
+{
+    // The lowest bit that is set decides which vectors are whole, and none has more than 16 elements.
+    return offset & (~offset + 1) & 15;
+}
+
+void move_operands(const Plan& plan, const GemmProblem& problem,
+                   const std::function<void(std::size_t, std::span<const std::byte>)>& set)
+{
+    const auto change = [&]<class Struct>(std::size_t index, Struct value, const auto& move) {
+        std::memcpy(&value, plan.arguments[index].value.data(), sizeof value);
+        move(value);
+        set(index, std::as_bytes(std::span(&value, 1)));
+    };
+    // A launch that takes scratch memory in place of an operand finds it at the start.
+    for (const Launch& launch : plan.launches) {
+        const auto start = [&](GemmArgument which, const GemmOperand& operand, Placement& placement) {
+            if (std::ranges::count(launch.arguments, which) > 0)
+                placement.offset = operand.offset;
+        };
+        if (launch.kernel.starts_with("gemm_pack")) {
+            change(launch.arguments[0], Packing{}, [&](Packing& packing) {
+                start(gemm_a, problem.a, packing.from);
+                start(gemm_b, problem.b, packing.from);
+            });
+        } else {
+            change(launch.arguments[0], Geometry{}, [&](Geometry& geometry) {
+                start(gemm_a, problem.a, geometry.a);
+                start(gemm_b, problem.b, geometry.b);
+                start(gemm_c, problem.c, geometry.c);
+                start(gemm_d, problem.d, geometry.d);
+            });
+        }
+    }
 }
 
 Bytes gemm_factor(std::complex<double> factor, DataType type)

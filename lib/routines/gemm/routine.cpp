@@ -24,6 +24,20 @@ double usefulness(const GemmConfig& config, const GemmProblem& problem, const De
            std::max(groups, real(group_units(device)));
 }
 
+/// Layout matters, but less than a factor of two in one side does.
+std::vector<double> gemm_coordinates(const Variables& variables)
+{
+    const GemmProblem problem = gemm_problem_of(variables);
+    const auto scale = [](std::uint64_t side) { return std::log1p(static_cast<double>(side)); };
+    return {scale(problem.m),
+            scale(problem.n),
+            scale(problem.k),
+            scale(problem.batch),
+            problem.a.is_transposed ? 0.3 : 0,
+            problem.b.is_transposed ? 0.3 : 0,
+            other_kind_distance * static_cast<double>(problem.precision)};
+}
+
 class GemmRoutine : public Routine {
 public:
     GemmRoutine(const GemmProblem& problem, Device device) : problem_(problem), device_(std::move(device))
@@ -60,19 +74,7 @@ public:
 
     [[nodiscard]] bool can_learn_from(const Variables& tuned) const override
     {
-        return gemm_problem_of(tuned).precision == problem_.precision;
-    }
-
-    /// Layout matters, but less than a factor of two in one side does.
-    [[nodiscard]] double distance_to(const Variables& tuned) const override
-    {
-        const GemmProblem other = gemm_problem_of(tuned);
-        double sum = (problem_.a.is_transposed != other.a.is_transposed ? 0.3 : 0) +
-                     (problem_.b.is_transposed != other.b.is_transposed ? 0.3 : 0);
-        for (const auto side : {&GemmProblem::m, &GemmProblem::n, &GemmProblem::k, &GemmProblem::batch})
-            sum += std::abs(std::log1p(static_cast<double>(problem_.*side)) -
-                            std::log1p(static_cast<double>(other.*side)));
-        return sum;
+        return tuned.at("precision").as_text() == problem_.types().name;
     }
 
     [[nodiscard]] std::optional<Configuration> adapt(const ProblemInfo& tuned,
@@ -85,7 +87,8 @@ public:
             return std::nullopt;  // a user's own campaign of the same name
         }
         const GemmProblem other = gemm_problem_of(tuned.variables);
-        if (stable_name(tuned.device.name) != stable_name(device_.name) &&
+        if (tuned.device.name != device_.name &&
+            stable_name(tuned.device.name) != stable_name(device_.name) &&
             !is_safe_guess(config.method, problem_, device_))
             return std::nullopt;
         if (config.uses_tensor_cores() && is_thin_and_complex(problem_) && !is_thin_and_complex(other))
@@ -157,9 +160,11 @@ std::vector<RoutineKind> gemm_kinds()
              .winners = gemm_files().at("gemm_winners.json"),
              .defaults = GemmProblem{.m = 1024, .n = 1024, .k = 1024}.variables(),
              .size_variables = {"m", "n", "k", "batch"},
-             .make = [](const Variables& variables, const Device& device) {
-                 return std::make_unique<const GemmRoutine>(gemm_problem_of(variables), device);
-             }}};
+             .make =
+                 [](const Variables& variables, const Device& device) {
+                     return std::make_unique<const GemmRoutine>(gemm_problem_of(variables), device);
+                 },
+             .coordinates = gemm_coordinates}};
 }
 
 }  // namespace hone::detail

@@ -35,16 +35,6 @@ bool allows_aligned_loads(const Vector& vector)
            starts_aligned(vector.buffer, sum_load_elements * sum_element_bytes(vector));
 }
 
-/// All that decides which kernels run.
-struct SumKey {
-    SumProblem problem;
-    bool is_aligned = false;
-    std::filesystem::path database;
-    Configuration config;
-
-    bool operator==(const SumKey&) const = default;
-};
-
 /// A sum has x for y too.
 std::shared_ptr<const Prepared> prepare_terms(cl_command_queue queue, bool is_dot, const Vector& x,
                                               const Vector& y, const SumOptions& options)
@@ -58,20 +48,20 @@ std::shared_ptr<const Prepared> prepare_terms(cl_command_queue queue, bool is_do
         throw InputError("x and y must both be float32, or both float64");
 
     const Scalar scalar = x.type == ElementType::float32 ? Scalar::f32 : Scalar::f64;
-    const SumKey key{{is_dot, x.size, scalar, options.max_error},
-                     allows_aligned_loads(x) && allows_aligned_loads(y),
-                     options.database,
-                     options.config};
+    const SumProblem problem{is_dot, x.size, scalar, options.max_error};
+    const bool is_aligned = allows_aligned_loads(x) && allows_aligned_loads(y);
+    ByteKey key('s', is_dot, x.size, scalar, options.max_error, is_aligned, options.database.native(),
+                options.config);
     CallCache& cache = CallCache::instance();
-    return cache.get(queue, key, [&](ProgramCache& programs) {
+    return cache.get(queue, std::move(key), [&](LauncherCache& launchers) {
         const RoutineKind& kind = routine_kinds().at(is_dot ? "dot" : "sum");
         const auto request_on = [&](const Device& device) {
-            DispatchRequest request = request_for(kind, key.problem.variables(), device, key.config);
-            if (!key.is_aligned)
+            DispatchRequest request = request_for(kind, problem.variables(), device, options.config);
+            if (!is_aligned)
                 request.required.set("aligned", false);
             return request;
         };
-        return prepare_routine(*cache.dispatcher(kind, key.database), request_on, programs);
+        return prepare_routine(cache.dispatcher(kind, options.database), request_on, launchers);
     });
 }
 
@@ -95,7 +85,7 @@ void add_terms(cl_command_queue queue, bool is_dot, const Vector& x, const Vecto
                                            {sum_y_offset, nullptr, bytes_of(y.offset)},
                                            {sum_result_offset, nullptr, bytes_of(place)},
                                            {sum_y, memory_of(y)}}};
-    prepared->launcher->launch(queue, std::span(bindings).first(is_dot ? 6 : 5), options.after, options.done);
+    prepared->launch(queue, std::span(bindings).first(is_dot ? 6 : 5), options.after, options.done);
 }
 
 }  // namespace

@@ -110,6 +110,8 @@ public:
             Race result = Race::finished;
             if (finalists.empty()) {
                 finalists = pick_finalists(problem_, trial_log_);
+                if (options_.has_short_race && finalists.size() > 4)
+                    finalists.erase(finalists.begin() + 3, finalists.end() - 1);
                 result = pass_other_sizes(finalists) ? race(finalists, workload) : Race::lost_a_finalist;
             }
             if (result == Race::lost_a_finalist)

@@ -22,8 +22,13 @@ void RepeatedExpression::load(std::span<const Value> values)
 
 Value RepeatedExpression::evaluate(std::span<const Value> values)
 {
+    return machine_.copy(peek(values), *root_);
+}
+
+Operand RepeatedExpression::peek(std::span<const Value> values)
+{
     load(values);
-    return machine_.copy(machine_.evaluate(*root_), *root_);
+    return machine_.evaluate(*root_);
 }
 
 LoopItems RepeatedExpression::items(std::span<const Value> values)

@@ -26,6 +26,8 @@ public:
     [[nodiscard]] const Expression& expression() const { return expression_; }
 
     [[nodiscard]] Value evaluate(std::span<const Value> values);
+    /// The same, without the copy. Text or a list is good until the next evaluation.
+    [[nodiscard]] Operand peek(std::span<const Value> values);
     /// Fails unless it gives a range or a list.
     [[nodiscard]] LoopItems items(std::span<const Value> values);
 

@@ -84,6 +84,48 @@ TEST_CASE("gemm follows orders, offsets, leading dimensions and strides, and wri
             .check();
 }
 
+TEST_CASE("a plan at the class of each offset, once moved, is the plan at those offsets")
+{
+    Random random(1);
+    const Device hopper{.name = "NVIDIA H100",
+                        .vendor = "NVIDIA",
+                        .type = "gpu",
+                        .compute_units = 132,
+                        .compute_capability = 90};
+    for (int trial = 0; trial < 400; ++trial) {
+        GemmProblem problem{static_cast<GemmPrecision>(random.below(6)), 256, 256, 1024, 1,
+                            {.is_transposed = random.chance(0.5)}};
+        problem.make_dense();
+        GemmProblem reduced = problem;
+        for (const auto operand : {&GemmProblem::a, &GemmProblem::b, &GemmProblem::c, &GemmProblem::d}) {
+            (problem.*operand).offset = random.below(1000) << random.below(7);
+            (reduced.*operand).offset = offset_class((problem.*operand).offset);
+        }
+        const GemmConfig config{static_cast<GemmMethod>(trial % 4),
+                                128,
+                                128,
+                                64,
+                                64,
+                                8,
+                                4,
+                                3,
+                                1,
+                                random.below(2),
+                                random.below(2),
+                                1 + random.below(2)};
+        Plan moved = gemm_plan(reduced, config, hopper);
+        move_operands(Plan(moved), problem, [&](std::size_t index, std::span<const std::byte> value) {
+            moved.arguments[index].value.assign(value.begin(), value.end());
+        });
+        Plan direct = gemm_plan(problem, config, hopper);
+        // The sum of a split product has a place for B, which it does not read.
+        for (Plan* plan : {&moved, &direct})
+            if (Argument& last = plan->arguments.back(); last.name == "sum_geometry")
+                std::fill_n(&last.value[3 * sizeof(std::uint64_t)], sizeof(std::uint64_t), std::byte{});
+        CHECK(digest_of(moved) == digest_of(direct));
+    }
+}
+
 TEST_CASE("the matrices of a batch may lie side by side")
 {
     constexpr std::uint64_t side = 64, batch = 4;

@@ -59,7 +59,7 @@ struct SumTrial {
     /// With any configuration, on buffers that end where the terms do.
     [[nodiscard]] std::array<double, 2> launch(const SumConfig& tuning) const
     {
-        static auto& programs = *new ProgramCache(tested_device(), {});
+        static auto& launchers = *new LauncherCache(tested_device(), {});
         const auto exactly = [&](Array array) {
             array.bytes.resize(std::max<std::uint64_t>(problem.n, 1) * size_bytes(problem.scalar));
             return uploaded(std::move(array));
@@ -67,7 +67,7 @@ struct SumTrial {
         const cl::Buffer xs = exactly(x), ys = exactly(y),
                          result = uploaded(array_with(problem.scalar, {7, 7}));
         const std::array<Binding, 3> bindings{{{sum_x, xs()}, {sum_result, result()}, {sum_y, ys()}}};
-        make_launcher(sum_plan(problem, tuning, {.compute_units = 3}), programs)
+        launchers.make(sum_plan(problem, tuning, {.compute_units = 3}))
             ->launch(trial_queue()(), std::span(bindings).first(problem.is_dot ? 3 : 2), {}, nullptr);
         const Array got = downloaded(result, problem.scalar);
         return {got.get(0), got.get(1)};

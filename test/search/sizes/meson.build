@@ -1,0 +1,4 @@
+sources = files(
+  'few_configs_test.cpp',
+  'shortlist_test.cpp',
+)
