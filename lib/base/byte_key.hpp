@@ -14,7 +14,7 @@ public:
     template <class... Parts>
     explicit ByteKey(const Parts&... parts)
     {
-        bytes_.reserve(256);
+        bytes_.reserve(768);
         add(parts...);
     }
 
@@ -36,7 +36,7 @@ private:
 
     void put(const std::string& text)
     {
-        put(text.size());
+        put(static_cast<std::uint32_t>(text.size()));
         bytes_ += text;
     }
 

@@ -63,8 +63,8 @@ public:
     [[nodiscard]] virtual std::optional<Configuration> adapt(const ProblemInfo& tuned,
                                                              const Configuration& config) const;
 
-    /// What to try, in order, after the winners. There is at least one.
-    [[nodiscard]] virtual std::vector<Configuration> fallbacks() const { return {defaults()}; }
+    /// What to try if the defaults fail too.
+    [[nodiscard]] virtual std::optional<Configuration> fallback() const { return std::nullopt; }
 
     /// What a configuration must get right before it runs for an application. They cost little at any size,
     /// and as far as they can, they run the very programs of `plan(values)`, which then need no other build.

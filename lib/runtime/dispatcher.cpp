@@ -58,17 +58,19 @@ public:
     {
         if (previous != nullptr)
             tried_.push_back(previous->config);
-        while (!fallbacks_ && tried_.size() < (is_routine_ ? max_routine_winners : max_campaign_winners)) {
+        while (fallbacks_given_ == 0 &&
+               tried_.size() < (is_routine_ ? max_routine_winners : max_campaign_winners)) {
             const std::optional<Guess> guess = guesses_.next();
             if (!guess)
                 break;
             if (auto choice = choice_of(*guess))
                 return choice;
         }
-        if (!fallbacks_)
-            fallbacks_ = kernel_.fallbacks();
-        while (fallbacks_given_ < fallbacks_->size()) {
-            Configuration values = merged(std::move((*fallbacks_)[fallbacks_given_++]), forced_);
+        while (fallbacks_given_ < 2) {
+            auto fallback = fallbacks_given_++ == 0 ? kernel_.defaults() : kernel_.fallback();
+            if (!fallback)
+                break;
+            Configuration values = merged(std::move(*fallback), forced_);
             const auto obstacle = forced_.empty() ? std::nullopt : kernel_.obstacle(values);
             if (!obstacle)
                 return Choice{.config = std::move(values), .skipped = std::exchange(skipped_, {})};
@@ -115,8 +117,7 @@ private:
     std::vector<std::size_t> seen_;
     std::vector<Configuration> tried_;
     std::vector<std::string> skipped_;  ///< since the last choice
-    std::optional<std::vector<Configuration>> fallbacks_;
-    std::size_t fallbacks_given_ = 0;
+    int fallbacks_given_ = 0;           ///< the defaults are the first
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ public:
     /// All of the request's Guesses.
     [[nodiscard]] std::vector<Guess> rank(const DispatchRequest& request) const;
 
-    /// What to try, in order: a few winners that are valid here, then the kernel's fallbacks. Throws
+    /// What to try, in order: a few winners that are valid here, then the defaults and the fallback. Throws
     /// InputError if the forced values leave nothing valid.
     [[nodiscard]] std::vector<Choice> choices(const DispatchRequest& request) const;
 

@@ -1,5 +1,8 @@
 #include "runtime/launcher_cache.hpp"
 
+#include <array>
+#include <bit>
+
 #include <fmt/format.h>
 
 #include "backend/opencl/devices.hpp"
@@ -33,11 +36,18 @@ std::shared_ptr<KernelFamily> LauncherCache::build_family(const Plan& plan)
     return family;
 }
 
+std::uint64_t LauncherCache::hash_of(const std::shared_ptr<const std::string>& source)
+{
+    const auto address = std::bit_cast<std::array<char, sizeof(void*)>>(source.get());
+    const auto hash = [&] { return std::make_shared<HashedSource>(source, hash_text(*source)); };
+    return source_hashes_.get({address.data(), address.size()}, hash)->second;
+}
+
 std::shared_ptr<KernelFamily> LauncherCache::family_of(const Plan& plan)
 {
     ByteKey key(plan.programs.size());
     for (const Program& program : plan.programs)
-        key.add(hash_text(*program.source), program.options, program.defines);
+        key.add(hash_of(program.source), program.options, program.defines);
     for (const Launch& launch : plan.launches) {
         key.add(launch.program, launch.kernel, launch.arguments.size());
         for (const std::size_t index : launch.arguments) {

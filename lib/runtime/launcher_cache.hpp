@@ -29,12 +29,17 @@ public:
                                                          const Configuration& values, Plan plan);
 
 private:
+    using HashedSource = std::pair<std::shared_ptr<const std::string>, std::uint64_t>;
+
+    [[nodiscard]] std::uint64_t hash_of(const std::shared_ptr<const std::string>& source);
     [[nodiscard]] std::shared_ptr<KernelFamily> family_of(const Plan& plan);
     [[nodiscard]] std::shared_ptr<KernelFamily> build_family(const Plan& plan);
 
     std::shared_ptr<const DeviceContext> device_;
     ProgramCache programs_;
     RecentMap<KernelFamily> families_{max_programs_kept};
+    /// By address, which cannot come to mean another while the source is held here.
+    RecentMap<HashedSource> source_hashes_{16};
     std::shared_ptr<ScratchPool> pool_;
 };
 

@@ -74,8 +74,7 @@ verify:
     CHECK_CONTAINS(verdicts.at(1), "1 were never written");
     CHECK_CONTAINS(verdicts.at(2), "index 0 was written");
     CHECK_CONTAINS(verdicts.at(3), "past the end of 'log'");
-    CHECK(answers_session().run(campaign, {.database = ":memory:"}).unchecked ==
-          std::vector<std::string>{"log"});
+    CHECK(run(campaign, {.database = ":memory:"}).unchecked == std::vector<std::string>{"log"});
 }
 
 TEST_CASE("a check sees a configuration's own inputs, and no output can take it or the search down")
@@ -142,8 +141,7 @@ objective: {maximize: merit}
 )";
     const Tuning tuning = tune(Campaign::from_yaml(text), {.database = ":memory:"});
     CHECK(tuning.best.value().config.at("FAULT") == Value(0));
-    const Result alone =
-        answers_session().run(Campaign::from_yaml(text), {.config = {{"FAULT", 1}}}).results.at(0);
+    const Result alone = run(Campaign::from_yaml(text), {.config = {{"FAULT", 1}}}).results.at(0);
     CHECK(alone.status == Status::incorrect);
     CHECK_CONTAINS(alone.message, "at n=257");
     const Campaign guarded = Campaign::from_yaml(text + "constraints: [not FAULT or n % 16 == 0]");
@@ -201,11 +199,9 @@ verify:
     }
     std::string longer = text + "  configuration: default";
     longer.insert(longer.find("x, v;"), "y, ");
-    CHECK_CONTAINS(error_of([&] {
-                       std::ignore =
-                           answers_session().run(Campaign::from_yaml(longer), {.database = ":memory:"});
-                   }),
-                   "a buffer of structs of 12 bytes");
+    CHECK_CONTAINS(
+        error_of([&] { std::ignore = run(Campaign::from_yaml(longer), {.database = ":memory:"}); }),
+        "a buffer of structs of 12 bytes");
 }
 
 TEST_CASE(
@@ -231,7 +227,7 @@ kernels:
 verify: {expected: {y: 3}}
 measure: {iterations: 50}
 )");
-    const Result result = answers_session().run(campaign, {.database = ":memory:"}).results.at(0);
+    const Result result = run(campaign, {.database = ":memory:"}).results.at(0);
     CHECK_MESSAGE(result.verified, result.message);
     CHECK(result.samples_ms.size() == 50);
 }

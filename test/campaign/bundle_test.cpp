@@ -59,7 +59,7 @@ TEST_CASE("a bundle holds every file that its sources can include, and needs no 
     }();
     CHECK(preprocessed(bundled_plan(bundle, {}).programs.at(0))
               .starts_with("from_bfrom_afrom_libfrom_ofoundkernel"));
-    CHECK_CONTAINS(preprocessed(bundled_plan(bundle, {}, {{"PART", "\"two.h\""}}).programs.at(0)),
+    CHECK_CONTAINS(preprocessed(bundled_plan(bundle, {}, {{"PART", "two.h"}}).programs.at(0)),
                    "from_libfrom_tfound");
     for (const char* absent : {"unused.h", "hone test", "uniform", "expected"})
         CHECK(bundle.find(absent) == std::string::npos);

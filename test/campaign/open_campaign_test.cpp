@@ -117,7 +117,7 @@ TEST_CASE("the shipped campaigns give the tuner's plans at other sizes")
 {
     const std::vector<std::pair<const char*, Variables>> cases{
         {"scale", {{"n", 77}}},          {"matmul", {{"m", 3}, {"k", 100}}},
-        {"tiled_gemm", {{"size", 192}}}, {"heat", {{"steps", 16}}},
+        {"tiled_gemm", {{"size", 768}}}, {"heat", {{"steps", 16}}},
         {"sort", {{"n", 4096}}},         {"reduction", {{"n", 5000}}},
         {"particles", {{"n", 1024}}}};
     for (const auto& [name, changes] : cases) {

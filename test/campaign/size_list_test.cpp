@@ -7,14 +7,13 @@
 namespace hone::detail {
 namespace {
 
-const std::string with_more_variables =
-    sample_with("  n: 100", "  n: 100\n  kind: plain\n  twice: 2 * n\nsweep: {w: [1, 2]}");
-
 /// The sizes that would be tuned, or the error.
 std::string sizes_in(const std::string& content, const Variables& set = {})
 {
     const CampaignFolder folder;
-    const CampaignFile campaign = folder.parse(with_more_variables, {.variables = set});
+    const std::string text =
+        sample_with("  n: 100", "  n: 100\n  kind: plain\n  twice: 2 * n\nsweep: {w: [1, 2]}");
+    const CampaignFile campaign = folder.parse(text, {.variables = set});
     try {
         const auto sizes =
             campaign.variables().combinations_at(read_size_list(folder.write("sizes", content), campaign));

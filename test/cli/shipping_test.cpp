@@ -12,16 +12,9 @@ namespace {
 const char* const digits_campaign = R"(
 name: digits
 variables: {n: 10}
-parameters: {x: "range(1, 61)"
-}
-arguments:
-{
-y: {
-type:
-    int, shape : [1], role : output
-}
-}
-kernels: [{name: k, global: [1], args: [y, {type: int, value: x}], code: "kernel void k(global int* y, int v) { *y = v; }"}]
+parameters: {x: 'range(1, 61)'}
+arguments: {y: {type: int, shape: [1], role: output}}
+kernels: [{name: k, global: [1], args: [y, {type: int, value: x}], code: 'kernel void k(global int* y, int v) { *y = v; }'}]
 metrics: {cost: 1 + abs(x - len(str(n)))}
 objective: {minimize: cost}
 )";

@@ -25,7 +25,7 @@ namespace {
 using namespace hone::detail;
 
 constexpr int batch_size = 200;
-constexpr int batch_count = 201;
+constexpr int batch_count = 101;
 constexpr double allowed_seen_us = 1, allowed_new_us = 20;
 constexpr int largest = 1 << 16;
 

@@ -19,9 +19,12 @@ public:
     Named() = default;
     Named(std::initializer_list<Entry> entries)
     {
+        reserve(entries.size());
         for (const auto& [name, value] : entries)
             set(name, value);
     }
+
+    void reserve(std::size_t count) { entries_.reserve(count); }
 
     void set(std::string_view name, T value)
     {

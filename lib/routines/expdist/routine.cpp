@@ -104,12 +104,11 @@ public:
         return config.values();
     }
 
-    /// The last has no vectors, no table and no staging in local memory.
-    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    /// It has no vectors, no table and no staging in local memory.
+    [[nodiscard]] std::optional<Configuration> fallback() const override
     {
         const std::uint64_t items = is_gpu() ? max_items(0, 32) : 1;
-        return {defaults(),
-                ExpDistConfig{.block_size_x = items, .tile_size_y = 16, .reduce_block_size = items}.values()};
+        return ExpDistConfig{.block_size_x = items, .tile_size_y = 16, .reduce_block_size = items}.values();
     }
 
     /// The program depends on no size, and a later call may need either kernel. Each cloud just passes a

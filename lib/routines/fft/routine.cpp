@@ -37,16 +37,16 @@ public:
         return planner_.plan(FftConfig::of(values));
     }
 
-    /// The last has no vectors and the shortest butterflies.
-    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    /// It has no vectors and the shortest butterflies.
+    [[nodiscard]] std::optional<Configuration> fallback() const override
     {
         const FftConfig usual = default_fft_config(problem(), planner_.device());
-        return {usual.values(), FftConfig{.radix = 4,
-                                          .tile = 512,
-                                          .item_elements = 8,
-                                          .local_kib = usual.local_kib,
-                                          .twiddles = FftTwiddles::table}
-                                    .values()};
+        return FftConfig{.radix = 4,
+                         .tile = 512,
+                         .item_elements = 8,
+                         .local_kib = usual.local_kib,
+                         .twiddles = FftTwiddles::table}
+            .values();
     }
 
     [[nodiscard]] std::vector<KnownAnswer> known_answers(const Configuration& values) const override

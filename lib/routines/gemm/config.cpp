@@ -254,7 +254,9 @@ GemmConfig GemmConfig::of(const Configuration& values)
 
 Configuration GemmConfig::values() const
 {
-    Configuration values{{"method", name_of(method)}};
+    Configuration values;
+    values.reserve(1 + tunables().size());
+    values.set("method", name_of(method));
     for (const auto& [name, tunable] : tunables())
         values.set(name, this->*tunable.field);
     return values;

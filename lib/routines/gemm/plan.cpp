@@ -27,6 +27,9 @@ struct Packing {
     std::uint16_t transposes = 0, expands = 0;
 };
 
+/// A call at a new size makes a plan, and growing its lists would be much of that cost.
+constexpr std::size_t most_arguments = 14, most_defines = 27;
+
 constexpr std::uint64_t pack_side = 32;
 constexpr std::uint64_t small_group = 64;
 constexpr std::uint64_t map_bytes = 128;
@@ -84,9 +87,11 @@ public:
 
     Plan make() &&
     {
+        plan_.arguments.reserve(most_arguments);
         add_operands();
         // Some drivers print the count of warnings, such as for a constant condition, on the user's terminal.
         plan_.programs.push_back({.source = gemm_source(config_.method), .options = "-w"});
+        plan_.programs[0].defines.reserve(most_defines);
         define_types();
         define_tuning();
         const Feed a = feed("A", gemm_a, left_side(problem_), config_.part_m, config_.pack_a != 0);

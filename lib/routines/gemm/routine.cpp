@@ -101,10 +101,10 @@ public:
         return config.values();
     }
 
-    /// The last needs no scratch memory, no inline assembly and only 16 work-items.
-    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    /// It needs no scratch memory, no inline assembly and only 16 work-items.
+    [[nodiscard]] std::optional<Configuration> fallback() const override
     {
-        return {defaults(), square_gemm_config(16).values()};
+        return square_gemm_config(16).values();
     }
 
     [[nodiscard]] std::vector<KnownAnswer> known_answers(const Configuration& values) const override

@@ -92,14 +92,15 @@ Plan sum_plan(const SumProblem& problem, const SumConfig& config, const Device& 
     const auto number = [](const char* name, std::uint64_t value) {
         return value_argument(name, {Scalar::u64}, value);
     };
-    Plan plan{.arguments = {{.name = "x", .type = real, .shape = {problem.n}},
-                            problem.is_dot ? Argument{.name = "y", .type = real, .shape = {problem.n}}
-                                           : number("y", 0),
-                            {.name = "result", .type = real, .shape = {2}, .role = Role::output},
-                            number("x_offset", 0),
-                            number("y_offset", 0),
-                            number("result_offset", 0)},
-              .programs = {sum_program(problem, config, device)}};
+    Plan plan;
+    plan.programs.push_back(sum_program(problem, config, device));
+    plan.arguments.reserve(12);
+    plan.add_argument({.name = "x", .type = real, .shape = {problem.n}});
+    plan.add_argument(problem.is_dot ? Argument{.name = "y", .type = real, .shape = {problem.n}}
+                                     : number("y", 0));
+    plan.add_argument({.name = "result", .type = real, .shape = {2}, .role = Role::output});
+    for (const char* name : {"x_offset", "y_offset", "result_offset"})
+        plan.add_argument(number(name, 0));
     // No kernel reads it, but it keeps apart the stored results and winners of different bounds.
     plan.add_argument(value_argument("max_error", {Scalar::f64}, problem.max_error));
     std::size_t parts = sum_result, parts_offset = sum_result_offset;

@@ -103,11 +103,11 @@ public:
         return sum_plan(problem_, SumConfig::of(values), device_);
     }
 
-    /// The last has the least work-group, no array of terms to speak of, and no aligned load.
-    [[nodiscard]] std::vector<Configuration> fallbacks() const override
+    /// It has the least work-group, no array of terms to speak of, and no aligned load.
+    [[nodiscard]] std::optional<Configuration> fallback() const override
     {
         const std::uint64_t items = is_cpu() ? 1 : std::min<std::uint64_t>(64, largest_group());
-        return {defaults(), SumConfig{.group_size = items, .width = 4, .steps = 128}.values()};
+        return SumConfig{.group_size = items, .width = 4, .steps = 128}.values();
     }
 
     /// The program depends on no size. Three groups add three tiles each, and the last tile is cut short.

@@ -22,8 +22,6 @@ constexpr std::size_t max_consulted_sizes = 32;
 /// A configuration's promise at a size is the least, over other sizes, of its loss there and this for each
 /// unit of distance.
 constexpr double loss_per_distance = 0.03;
-/// The climb leaves out a neighbour whose promise is worse than this.
-constexpr double max_climbing_loss = 0.25;
 
 /// Those that lie further than `radius` from every earlier one of them.
 std::vector<std::size_t> spread_of(const std::vector<SizePoint>& points,
@@ -52,12 +50,8 @@ std::vector<std::size_t> sizes_to_search(const std::vector<SizePoint>& points,
 
 class Shortlist : public Strategy {
 public:
-    using Promises = std::map<ValueIndices, double>;
-
-    Shortlist(Space space, Promises promises, std::deque<ValueIndices> first,
-              std::function<std::unique_ptr<Strategy>()> full)
-        : space_(std::move(space)), promises_(std::move(promises)), waiting_(std::move(first)),
-          make_full_(std::move(full))
+    Shortlist(Space space, std::deque<ValueIndices> first, std::function<std::unique_ptr<Strategy>()> full)
+        : space_(std::move(space)), waiting_(std::move(first)), make_full_(std::move(full))
     {
     }
 
@@ -96,10 +90,8 @@ private:
 
     void climb()
     {
-        for (ValueIndices& neighbour : space_.neighbours(best_.value(), Neighbourhood::adjacent))
-            if (const auto known = promises_.find(neighbour);
-                known == promises_.end() || known->second <= max_climbing_loss)
-                waiting_.push_back(std::move(neighbour));
+        std::ranges::move(space_.neighbours(best_.value(), Neighbourhood::adjacent),
+                          std::back_inserter(waiting_));
     }
 
     void give_up()
@@ -110,7 +102,6 @@ private:
     }
 
     Space space_;
-    Promises promises_;
     std::deque<ValueIndices> waiting_;
     std::function<std::unique_ptr<Strategy>()> make_full_;
     std::set<ValueIndices> in_flight_;
@@ -163,7 +154,7 @@ std::unique_ptr<Strategy> SharedSizes::shortlist_for(std::size_t size, const Spa
             near.emplace_back(distance, &other);
     std::ranges::sort(near);
 
-    Shortlist::Promises promises;
+    std::map<ValueIndices, double> promises;
     std::deque<ValueIndices> first;
     for (std::size_t rank = 0; const auto& [distance, other] : near) {
         if (++rank > max_consulted_sizes && !is_searched_in_full_[other->size])
@@ -185,7 +176,7 @@ std::unique_ptr<Strategy> SharedSizes::shortlist_for(std::size_t size, const Spa
     std::ranges::partial_sort_copy(promises, best, {}, promise_of, promise_of);
     for (const auto& [config, promise] : best | std::views::reverse)
         first.push_front(config);
-    return std::make_unique<Shortlist>(space, std::move(promises), std::move(first), std::move(full));
+    return std::make_unique<Shortlist>(space, std::move(first), std::move(full));
 }
 
 }  // namespace hone::detail
