@@ -13,8 +13,9 @@ const char* const digits_campaign = R"(
 name: digits
 variables: {n: 10}
 parameters: {x: 'range(1, 61)'}
-arguments: {y: {type: int, shape: [1], role: output}}
-kernels: [{name: k, global: [1], args: [y, {type: int, value: x}], code: 'kernel void k(global int* y, int v) { *y = v; }'}]
+arguments: {y: {type: int, shape: [1], role: output}, space: {type: int, shape: [n], role: scratch}}
+kernels: [{name: k, global: [1], args: [y, space, {type: int, value: x}],
+           code: 'kernel void k(global int* y, global int* space, int v) { *y = v; }'}]
 metrics: {cost: 1 + abs(x - len(str(n)))}
 objective: {minimize: cost}
 )";

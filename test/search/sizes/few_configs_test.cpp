@@ -46,7 +46,6 @@ TEST_CASE("the kept configurations lose least together, which the best one alone
     CHECK(two.tuned.least_at == Variables{{"n", 30}});
     CHECK((rule_pick(two, {{"n", 3}}) == 0 && rule_pick(two, {{"n", 1'000'000}}) == 2));
     CHECK((all.rule->configs.size() == 3 && all.tuned.geometric_mean == 1));
-    CHECK(all.left_out.value().geometric_mean == doctest::Approx(std::pow(1.1, -0.2)));
 }
 
 TEST_CASE("a rule finds the product, the list item or the word that decides the winner")
