@@ -63,12 +63,18 @@ std::vector<MetSize> sizes_in_record(const std::string& text, const std::string&
 }
 
 /// A spreadsheet may have put marks between thousands, and in some countries those are decimal marks.
+bool may_have_separator(const std::string& cell, bool is_whole)
+{
+    if (cell.find_first_not_of("0123456789,.' \xc2\xa0\xe2\x80\xaf") != std::string::npos)
+        return false;
+    const std::vector<std::string> parts = split(cell, '.');
+    return cell.find_first_not_of("0123456789.") != std::string::npos || parts.size() > 2 ||
+           (is_whole && parts.size() == 2 && parts[1].size() == 3);
+}
+
 Value value_in_cell(const std::string& cell, const Location& where, const Value& usual)
 {
-    if (cell.find_first_not_of("0123456789,.' \xc2\xa0\xe2\x80\xaf") == std::string::npos &&
-        (cell.find_first_not_of("0123456789.") != std::string::npos || std::ranges::count(cell, '.') > 1 ||
-         (usual.is_int() && cell.find('.') + 4 == cell.size())) &&
-        usual.is_number())
+    if (usual.is_number() && may_have_separator(cell, usual.is_int()))
         fail_at(where,
                 fmt::format("'{}' may have a mark between thousands, or a decimal one; write only digits, "
                             "with a point before any decimals",
