@@ -43,7 +43,7 @@ std::vector<MetSize> sizes_in_record(const std::string& text, const std::string&
                     fail_at(where, "this line is nested too deeply");
                 return true;
             });
-            if (json.at("hone_record") != record_version)
+            if (json.at("hone_record").get<int>() > record_version)
                 fail_at(where, "a later version of Hone wrote this line; upgrade Hone");
             if (const auto name = json.at("campaign").get<std::string>(); name != campaign) {
                 others.insert(name);
@@ -99,7 +99,13 @@ std::vector<MetSize> sizes_in_csv(const std::string& text, const std::string& fi
         return {};
     const Variables usual = campaign.variables().combinations().at(0);
     const std::vector<std::string> known = vector_of(std::views::keys(usual));
-    const auto& [first_line, names] = rows[0];
+    const int first_line = rows[0].line;
+    const auto names = vector_of(rows[0].cells, [&](const std::string& cell) {
+        const auto is_meant = [&](const std::string& name) { return to_lower(name) == to_lower(cell); };
+        if (!usual.contains(cell) && std::ranges::count_if(known, is_meant) == 1)
+            return *std::ranges::find_if(known, is_meant);
+        return !usual.contains(cell) && is_meant("calls") ? "calls" : cell;
+    });
     for (const std::string& name : names) {
         const Location where{.file = file, .line = first_line, .column = 1};
         if (!usual.contains(name) && name != "calls")

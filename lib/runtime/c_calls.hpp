@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "backend/opencl/cl.hpp"
@@ -45,7 +46,7 @@ template <class Handle, class Make>
 {
     return with_status([&] {
         pointed_to(handle, "the place for the handle") = nullptr;
-        *handle = new Handle(make());
+        *handle = std::make_unique<Handle>(make()).release();
     });
 }
 

@@ -36,7 +36,7 @@ TEST_CASE("a CSV gives its sizes, the costliest first, however it was saved")
                                 "sep=,\n# sizes\n\"w\", \"n\" , kind\n\n2, 10.0, plain\n1, 2**11, \"a,b\"\n",
                                 "n\tkind\tw\r10\tplain\t2\r2048\ta,b\t1\r"})
         CHECK(sizes_in(content) == wanted);
-    CHECK(sizes_in("n,w,calls\n10,1,1000\n2048,1,1\n") == "10 plain 1; 2048 plain 1");
+    CHECK(sizes_in("N,w,Calls\n10,1,1000\n2048,1,1\n") == "10 plain 1; 2048 plain 1");
     for (const std::string number : {"7", "77", "777", "7777", "77777777"})
         CHECK(sizes_in("n,w\n" + number + ",1") == number + " plain 1");
     CHECK(sizes_in("n\n5\n") == "5 plain 1; 5 plain 2");

@@ -188,6 +188,7 @@ std::optional<std::string> find_lost_row(const std::vector<Array>& found,
 {
     const std::size_t rows = found[0].shape[0];
     std::vector<Array> rounded;
+    rounded.reserve(found.size());
     for (std::size_t i = 0; i < found.size(); ++i)
         rounded.push_back(wanted[i].expected->converted(found[i].type.scalar));
     // Halves are so few that a rounded result is often another of the reference's.

@@ -26,6 +26,7 @@ Matrix matrix_of(const hone_matrix* pointer, const char* name)
 }  // namespace
 }  // namespace hone::detail
 
+// NOLINTNEXTLINE(readability-function-size): it ends in the three arguments that every OpenCL call has
 hone_status hone_gemm(cl_command_queue queue, hone_complex alpha, const hone_matrix* a, const hone_matrix* b,
                       hone_complex beta, const hone_matrix* c, const hone_matrix* d, cl_uint after_count,
                       const cl_event* after, cl_event* done)
