@@ -35,6 +35,10 @@ SearchSettings search_settings(const CampaignFile& file, const TuneOptions& opti
         search.target = options.target;
     if (options.time_limit_seconds)
         search.time_limit_seconds = options.time_limit_seconds;
+    if (options.patience)
+        search.patience = options.patience;
+    if (search.patience == 0U)
+        throw InputError("the patience must be at least one result");
     if (search.max_evals == 0U || options.jobs == 0U || !(search.time_limit_seconds.value_or(1) > 0))
         throw InputError(
             "the number of evaluations, the number of jobs and the time limit must be above zero");

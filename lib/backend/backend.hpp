@@ -113,6 +113,9 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Kernel> kernel(const Plan& plan, const Launch& launch) const = 0;
     /// All that another process needs to load it and check arguments. Empty if the driver gives no binary.
     [[nodiscard]] virtual Bytes binary() const = 0;
+    /// If it was built from `Backend::merge`, the module of one of those programs. Null if they cannot be
+    /// told apart.
+    [[nodiscard]] virtual std::shared_ptr<const Module> part(std::size_t /*index*/) const { return nullptr; }
 };
 
 using Modules = std::vector<std::shared_ptr<const Module>>;
@@ -153,6 +156,9 @@ class DeviceComparer {
 public:
     virtual ~DeviceComparer() = default;
 
+    /// A hint that it will compare such values, so that it can build its kernels meanwhile.
+    virtual void prepare(Scalar /*output*/, Scalar /*reference*/, bool /*is_pair*/) {}
+
     [[nodiscard]] virtual bool can_compare(const Argument& output, DataType reference) const = 0;
     [[nodiscard]] virtual bool are_equal(const Memory& memory, const Memory& reference) = 0;
     /// The errors, if the output certainly passes.
@@ -171,6 +177,12 @@ public:
     /// From `binary` if one is given, else from the source. `options` are added to the program's own.
     [[nodiscard]] virtual BuildResult build(const Program& program, const std::string& options,
                                             std::span<const std::byte> binary) const = 0;
+    /// One program that holds all of these, which differ only in their defines, and so pays a build's fixed
+    /// cost once. Nothing if that would gain nothing, or could change their meaning.
+    [[nodiscard]] virtual std::optional<Program> merge(std::span<const Program> /*programs*/) const
+    {
+        return std::nullopt;
+    }
     /// A kernel `probe` that needs the driver's headers and library, and writes `number` to a zeroed ulong.
     [[nodiscard]] virtual Program probe_program(std::uint64_t number) const = 0;
 

@@ -17,6 +17,7 @@ constexpr std::array known_drivers{
     // far past the reported 48 KB. A worker has one queue, and a context with one connection opens in half
     // the time. It reports a limit of 256 work-items for kernels that run with 1024.
     DriverTraits{.platform = "NVIDIA CUDA",
+                 .gains_by_merging = true,
                  .compiles_in_first_run = false,
                  .has_firm_local_limit = false,
                  .has_firm_group_limit = false,
@@ -31,6 +32,7 @@ constexpr std::array known_drivers{
     // aborts the process.
     DriverTraits{.platform = "Portable Computing Language",
                  .hands_over_binaries = false,
+                 .gains_by_merging = true,
                  .compiles_at_launch = true,
                  .compiles_in_first_run = false,
                  .wide_grid = 65535,

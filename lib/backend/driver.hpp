@@ -18,6 +18,9 @@ struct DriverTraits {
     /// cache.
     bool hands_over_binaries = true;
 
+    /// Several configurations build much sooner in one program than one by one, and run as fast.
+    bool gains_by_merging = false;
+
     /// It compiles again at the first launch of each work-group size.
     bool compiles_at_launch = false;
     /// It may compile while a kernel's first launch seems to run, so that no time can be taken from that run.

@@ -74,6 +74,7 @@ SearchSettings read_search(const spec::Search& given)
                                 [](double fraction) { return fraction > 0 && fraction <= 1; });
     search.time_limit_seconds = read_seconds(given.time_limit_seconds, "time_limit_seconds");
     search.target = read_real(given.target, "target", "a number", [](double) { return true; });
+    search.patience = read_count<std::uint64_t>(given.patience, "patience", 1, any);
     return search;
 }
 

@@ -177,7 +177,7 @@ struct Search {
     Location location;
     std::optional<Text> strategy;
     Entries options;
-    std::optional<Term> seed, max_evals, fraction, time_limit_seconds, target;
+    std::optional<Term> seed, max_evals, fraction, time_limit_seconds, target, patience;
 };
 
 struct Measure {

@@ -71,6 +71,7 @@ struct Job {
     std::optional<double> time_to_beat_ms;
     KeepArrays keep_arrays = KeepArrays::never;
     double known_time_ms = 0;  ///< the most that a candidate took before, which an adaptive limit must allow
+    bool may_merge_builds = false;  ///< its programs may be built as parts of larger ones
 };
 
 /// A finished job.
@@ -103,6 +104,10 @@ public:
 
     /// A hint that only the final is still to come, so that what it will not need can be let go meanwhile.
     virtual void wind_down() {}
+
+    /// A hint that the final will want these built alone, which idle compilers can do now. It replaces the
+    /// last.
+    virtual void expect_finalists(const std::vector<Plan>& /*plans*/) {}
 
     /// A finished job, in any order, or nothing if none finishes within `patience`.
     /// Throws MachineError if it cannot go on, and InputError if the workload or its reference is wrong.

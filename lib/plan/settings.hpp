@@ -17,7 +17,8 @@ struct SearchSettings {
     std::optional<std::uint64_t> max_evals;  ///< counts reused results too
     std::optional<double> fraction;          ///< of the space, rounded up
     std::optional<double> time_limit_seconds;
-    std::optional<double> target;  ///< stop once the first objective is this good
+    std::optional<double> target;           ///< stop once the first objective is this good
+    std::optional<std::uint64_t> patience;  ///< stop after this many results without a gain of 1%
 };
 
 /// A campaign's `measure` and `timeouts` sections.

@@ -1,1 +1,1 @@
-sources = files('contract_test.cpp', 'opencl/backend_test.cpp', 'opencl/named_types_test.cpp')
+sources = files('contract_test.cpp', 'opencl/backend_test.cpp', 'opencl/merged_program_test.cpp', 'opencl/named_types_test.cpp')

@@ -310,7 +310,7 @@ TEST_CASE("settings and objectives are read")
     const CampaignFolder folder;
     const std::string text = sample_campaign + R"(
 search: {strategy: pso, options: {popsize: 5, method: ring}, seed: 0, max_evals: 1e3, fraction: 0.5,
-         time_limit_seconds: 2 * 60, target: -1}
+         time_limit_seconds: 2 * 60, target: -1, patience: 40}
 measure: {iterations: 7, warmup: 0, cold_cache: true, cooldown_seconds: 0.25, observers: energy}
 timeouts: {compile_seconds: 30, run_seconds: '2'}
 objective: [{minimize: error_abs}, {maximize: power_w}]
@@ -321,7 +321,7 @@ objective: [{minimize: error_abs}, {maximize: power_w}]
     CHECK(campaign.search_location().line == 20);
     CHECK(to_string(search.options) == "popsize=5, method=ring");
     CHECK((search.seed == 0 && search.max_evals == 1000 && search.fraction == 0.5));
-    CHECK((search.time_limit_seconds == 120 && search.target == -1));
+    CHECK((search.time_limit_seconds == 120 && search.target == -1 && search.patience == 40));
     const MeasureSettings& measure = campaign.measure();
     CHECK((measure.iterations == 7 && measure.warmup == 0 && measure.cold_cache));
     CHECK((measure.cooldown_seconds == 0.25 && measure.compile_seconds == 30 && measure.run_seconds == 2));

@@ -84,12 +84,6 @@ detail::SearchSettings search_of(const ReplayFlags& flags)
     return search;
 }
 
-bool has_bound(const detail::SearchSettings& search)
-{
-    return search.max_evals || search.fraction || search.time_limit_seconds || search.target ||
-           search.options.contains("max_fevals") || search.options.contains("fraction");
-}
-
 detail::Recording read_chosen(const std::string& path, const ReplayFlags& flags)
 {
     const std::vector<Objective> objectives = flags.objectives.chosen();
@@ -231,7 +225,8 @@ int replay_recordings(const ReplayFlags& flags)
     ReplayResults results{.marks = read_marks(flags.marks)};
     detail::SearchSettings search = search_of(flags);
     // A comparison needs nothing beyond its last column.
-    if (!has_bound(search) && (strategies.size() > 1 || flags.files.size() > 1 || !flags.marks.empty()))
+    if (!detail::has_bound(search) &&
+        (strategies.size() > 1 || flags.files.size() > 1 || !flags.marks.empty()))
         search.max_evals = results.marks.back();
 
     const ReplaySession session(flags);
@@ -277,6 +272,8 @@ void add_replay(Subcommand& hone)
     command.option("--fraction", "SHARE", search.fraction, "Stop at this share of the space");
     command.time_limit(search.time_limit_seconds, "Stop at this simulated time");
     command.option("--target", "VALUE", search.target, "Stop once the first objective is this good");
+    command.option("--patience", "N", search.patience, "Stop after this many results without a gain of 1%",
+                   1);
     command.option("--seed", "N", flags->seed, "Of the first run; by default 1");
     command.option("--repeats", "N", flags->repeats, "Runs, with seeds counting up; by default 1", 1);
     command.option("-j,--jobs", "N", flags->jobs, "Candidates in flight; by default 1", 1);

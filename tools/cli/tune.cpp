@@ -94,6 +94,8 @@ void add_tune(Subcommand& hone)
     command.option("--fraction", "SHARE", options.fraction, "Stop at this share of the space");
     command.time_limit(options.time_limit_seconds, "Stop searching each problem after this long");
     command.option("--target", "VALUE", options.target, "Stop once the first objective is this good");
+    command.option("--patience", "N", options.patience, "Stop after this many results without a gain of 1%",
+                   1);
     command.option("--seed", "N", options.seed, "For the search and for random inputs");
     command.option("--prior", "FILE", flags->priors,
                    "Results from another device or size to learn from (repeatable)");

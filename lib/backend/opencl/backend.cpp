@@ -3,10 +3,12 @@
 
 #include <fmt/format.h>
 
+#include "backend/driver.hpp"
 #include "backend/opencl/build.hpp"
 #include "backend/opencl/comparer.hpp"
 #include "backend/opencl/devices.hpp"
 #include "backend/opencl/memory.hpp"
+#include "backend/opencl/merged_program.hpp"
 #include "backend/opencl/module.hpp"
 #include "backend/opencl/signature.hpp"
 
@@ -35,6 +37,11 @@ public:
         if (build.is_ok())
             return {module_of(device_, build.program, build.signatures), build.log};
         return {.log = build.explanation(), .has_bad_options = build.code == CL_INVALID_BUILD_OPTIONS};
+    }
+
+    [[nodiscard]] std::optional<Program> merge(std::span<const Program> programs) const override
+    {
+        return driver_traits(device()).gains_by_merging ? merge_programs(programs) : std::nullopt;
     }
 
     [[nodiscard]] Program probe_program(std::uint64_t number) const override

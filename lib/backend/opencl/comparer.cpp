@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <map>
 #include <tuple>
 
@@ -28,6 +29,15 @@ public:
     {
     }
 
+    void prepare(Scalar output, Scalar reference, bool is_pair) override
+    {
+        if (!kernels_.empty() || prepared_.valid())
+            return;
+        first_variant_ = {output, reference, is_pair};
+        prepared_ =
+            std::async(std::launch::async, [=, this] { return build_for(output, reference, is_pair); });
+    }
+
     [[nodiscard]] bool can_compare(const Argument& output, DataType reference) const override
     {
         if (output.kind == ArgumentKind::image || output.type.lanes == 3 ||
@@ -42,8 +52,7 @@ public:
     bool are_equal(const Memory& memory, const Memory& reference) override
     {
         // Any build of the program has this kernel.
-        Kernels& kernels =
-            kernels_.empty() ? kernels_for(Scalar::f32, Scalar::f32) : kernels_.begin()->second;
+        Kernels& kernels = kernels_.empty() ? kernels_for(first_variant_) : kernels_.begin()->second;
         cl_uint differs = 0;
         check(queue_.enqueueFillBuffer(results_, differs, 0, sizeof differs), comparing);
         run(kernels.bytes, whole_of(memory), cl_ulong{memory.margin_bytes()}, whole_of(reference),
@@ -67,26 +76,35 @@ public:
     }
 
 private:
+    using Variant = std::tuple<Scalar, Scalar, bool>;  ///< the arguments of `prepare`
+
     struct Kernels {
         cl::Kernel floats;
         cl::Kernel bytes;
     };
 
-    Kernels& kernels_for(Scalar output, Scalar reference, bool is_pair = false)
+    [[nodiscard]] cl::Program build_for(Scalar output, Scalar reference, bool is_pair) const
     {
-        if (const auto known = kernels_.find({output, reference, is_pair}); known != kernels_.end())
+        return build_or_throw(device_,
+                              {.source = std::make_shared<std::string>(kernel_files().at("compare.cl")),
+                               .defines = {{"GOT_BITS", std::to_string(8 * size_bytes(output))},
+                                           {"WANT_BITS", std::to_string(8 * size_bytes(reference))},
+                                           {"PAIRS", define_text(is_pair)},
+                                           {"GROUP", std::to_string(group_size)}}});
+    }
+
+    Kernels& kernels_for(const Variant& variant)
+    {
+        if (const auto known = kernels_.find(variant); known != kernels_.end())
             return known->second;
-        const cl::Program program =
-            build_or_throw(device_, {.source = std::make_shared<std::string>(kernel_files().at("compare.cl")),
-                                     .defines = {{"GOT_BITS", std::to_string(8 * size_bytes(output))},
-                                                 {"WANT_BITS", std::to_string(8 * size_bytes(reference))},
-                                                 {"PAIRS", define_text(is_pair)},
-                                                 {"GROUP", std::to_string(group_size)}}});
+        const auto [output, reference, is_pair] = variant;
+        const cl::Program program = prepared_.valid() && variant == first_variant_
+                                        ? prepared_.get()
+                                        : build_for(output, reference, is_pair);
         if (results_() == nullptr)
             results_ =
                 make_buffer(device_, group_count() * results_per_group * sizeof(double), "the comparison");
-        return kernels_[{output, reference, is_pair}] = {{program, "compare_floats"},
-                                                         {program, "compare_bytes"}};
+        return kernels_[variant] = {{program, "compare_floats"}, {program, "compare_bytes"}};
     }
 
     template <class... Arguments>
@@ -103,7 +121,7 @@ private:
                                       const Acceptance& acceptance, double poison)
     {
         const Scalar scalar = output.argument().type.scalar;
-        Kernels& kernels = kernels_for(scalar, reference.argument().type.scalar, acceptance.is_pair);
+        Kernels& kernels = kernels_for({scalar, reference.argument().type.scalar, acceptance.is_pair});
         // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
         const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
         run(kernels.floats, whole_of(output), cl_ulong{output.margin_bytes()}, whole_of(reference),
@@ -132,8 +150,10 @@ private:
 
     const DeviceContext& device_;
     cl::CommandQueue queue_;
-    std::map<std::tuple<Scalar, Scalar, bool>, Kernels> kernels_;
+    std::map<Variant, Kernels> kernels_;
     cl::Buffer results_;
+    Variant first_variant_{Scalar::f32, Scalar::f32, false};
+    std::future<cl::Program> prepared_;
 };
 
 }  // namespace

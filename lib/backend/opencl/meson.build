@@ -8,6 +8,7 @@ sources = files(
   'installed_drivers.cpp',
   'kernel_parameters.cpp',
   'memory.cpp',
+  'merged_program.cpp',
   'module.cpp',
   'named_types.cpp',
   'signature.cpp',

@@ -8,6 +8,7 @@
 
 #include "backend/driver.hpp"
 #include "backend/opencl/build.hpp"
+#include "backend/opencl/merged_program.hpp"
 #include "backend/opencl/signature.hpp"
 #include "base/text.hpp"
 
@@ -142,18 +143,30 @@ public:
 
     [[nodiscard]] std::unique_ptr<Kernel> kernel(const Plan& plan, const Launch& launch) const override
     {
-        return std::make_unique<OpenClKernel>(device_,
-                                              find_kernel(device_, program_, signatures_, plan, launch));
+        return std::make_unique<OpenClKernel>(
+            device_, find_kernel(device_, program_, signatures_, plan, launch, prefix_));
     }
     [[nodiscard]] Bytes binary() const override
     {
         return export_binary(program_, signatures_, device_.device);
     }
 
+    [[nodiscard]] std::shared_ptr<const Module> part(std::size_t index) const override
+    {
+        // A kernel whose name a macro makes has no prefix.
+        for (const std::string& name : split(trim(program_.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';'))
+            if (!name.starts_with(part_mark))
+                return nullptr;
+        const auto module = std::make_shared<OpenClModule>(*this);
+        module->prefix_ = part_prefix(index);
+        return module;
+    }
+
 private:
     DeviceContext device_;
     cl::Program program_;
     Signatures signatures_;
+    std::string prefix_;
 };
 
 }  // namespace

@@ -124,24 +124,44 @@ std::string find_misfit(const std::vector<KernelParameter>& parameters, const Pl
     return "";
 }
 
+std::vector<std::string> kernel_names(const cl::Program& program, const std::string& prefix)
+{
+    std::vector<std::string> names;
+    for (const std::string& name : split(trim(program.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';'))
+        if (name.starts_with(prefix) && !name.empty())
+            names.push_back(name.substr(prefix.size()));
+    return names;
+}
+
+std::vector<KernelParameter> without_prefix(std::vector<KernelParameter> parameters,
+                                            const std::string& prefix)
+{
+    for (KernelParameter& parameter : parameters)
+        for (std::string* text : {&parameter.name, &parameter.type})
+            if (const std::size_t at = text->find(prefix); at != std::string::npos)
+                text->erase(at, prefix.size());
+    return parameters;
+}
+
 }  // namespace
 
 cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program, const Signatures& signatures,
-                       const Plan& plan, const Launch& launch)
+                       const Plan& plan, const Launch& launch, const std::string& prefix)
 {
     cl_int code = CL_SUCCESS;
-    cl::Kernel kernel(program, launch.kernel.c_str(), &code);
+    cl::Kernel kernel(program, (prefix + launch.kernel).c_str(), &code);
     if (code == CL_INVALID_KERNEL_NAME) {
-        const auto names = split(trim(program.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';');
+        const auto names = kernel_names(program, prefix);
         const std::string hint = did_you_mean(launch.kernel, names);
         refuse(launch, {},
                fmt::format("the source has no kernel '{}'{}", launch.kernel,
-                           !hint.empty() || names[0].empty() ? hint : "; it has " + join(names, ", ")));
+                           !hint.empty() || names.empty() ? hint : "; it has " + join(names, ", ")));
     }
     check(code, "creating the kernel " + launch.kernel);
 
-    const auto* handed_over = signatures.find(launch.kernel);
-    const auto parameters = handed_over != nullptr ? *handed_over : parameters_of(kernel);
+    const auto* handed_over = signatures.find(prefix + launch.kernel);
+    const auto parameters =
+        without_prefix(handed_over != nullptr ? *handed_over : parameters_of(kernel), prefix);
     if (const cl_uint count = kernel.getInfo<CL_KERNEL_NUM_ARGS>(); count != launch.arguments.size())
         refuse(launch, parameters,
                fmt::format("'args' lists {} arguments, but the kernel '{}' takes {}", launch.arguments.size(),

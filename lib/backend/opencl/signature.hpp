@@ -11,8 +11,10 @@ inline constexpr const char* signature_option = "-cl-kernel-arg-info";
 
 /// The launch's kernel. Throws BadSignature if there is none, or if the arguments do not fit its parameters.
 /// Typedefs and structs can cost a build, so they are looked into only for a launch that has an `origin`.
-/// The driver is asked for the parameters unless `signatures` have them.
+/// The driver is asked for the parameters unless `signatures` have them. In a merged program, the launch's
+/// names have `prefix`.
 [[nodiscard]] cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program,
-                                     const Signatures& signatures, const Plan& plan, const Launch& launch);
+                                     const Signatures& signatures, const Plan& plan, const Launch& launch,
+                                     const std::string& prefix = {});
 
 }  // namespace hone::detail

@@ -30,8 +30,8 @@ spec::Objective objective_from(const Yaml& node)
 
 spec::Search search_from(const Yaml& node)
 {
-    node.allow_keys("search",
-                    {"strategy", "options", "seed", "max_evals", "fraction", "time_limit_seconds", "target"});
+    node.allow_keys("search", {"strategy", "options", "seed", "max_evals", "fraction", "time_limit_seconds",
+                               "target", "patience"});
     return {.location = node.location(),
             .strategy = word_under(node, "strategy", "strategy"),
             .options = entries_under(node, "options", "an option"),
@@ -39,7 +39,8 @@ spec::Search search_from(const Yaml& node)
             .max_evals = setting_under(node, "max_evals"),
             .fraction = setting_under(node, "fraction"),
             .time_limit_seconds = setting_under(node, "time_limit_seconds"),
-            .target = setting_under(node, "target")};
+            .target = setting_under(node, "target"),
+            .patience = setting_under(node, "patience")};
 }
 
 spec::Measure measure_from(const Yaml& root)

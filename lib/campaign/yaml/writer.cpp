@@ -21,7 +21,7 @@ public:
              "metrics", campaign_.metrics, "objective", campaign_.objectives);
         section("search", "strategy", search.strategy, "options", search.options, "seed", search.seed,
                 "max_evals", search.max_evals, "fraction", search.fraction, "time_limit_seconds",
-                search.time_limit_seconds, "target", search.target);
+                search.time_limit_seconds, "target", search.target, "patience", search.patience);
         section("measure", "iterations", measure.iterations, "warmup", measure.warmup, "cold_cache",
                 measure.cold_cache, "cooldown_seconds", measure.cooldown_seconds, "observers",
                 measure.observers);

@@ -14,8 +14,11 @@ std::pair<std::shared_ptr<SharedBuild>, bool> BuildCache::find_or_add(const std:
 void BuildCache::account_for(const std::string& key)
 {
     const SharedBuild& build = *builds_.at(key);
-    finished_.emplace_back(key, build.compiled.binary.size() + build.compiled.log.size() +
-                                    build.outcome.message.size());
+    std::size_t bytes =
+        build.compiled.binary.size() + build.compiled.log.size() + build.outcome.message.size();
+    if (const auto& part = build.compiled.part; part && part->index == 0)
+        bytes += part->whole->binary.size() + part->whole->program.source->size();
+    finished_.emplace_back(key, bytes);
     bytes_ += finished_.back().second;
     for (; bytes_ > max_bytes || finished_.size() > max_builds; finished_.pop_front()) {
         bytes_ -= finished_.front().second;

@@ -14,6 +14,9 @@ struct SharedBuild {
     bool is_done = false;
     Outcome outcome;  ///< why it failed, and what it cost until the first job takes that on
     Compiled compiled;
+    bool may_be_merged = false;
+
+    [[nodiscard]] bool is_alone() const { return is_done ? !compiled.part : !may_be_merged; }
 };
 
 /// Recent builds by program, so that configurations with equal programs build once. It is bounded: an older

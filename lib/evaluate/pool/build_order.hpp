@@ -14,6 +14,8 @@ struct BuildOrder {
     std::size_t program = 0;
     MeasureSettings settings;
     std::shared_ptr<TimeLimits> limits;
+    std::string
+        family;  ///< equal for programs that differ only in their defines; empty if it must be built alone
 };
 
 /// Such builds keep their log, and so are not shared with others.
@@ -21,5 +23,14 @@ struct BuildOrder {
 
 /// Builds the order's program in the supervisor's worker. The reply holds the build, or why there is none.
 [[nodiscard]] Reply compile(Supervisor& supervisor, const BuildOrder& order, const Device& device);
+
+struct MergedReplies {
+    std::vector<Reply> replies;  ///< for the first orders, or for none if the build failed
+    bool is_hopeless = false;    ///< the back end declined, or its compiler hung
+};
+
+/// Builds the orders, which are of one family, as one program. Its failure is held against none of them.
+[[nodiscard]] MergedReplies compile_merged(Supervisor& supervisor, std::span<const BuildOrder> orders,
+                                           const Device& device, double limit_seconds);
 
 }  // namespace hone::detail

@@ -47,8 +47,9 @@ DeviceRunner::DeviceRunner(const WorkerSetup& setup, WorkerPauser& pauser, std::
 {
 }
 
-Reply DeviceRunner::set_up(WorkerLink& worker, const std::shared_ptr<const SharedWorkload>& workload)
+Reply DeviceRunner::set_up(WorkerLink& worker, const Job& job)
 {
+    const std::shared_ptr<const SharedWorkload>& workload = job.workload;
     if (workload->id() != workload_id_) {
         workload_id_ = workload->id();
         set_up_generation_ = 0;
@@ -62,8 +63,10 @@ Reply DeviceRunner::set_up(WorkerLink& worker, const std::shared_ptr<const Share
     Limits limits = TimeLimits::for_reference(workload->settings());
     if (compiles_in_first_run_)
         limits = TimeLimits::for_first_run(limits, workload->settings(), 1);
-    Reply reply = worker.call(
-        request::SetUp{{workload, &workload->data()}, workload->settings(), known_reference_}, limits);
+    request::SetUp request{{workload, &workload->data()}, workload->settings(), known_reference_};
+    std::ranges::copy_if(job.candidates.at(0).plan.arguments, std::back_inserter(request.results),
+                         &Argument::is_result);
+    Reply reply = worker.call(request, limits);
     supervisor_.forget_size();
     if (reply.is_ok())
         set_up_generation_ = supervisor_.generation();
@@ -72,15 +75,16 @@ Reply DeviceRunner::set_up(WorkerLink& worker, const std::shared_ptr<const Share
     return reply;
 }
 
-void DeviceRunner::prepare(const std::shared_ptr<const SharedWorkload>& workload)
+void DeviceRunner::prepare(const Job& job)
 {
+    const std::shared_ptr<const SharedWorkload>& workload = job.workload;
     if (supervisor_.generation() == 0) {
         // Making the data and opening the device each take a while, so the first time they overlap.
         auto made = std::async(std::launch::async, [&] { return &workload->data(); });
         supervisor_.worker();
         made.get();
     }
-    const Reply reply = supervisor_.settle([&](WorkerLink& worker) { return set_up(worker, workload); });
+    const Reply reply = supervisor_.settle([&](WorkerLink& worker) { return set_up(worker, job); });
     if (reply.is_ok())
         return;
     const bool is_explained = reply.blame == Blame::campaign || reply.blame == Blame::signature;
@@ -98,7 +102,7 @@ Reply DeviceRunner::load_and_check(WorkerLink& worker, const ReadyJob& ready, st
 {
     const Job& job = ready.job;
     // It has worked before, in `prepare`, so a failure now is the machine's.
-    if (Reply reply = set_up(worker, job.workload); !reply.is_ok()) {
+    if (Reply reply = set_up(worker, job); !reply.is_ok()) {
         reply.blame = reply.blame == Blame::outside ? Blame::outside : Blame::machine;
         return reply;
     }
@@ -137,6 +141,15 @@ Reply DeviceRunner::load_and_check(WorkerLink& worker, const ReadyJob& ready, st
     return reply;
 }
 
+Reply DeviceRunner::time(WorkerLink& worker, const ReadyJob& ready, request::Time request)
+{
+    // On a CPU, enqueuing the next run would disturb this one.
+    request.may_batch = !is_cpu_ && !ready.job.workload->settings().iterations;
+    Reply reply = worker.call(request, limits_for(ready));
+    std::ranges::move(reply.notices, std::back_inserter(notices_));
+    return reply;
+}
+
 Reply DeviceRunner::time_and_observe(WorkerLink& worker, const ReadyJob& ready, Reply checked)
 {
     const Job& job = ready.job;
@@ -155,7 +168,7 @@ Reply DeviceRunner::time_and_observe(WorkerLink& worker, const ReadyJob& ready, 
         const Stopwatch measuring;
         for (const auto& observer : observers_)
             observer->start();
-        timed = worker.call(request::Time{0, rule, settings.warmup}, limits);
+        timed = time(worker, ready, {0, rule, settings.warmup});
         for (const auto& observer : observers_)
             add_all(checked.outcome.observed, observer->stop(timed.outcome.samples_ms));
         if (timed.is_ok() && !settings.observers.empty()) {
@@ -215,6 +228,7 @@ std::optional<DeviceRunner::Mishap> DeviceRunner::try_race(const ReadyJob& ready
     }
 
     std::optional<Mishap> failed;
+    std::vector<std::vector<double>> samples(count);
     when_quiet_(worker.process_id(), true, [&] {
         const Stopwatch racing;
         std::vector<std::size_t> order(count);
@@ -222,14 +236,14 @@ std::optional<DeviceRunner::Mishap> DeviceRunner::try_race(const ReadyJob& ready
             order[i] = i;
         // A new order each round, so that nobody always follows the same rival.
         Random random(count);
-        for (int round = 0;
-             round < settings.iterations.value_or(0) || !is_race_over(round, racing.elapsed_ms()); ++round) {
+        for (int round = 0; round < settings.iterations.value_or(0) ||
+                            !(is_race_over(round, racing.elapsed_ms()) || is_race_settled(samples));
+             ++round) {
             random.shuffle(order);
             for (const std::size_t i : order) {
-                Reply reply = worker.call(
-                    request::Time{i, StopRule::fixed(1), round == 0 ? settings.warmup : std::nullopt},
-                    limits);
-                outcomes[i].samples_ms.push_back(reply.outcome.time_ms);
+                Reply reply =
+                    time(worker, ready, {i, StopRule::fixed(1), round == 0 ? settings.warmup : std::nullopt});
+                samples[i].push_back(reply.outcome.time_ms);
                 // Rivals share their buffers, so damage must be found before the next one runs.
                 if (reply.is_ok())
                     reply = worker.call(request::Inspect{i}, limits);
@@ -241,8 +255,10 @@ std::optional<DeviceRunner::Mishap> DeviceRunner::try_race(const ReadyJob& ready
         }
         outcomes[0].spent.measure_ms = racing.elapsed_ms();
     });
-    for (Outcome& outcome : outcomes)
-        outcome.time_ms = median(outcome.samples_ms);
+    for (std::size_t i = 0; i < count; ++i) {
+        outcomes[i].time_ms = median(samples[i]);
+        outcomes[i].samples_ms = std::move(samples[i]);
+    }
     return failed;
 }
 
@@ -271,11 +287,12 @@ void DeviceRunner::race(const ReadyJob& ready, JobResult& job_result)
 
 JobResult DeviceRunner::run(const ReadyJob& ready)
 {
-    prepare(ready.job.workload);
+    prepare(ready.job);
     JobResult job_result{.id = ready.job.id};
     if (ready.job.task == Task::race) {
         race(ready, job_result);
         supervisor_.forget_size();
+        std::ranges::move(std::exchange(notices_, {}), std::back_inserter(job_result.notices));
         return job_result;
     }
     Reply reply = evaluate(ready, 0);
@@ -289,6 +306,7 @@ JobResult DeviceRunner::run(const ReadyJob& ready)
     job_result.has_bad_signature = !reply.is_ok() && reply.blame == Blame::signature;
     job_result.outcomes.push_back(std::move(reply.outcome));
     job_result.notices = std::move(reply.notices);
+    std::ranges::move(std::exchange(notices_, {}), std::back_inserter(job_result.notices));
     job_result.printed = std::move(printed_);
     job_result.outputs = std::move(reply.outputs);
     job_result.expected = std::move(reply.expected);

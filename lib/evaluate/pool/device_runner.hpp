@@ -22,8 +22,8 @@ public:
     DeviceRunner(const WorkerSetup& setup, WorkerPauser& pauser, std::function<bool()> is_abandoned,
                  WhenQuiet when_quiet, std::vector<std::shared_ptr<Observer>> observers);
 
-    /// Puts the workload on the device, if it is not there. Throws InputError if its reference fails.
-    void prepare(const std::shared_ptr<const SharedWorkload>& workload);
+    /// Puts the job's workload on the device, if it is not there. Throws InputError if its reference fails.
+    void prepare(const Job& job);
 
     [[nodiscard]] JobResult run(const ReadyJob& ready);
 
@@ -33,7 +33,8 @@ private:
         Reply reply;
     };
 
-    Reply set_up(WorkerLink& worker, const std::shared_ptr<const SharedWorkload>& workload);
+    Reply set_up(WorkerLink& worker, const Job& job);
+    Reply time(WorkerLink& worker, const ReadyJob& ready, request::Time request);
     Reply load_and_check(WorkerLink& worker, const ReadyJob& ready, std::size_t candidate, std::size_t slot);
     Reply time_and_observe(WorkerLink& worker, const ReadyJob& ready, Reply checked);
     Reply evaluate(const ReadyJob& ready, std::size_t candidate);
@@ -51,6 +52,7 @@ private:
     Named<Array> known_reference_;
     double fastest_ms_ = 0;  ///< on this workload, among jobs that may be dropped
     std::string printed_;
+    std::vector<std::string> notices_;  ///< from timings, for the next result
 };
 
 }  // namespace hone::detail

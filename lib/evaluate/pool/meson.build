@@ -19,9 +19,12 @@ configure_file(
 sources = files(
   'build_cache.cpp',
   'build_order.cpp',
+  'build_queue.cpp',
   'device_runner.cpp',
   'device_set.cpp',
+  'merge_policy.cpp',
   'pool.cpp',
+  'pool_source.cpp',
   'sizing.cpp',
   'supervisor.cpp',
   'time_limits.cpp',

@@ -5,10 +5,11 @@
 #include <list>
 #include <thread>
 
+#include "backend/driver.hpp"
 #include "base/os/file_lock.hpp"
 #include "base/os/system.hpp"
 #include "base/stopwatch.hpp"
-#include "evaluate/pool/build_order.hpp"
+#include "evaluate/pool/build_queue.hpp"
 #include "evaluate/pool/device_runner.hpp"
 
 namespace hone::detail {
@@ -19,17 +20,27 @@ struct PendingJob {
     std::vector<std::vector<std::shared_ptr<SharedBuild>>> builds;  ///< by candidate
 };
 
+/// What a thread is doing for the pool.
+struct Errand {
+    std::uint64_t epoch = 0;
+    std::optional<Stopwatch> since_cancel;
+};
+
+/// A driver opens contexts almost one at a time. Those that start together would all be ready last.
+const std::size_t max_opening = 4;
+
 /// A thread for each worker process, so that each can block on its own while the tuner's thread thinks.
-class Pool : public Evaluator {
+class WorkerPool : public Pool {
 public:
-    explicit Pool(PoolOptions options)
+    explicit WorkerPool(PoolOptions options)
         : options_(std::move(options)), is_cpu_(options_.devices.at(0).type == "cpu"),
           max_compilers_(options_.compilers.value_or(
-              compiler_count(options_.devices, {usable_cores(), available_memory_bytes()})))
+              compiler_count(options_.devices, {usable_cores(), available_memory_bytes()}))),
+          builds_(MergePolicy(max_compilers_, driver_traits(options_.devices[0]).compiles_at_launch))
     {
     }
 
-    ~Pool() override
+    ~WorkerPool() override
     {
         {
             const std::lock_guard lock(mutex_);
@@ -48,14 +59,22 @@ public:
         return max_compilers_ + device_count() + 1 + std::min(ready_.size(), max_compilers_ / 2 + 1);
     }
 
-    /// Enough to keep compiling while the device still loads its workload.
-    std::size_t backlog() const override { return 8 * max_compilers_; }
+    /// Enough to keep compiling while the device still loads its workload, and to fill merged builds.
+    std::size_t backlog() const override { return 32 * max_compilers_; }
 
     /// A driver takes a second to close fifteen contexts, which can pass while the last builds finish.
     void wind_down() override
     {
         const std::lock_guard lock(mutex_);
         is_winding_down_ = true;
+        changed_.notify_all();
+    }
+
+    void expect_finalists(const std::vector<Plan>& plans) override
+    {
+        const std::lock_guard lock(mutex_);
+        if (workload_)
+            builds_.expect(plans, {workload_->settings(), limits_});
         changed_.notify_all();
     }
 
@@ -72,9 +91,12 @@ public:
         }
         if (job.known_time_ms > 0)
             limits_->saw_run(job.known_time_ms);
+        if (job.task == Task::race)
+            builds_.expect({}, {});
         PendingJob& pending = pending_.emplace_back(PendingJob{{.job = std::move(job), .limits = limits_}});
         for (const Candidate& candidate : pending.ready.job.candidates)
-            pending.builds.push_back(order_builds(candidate.plan));
+            pending.builds.push_back(builds_.order(candidate.plan, {workload_->settings(), limits_},
+                                                   pending.ready.job.may_merge_builds));
         start_threads();
         advance();
     }
@@ -101,25 +123,22 @@ public:
     {
         const std::lock_guard lock(mutex_);
         ++epoch_;
-        orders_.clear();
         pending_.clear();
         ready_.clear();
         job_results_.clear();
-        builds_.forget_unfinished();
+        builds_.cancel();
         fault_ = nullptr;
         workload_ = nullptr;
         changed_.notify_all();
     }
 
-    [[nodiscard]] bool serves(const PoolOptions& other) const
+    bool serves(const PoolOptions& other) const override
     {
         return std::ranges::equal(options_.devices, other.devices, {}, &Device::index, &Device::index) &&
                options_.compilers == other.compilers && options_.observers == other.observers;
     }
 
-    /// Waits until no device's thread reads a job, and forgets the builds that failed, perhaps by a time
-    /// limit.
-    void drain()
+    void drain() override
     {
         cancel();
         std::unique_lock lock(mutex_);
@@ -134,18 +153,13 @@ private:
         return {options_.devices[device_index], options_.launcher, options_.has_guards, only_compiles};
     }
 
-    std::vector<std::shared_ptr<SharedBuild>> order_builds(const Plan& plan)
+    /// How many compilers are worth keeping while they have nothing to do.
+    std::size_t kept_compilers() const
     {
-        std::vector<std::shared_ptr<SharedBuild>> builds;
-        for (std::size_t program = 0; program < plan.programs.size(); ++program) {
-            const std::string key =
-                plan.programs[program].key() + (wants_resources(workload_->settings()) ? "v" : "");
-            auto [build, is_new] = builds_.find_or_add(key);
-            if (is_new)
-                orders_.push_back({key, build, plan, program, workload_->settings(), limits_});
-            builds.push_back(std::move(build));
-        }
-        return builds;
+        constexpr std::size_t for_finalists = 4;
+        if (!is_winding_down_)
+            return max_compilers_;
+        return is_last_build_done_ ? 0 : std::min(max_compilers_, builds_.has_merged() ? for_finalists : 1);
     }
 
     void start_threads()
@@ -153,8 +167,9 @@ private:
         for (; runners_started_ < std::min(device_count(), pending_.size() + ready_.size() + busy_devices_);
              ++runners_started_)
             threads_.emplace_back([this, device_index = runners_started_] { run_device(device_index); });
-        const std::size_t most = is_winding_down_ ? 1 : max_compilers_;
-        for (; compilers_ < std::min(most, orders_.size() + busy_compilers_); ++compilers_)
+        is_last_build_done_ &= builds_.size() == 0;
+        const std::size_t wanted = busy_compilers_ + std::min(kept_compilers(), builds_.size());
+        for (; compilers_ < std::min(wanted, max_compilers_); ++compilers_)
             threads_.emplace_back(
                 [this, device_index = compilers_ % device_count()] { run_compiler(device_index); });
     }
@@ -179,6 +194,7 @@ private:
                     }
                 }
             }
+            is_last_build_done_ |= is_winding_down_ && pending.ready.job.task == Task::race;
             if (std::ranges::all_of(job_result.outcomes, &Outcome::is_ok))
                 ready_.emplace_back(std::move(pending.ready), std::move(job_result.outcomes));
             else
@@ -186,6 +202,14 @@ private:
             return true;
         });
         changed_.notify_all();
+    }
+
+    /// Cancelled work may finish a short step: replacing a worker costs more than waiting.
+    bool is_abandoned(Errand& errand) const
+    {
+        if (errand.epoch != epoch_ && !errand.since_cancel)
+            errand.since_cancel.emplace();
+        return is_closing_ || (errand.since_cancel && errand.since_cancel->elapsed_ms() > 500);
     }
 
     /// Does `work` with the lock released. Returns whether it was done and is still wanted.
@@ -212,28 +236,44 @@ private:
 
     void run_compiler(std::size_t device_index)
     {
-        std::uint64_t epoch = 0;
-        Supervisor supervisor(setup_for(device_index, true), pauser_,
-                              [&] { return is_closing_ || epoch != epoch_; });
+        const Device& device = options_.devices[device_index];
+        Errand errand;
+        Supervisor supervisor(setup_for(device_index, true), pauser_, [&] { return is_abandoned(errand); });
         std::unique_lock lock(mutex_);
         for (;;) {
-            const auto is_spare = [&] { return is_winding_down_ && orders_.empty() && compilers_ > 1; };
-            changed_.wait(lock, [&] { return is_closing_ || is_spare() || (!orders_.empty() && !fault_); });
-            if (is_closing_ || is_spare())
+            const auto is_spare = [&] {
+                const bool is_kept = supervisor.has_worker() && idle_compilers_ <= kept_compilers();
+                return is_winding_down_ && builds_.size() == 0 && !is_kept;
+            };
+            const auto can_work = [&] {
+                return builds_.size() > 0 && !fault_ &&
+                       (supervisor.has_worker() || opening_compilers_ < max_opening);
+            };
+            idle_compilers_ += supervisor.has_worker() ? 1 : 0;
+            changed_.wait(lock, [&] { return is_closing_ || is_spare() || can_work(); });
+            const bool leaves = is_closing_ || is_spare();
+            idle_compilers_ -= supervisor.has_worker() ? 1 : 0;
+            if (leaves)
                 break;
-            const BuildOrder order = std::move(orders_.front());
-            orders_.pop_front();
-            epoch = epoch_;
-            Reply reply;
+            errand = {epoch_};
             ++busy_compilers_;
-            const bool is_wanted =
-                unlocked(lock, [&] { reply = compile(supervisor, order, options_.devices[device_index]); });
-            --busy_compilers_;
-            if (is_wanted) {
-                *order.build = {true, std::move(reply.outcome), std::move(reply.compiled)};
-                builds_.account_for(order.key);
-                advance();
+            if (!supervisor.has_worker()) {
+                ++opening_compilers_;
+                unlocked(lock, [&] { supervisor.worker(); });
+                --opening_compilers_;
+            } else if (BuildQueue::Batch batch = builds_.take(); !batch.orders.empty()) {
+                MergedReplies result;
+                const auto build = [&] {
+                    if (batch.orders.size() == 1)
+                        result.replies.push_back(compile(supervisor, batch.orders[0], device));
+                    else
+                        result = compile_merged(supervisor, batch.orders, device, batch.limit_seconds);
+                };
+                if (unlocked(lock, build))
+                    builds_.finish(std::move(batch), std::move(result));
             }
+            --busy_compilers_;
+            advance();
         }
         --compilers_;
         lock.unlock();
@@ -241,18 +281,12 @@ private:
 
     void run_device(std::size_t index)
     {
-        std::uint64_t epoch = 0, prepared = 0;
-        // A cancelled job may finish a short step: replacing a measuring worker costs more than waiting.
-        std::optional<Stopwatch> since_cancel;
-        const auto is_abandoned = [&] {
-            if (epoch != epoch_ && !since_cancel)
-                since_cancel.emplace();
-            return is_closing_ || (since_cancel && since_cancel->elapsed_ms() > 500);
-        };
+        Errand errand;
+        std::uint64_t prepared = 0;
         DeviceRunner runner(
-            setup_for(index), pauser_, is_abandoned,
+            setup_for(index), pauser_, [&] { return is_abandoned(errand); },
             [&](int process, bool is_race, const auto& timing) {
-                when_quiet(epoch, process, is_race, [&] {
+                when_quiet(errand.epoch, process, is_race, [&] {
                     std::optional<FileLock> turn;
                     if (!options_.timing_lock.empty())
                         turn.emplace(options_.timing_lock);
@@ -264,18 +298,17 @@ private:
         for (;;) {
             // While the first builds run, the runner loads the workload that they will need.
             const auto must_prepare = [&] {
-                return workload_ && workload_->id() != prepared && !pending_.empty();
+                return !pending_.empty() && pending_.back().ready.job.workload->id() != prepared;
             };
             changed_.wait(lock,
                           [&] { return is_closing_ || (!fault_ && (!ready_.empty() || must_prepare())); });
             if (is_closing_)
                 break;
-            epoch = epoch_;
-            since_cancel.reset();
+            errand = {epoch_};
             if (ready_.empty()) {
-                prepared = workload_->id();
+                prepared = pending_.back().ready.job.workload->id();
                 ++preparing_devices_;
-                unlocked(lock, [&, workload = workload_] { runner.prepare(workload); });
+                unlocked(lock, [&, job = pending_.back().ready.job] { runner.prepare(job); });
                 --preparing_devices_;
                 continue;
             }
@@ -335,66 +368,30 @@ private:
     std::atomic<std::uint64_t> epoch_ = 0;  ///< moves on at each cancel
     std::shared_ptr<const SharedWorkload> workload_;
     std::shared_ptr<TimeLimits> limits_;
-    BuildCache builds_;
-    std::deque<BuildOrder> orders_;
+    BuildQueue builds_;
     std::list<PendingJob> pending_;
     std::deque<std::pair<ReadyJob, std::vector<Outcome>>> ready_;  ///< with what each candidate's builds cost
     std::deque<JobResult> job_results_;
     std::exception_ptr fault_;
     std::size_t compilers_ = 0;
     std::size_t busy_compilers_ = 0;
+    std::size_t opening_compilers_ = 0;
+    std::size_t idle_compilers_ = 0;  ///< of those with a worker
     std::size_t runners_started_ = 0;
     std::size_t busy_devices_ = 0;
     std::size_t preparing_devices_ = 0;
     int quiet_timings_ = 0;
     bool is_tuner_waiting_ = false;
     bool is_winding_down_ = false;
+    bool is_last_build_done_ = false;  ///< as far as can be told: the race has its programs
     std::vector<std::thread> threads_;
-};
-
-/// Passes on everything but the hint to let the compilers go.
-class LentPool : public Evaluator {
-public:
-    explicit LentPool(std::shared_ptr<Pool> pool) : pool_(std::move(pool)) {}
-    ~LentPool() override { pool_->drain(); }
-
-    [[nodiscard]] std::size_t capacity() const override { return pool_->capacity(); }
-    [[nodiscard]] std::size_t backlog() const override { return pool_->backlog(); }
-    [[nodiscard]] std::size_t device_count() const override { return pool_->device_count(); }
-    void submit(Job job) override { pool_->submit(std::move(job)); }
-    std::optional<JobResult> wait(std::chrono::milliseconds patience) override
-    {
-        return pool_->wait(patience);
-    }
-    void cancel() override { pool_->cancel(); }
-
-private:
-    std::shared_ptr<Pool> pool_;
 };
 
 }  // namespace
 
-const std::vector<Device>& PoolSource::devices()
+std::unique_ptr<Pool> make_pool(PoolOptions options)
 {
-    if (devices_.empty())
-        devices_ = discover_devices();
-    return devices_;
-}
-
-std::unique_ptr<Evaluator> PoolSource::open(PoolOptions options)
-{
-    if (!keeps_workers_ || kept_.use_count() > 1)
-        return make_pool(std::move(options));
-    if (!kept_ || !static_cast<Pool&>(*kept_).serves(options)) {
-        kept_.reset();
-        kept_ = make_pool(std::move(options));
-    }
-    return std::make_unique<LentPool>(std::static_pointer_cast<Pool>(kept_));
-}
-
-std::unique_ptr<Evaluator> make_pool(PoolOptions options)
-{
-    return std::make_unique<Pool>(std::move(options));
+    return std::make_unique<WorkerPool>(std::move(options));
 }
 
 }  // namespace hone::detail

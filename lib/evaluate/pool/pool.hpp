@@ -20,6 +20,16 @@ struct PoolOptions {
     std::filesystem::path timing_lock;  ///< if given, locked while timing: for pools that share a device
 };
 
+/// An evaluator whose workers can serve one call after another.
+class Pool : public Evaluator {
+public:
+    [[nodiscard]] virtual bool serves(const PoolOptions& options) const = 0;
+
+    /// Waits until no device's thread reads a job, and forgets the builds that failed, perhaps by a time
+    /// limit.
+    virtual void drain() = 0;
+};
+
 /// This machine's devices, and pools on them.
 class PoolSource {
 public:
@@ -34,12 +44,12 @@ public:
 private:
     bool keeps_workers_;
     std::vector<Device> devices_;
-    std::shared_ptr<Evaluator> kept_;  ///< shared while it is lent
+    std::shared_ptr<Pool> kept_;  ///< shared while it is lent
 };
 
 /// Evaluates jobs in worker processes: several that compile, feeding one for each device that checks and
 /// times. Workers start when there is work for them, and end with the pool.
-[[nodiscard]] std::unique_ptr<Evaluator> make_pool(PoolOptions options);
+[[nodiscard]] std::unique_ptr<Pool> make_pool(PoolOptions options);
 
 /// What the machine has to spare.
 struct Resources {

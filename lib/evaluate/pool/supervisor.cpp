@@ -48,7 +48,7 @@ Supervisor::Supervisor(WorkerSetup setup, WorkerPauser& pauser, std::function<bo
 
 WorkerLink& Supervisor::worker()
 {
-    for (int faults = 0, kills = 0; !worker_ || !worker_->is_usable();) {
+    for (int faults = 0, kills = 0; !has_worker();) {
         worker_.reset();
         std::string fault;
         try {
@@ -132,7 +132,7 @@ Reply Supervisor::settle(const std::function<Reply(WorkerLink&)>& attempt)
 
 void Supervisor::retire_if_bloated()
 {
-    if (!worker_ || !worker_->is_usable())
+    if (!has_worker())
         return;
     const std::uint64_t bytes = resident_bytes(worker_->process_id());
     if (settled_bytes_ == 0)

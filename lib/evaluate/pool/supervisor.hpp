@@ -27,6 +27,7 @@ public:
 
     /// Starts a worker if there is none. Throws MachineError if the device stays dead.
     WorkerLink& worker();
+    [[nodiscard]] bool has_worker() const { return worker_ && worker_->is_usable(); }
 
     /// Counts workers started, so that a user can tell that its own has been replaced.
     [[nodiscard]] std::uint64_t generation() const { return generation_; }

@@ -1,12 +1,9 @@
-#include <array>
 #include <future>
 #include <thread>
 
-#include <fmt/format.h>
-
 #include "backend/driver.hpp"
-#include "base/os/system.hpp"
 #include "base/stopwatch.hpp"
+#include "evaluate/worker/nvml.hpp"
 #include "evaluate/worker/observer.hpp"
 
 namespace hone::detail {
@@ -38,42 +35,18 @@ std::optional<double> watts_over(const ReadJoules& read_joules, double window_ms
     return last ? std::optional((*last - *first) / window.elapsed_ms() * 1000) : std::nullopt;
 }
 
-/// The name that NVML knows the device by: two cards of one model differ in nothing else.
-std::string nvml_uuid(const std::array<unsigned char, 16>& bytes)
-{
-    std::string text = "GPU";
-    for (std::size_t i = 0; i < bytes.size(); ++i)
-        text += fmt::format("{}{:02x}", i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
-    return text;
-}
-
-/// Only reads: it changes no setting of the card.
 class EnergyObserver {
 public:
     explicit EnergyObserver(const Backend& backend)
     {
-        if (!driver_traits(backend.device()).has_nvml) {
-            obstacle_ = "they are read through NVML, which serves NVIDIA GPUs only";
-            return;
-        }
-        const SharedLibrary nvml("libnvidia-ml.so.1");
-        auto* start = nvml.find<int()>("nvmlInit_v2");
-        auto* find_card = nvml.find<int(const char*, void**)>("nvmlDeviceGetHandleByUUID");
-        read_millijoules_ = nvml.find<int(void*, unsigned long long*)>("nvmlDeviceGetTotalEnergyConsumption");
-        if (start == nullptr || find_card == nullptr || read_millijoules_ == nullptr)
-            obstacle_ = "libnvidia-ml.so.1 cannot be loaded";
-        else if (start() != 0 || find_card(nvml_uuid(backend.uuid()).c_str(), &card_) != 0)
-            obstacle_ = "NVML does not find this GPU";
+        obstacle_ = driver_traits(backend.device()).has_nvml
+                        ? card_.emplace(backend.uuid()).obstacle()
+                        : "they are read through NVML, which serves NVIDIA GPUs only";
     }
 
     Metrics operator()(const Subject& subject, std::vector<std::string>& notices)
     {
-        const auto read_joules = [this]() -> std::optional<double> {
-            unsigned long long millijoules = 0;
-            if (read_millijoules_(card_, &millijoules) != 0)
-                return std::nullopt;
-            return static_cast<double>(millijoules) / 1000;
-        };
+        const auto read_joules = [this] { return card_->joules(); };
         Metrics values = obstacle_.empty() ? measure_energy(read_joules, subject.run_burst, 800) : Metrics{};
         if (values.empty() && obstacle_.empty())
             obstacle_ = "this GPU has no working energy counter";
@@ -83,9 +56,8 @@ public:
     }
 
 private:
+    std::optional<NvmlCard> card_;
     std::string obstacle_;
-    void* card_ = nullptr;
-    int (*read_millijoules_)(void*, unsigned long long*) = nullptr;
 };
 
 }  // namespace

@@ -24,8 +24,10 @@ bool is_quick(const Slot& slot, double limit_ms = quick_run_ms)
 
 Measurer::Measurer(const Runner& runner, request::SetUp setup, bool has_guards)
     : backend_(runner.backend()), runner_(runner), workload_(setup.workload),
-      references_(*workload_, std::move(setup.known_reference)), operands_(backend_, *workload_, has_guards)
+      references_(*workload_, std::move(setup.known_reference)), operands_(backend_, *workload_, has_guards),
+      loader_(backend_), throttle_watch_(watch_throttling(backend_))
 {
+    operands_.prepare_for(setup.results);
     if (workload_->check)
         check_.emplace(*workload_->check, runner);
     for (const std::string& name : setup.settings.observers)
@@ -78,9 +80,7 @@ Reply Measurer::load(request::Load load)
     for (std::size_t i = 0; i < load.plan.programs.size(); ++i) {
         runner_.beat(Phase::compiling);
         const Compiled& compiled = load.programs.at(i);
-        BuildResult build = backend_.build(load.plan.programs[i], "", compiled.binary);
-        if (!build.module && !compiled.binary.empty())
-            build = backend_.build(load.plan.programs[i], "", {});
+        const BuildResult build = loader_.load(load.plan.programs[i], compiled);
         // It built a moment ago in another process.
         if (!build.module)
             return Reply::failed(Status::compile_error, build.log, Blame::unclear);
@@ -259,15 +259,20 @@ double Measurer::run_sample(Slot& slot)
 Reply Measurer::time(const request::Time& time)
 {
     Slot& slot = slots_.at(time.slot);
+    Reply reply;
+    if (const auto warning = throttle_watch_ ? throttle_watch_->poll() : std::nullopt)
+        reply.notices.push_back(*warning);
+    double run_ms = slot.profile().timed_ms;
     // The checked run warms a long kernel well enough; a short one still feels the check that followed it.
-    for (int left = time.warmup.value_or(slot.profile().timed_ms < quick_run_ms ? 1 : 0); left > 0; --left)
-        run_sample(slot);
+    for (int left = time.warmup.value_or(run_ms < quick_run_ms ? 1 : 0); left > 0; --left)
+        run_ms = std::min(run_ms, run_sample(slot));
     StopRule rule = time.rule;
     rule.checked_run_ms = slot.profile().timed_ms;
-    Reply reply;
+    if (time.may_batch && !cache_filler_ && slot.executor().plan().steps.empty())
+        rule.runs_in_sample = runs_in_sample(run_ms);
     auto& samples = reply.outcome.samples_ms;
     for (const Stopwatch sampling; !should_stop(samples, sampling.elapsed_ms(), rule);)
-        samples.push_back(run_sample(slot));
+        samples.push_back(rule.runs_in_sample == 1 ? run_sample(slot) : slot.run_batch(rule.runs_in_sample));
     reply.outcome.time_ms = median(samples);
     return reply;
 }

@@ -3,9 +3,11 @@
 #include <deque>
 #include <memory>
 
+#include "evaluate/worker/module_loader.hpp"
 #include "evaluate/worker/observer.hpp"
 #include "evaluate/worker/output_check.hpp"
 #include "evaluate/worker/references.hpp"
+#include "evaluate/worker/throttle_watch.hpp"
 
 namespace hone::detail {
 
@@ -39,6 +41,8 @@ private:
     References references_;
     std::optional<OutputCheck> check_;
     OperandCache operands_;
+    ModuleLoader loader_;
+    std::unique_ptr<ThrottleWatch> throttle_watch_;
     std::deque<Slot> slots_;
     std::vector<DeviceObserver> observers_;
     std::unique_ptr<Memory> cache_filler_;

@@ -3,6 +3,8 @@ sources = files(
   'guards.cpp',
   'measurer.cpp',
   'messages.cpp',
+  'module_loader.cpp',
+  'nvml.cpp',
   'operand.cpp',
   'operand_cache.cpp',
   'output_check.cpp',
@@ -12,4 +14,5 @@ sources = files(
   'runner.cpp',
   'server.cpp',
   'slot.cpp',
+  'throttle_watch.cpp',
 )

@@ -11,10 +11,23 @@
 
 namespace hone::detail {
 
+/// A build of several programs in one.
+struct MergedBuild {
+    std::string key;
+    Program program;
+    Bytes binary;
+};
+
+struct MergedPart {
+    std::shared_ptr<const MergedBuild> whole;
+    std::size_t index = 0;
+};
+
 /// A build as it passes from a compile worker to a measuring one.
 struct Compiled {
     Bytes binary;  ///< empty where the driver's disk cache carries it
     std::string log;
+    std::optional<MergedPart> part;  ///< in place of the binary, if it was not built alone
 };
 
 /// How hard a check tries. Each does what the one before does, and more.
@@ -42,10 +55,17 @@ struct Compile {
     bool is_verbose = false;
 };
 
+/// Builds programs that differ only in their defines as one. The reply holds the first part, or none if the
+/// back end declines.
+struct CompileMerged {
+    std::vector<Program> programs;
+};
+
 /// Has the driver finish compiling the program just built, for the work-group sizes of this plan.
 struct Precompile {
     Plan plan;
     std::size_t program = 0;
+    std::optional<std::size_t> part;  ///< of a merged build
 };
 
 /// Drops the workload, so that the next one is never in memory beside it.
@@ -54,7 +74,8 @@ struct TearDown {};
 struct SetUp {
     std::shared_ptr<const Workload> workload;
     MeasureSettings settings;
-    Named<Array> known_reference;  ///< what an earlier worker got from `workload->reference`
+    Named<Array> known_reference;   ///< what an earlier worker got from `workload->reference`
+    std::vector<Argument> results;  ///< of some candidate, to prepare for
 };
 
 /// Puts a candidate in a slot, and empties the later slots. A race fills several.
@@ -74,6 +95,7 @@ struct Time {
     std::size_t slot = 0;
     StopRule rule;
     std::optional<int> warmup;
+    bool may_batch = false;  ///< a short kernel's sample may be the mean of several runs
 };
 
 struct Observe {
@@ -88,9 +110,10 @@ struct Inspect {
 
 }  // namespace request
 
-using Request = std::variant<request::ListDevices, request::Open, request::Probe, request::Compile,
-                             request::Precompile, request::SetUp, request::Load, request::Check,
-                             request::Time, request::Observe, request::Inspect, request::TearDown>;
+using Request =
+    std::variant<request::ListDevices, request::Open, request::Probe, request::Compile, request::Precompile,
+                 request::SetUp, request::Load, request::Check, request::Time, request::Observe,
+                 request::Inspect, request::TearDown, request::CompileMerged>;
 
 /// What a worker is doing, which decides how long it may stay silent.
 enum class Phase : std::uint8_t { working, compiling, running };

@@ -8,6 +8,27 @@
 
 namespace hone::detail {
 
+bool OperandCache::is_compared_on_device(const Argument& argument) const
+{
+    // A smaller buffer is read back sooner than a kernel could compare it.
+    constexpr std::uint64_t min_bytes = 256 << 10;
+    return backend_.device().type != "cpu" && argument.size_bytes() >= min_bytes;
+}
+
+void OperandCache::prepare_for(std::span<const Argument> results) const
+{
+    DeviceComparer* comparer = backend_.comparer();
+    for (const Argument& result : results) {
+        const Array* expected = workload_.expected.find(result.name);
+        const Tolerance* tolerance = workload_.tolerances.find(result.name);
+        const DataType reference = expected != nullptr ? expected->type : result.type;
+        if (comparer != nullptr && is_compared_on_device(result) && is_float(result.type.scalar) &&
+            comparer->can_compare(result, reference))
+            comparer->prepare(result.type.scalar, reference.scalar,
+                              tolerance != nullptr && tolerance->is_pair);
+    }
+}
+
 Named<Input> OperandCache::inputs_for(const Plan& plan)
 {
     constexpr std::uint64_t max_own_bytes = 1 << 30;
@@ -47,8 +68,6 @@ try {
 
 std::shared_ptr<DeviceOperand> OperandCache::operand_for(const Argument& argument, const Named<Input>& inputs)
 {
-    // A smaller buffer is read back sooner than a kernel could compare it.
-    constexpr std::uint64_t min_device_compared_bytes = 256 << 10;
     const Input input =
         argument.role == Role::input || argument.role == Role::inout ? inputs.at(argument.name) : Input{};
     const std::string key =
@@ -68,8 +87,7 @@ std::shared_ptr<DeviceOperand> OperandCache::operand_for(const Argument& argumen
     try {
         operand = std::make_shared<DeviceOperand>(
             backend_, argument, DeviceOperand::Start{input.array, workload_.other_values.find(argument.name)},
-            has_guards_,
-            backend_.device().type != "cpu" && argument.size_bytes() >= min_device_compared_bytes);
+            has_guards_, is_compared_on_device(argument));
     } catch (const DeviceError& error) {
         // Every configuration needs these, so a shortage is no one configuration's fault.
         if (!is_lasting)

@@ -27,7 +27,11 @@ public:
     [[nodiscard]] std::shared_ptr<DeviceOperand> operand_for(const Argument& argument,
                                                              const Named<Input>& inputs);
 
+    /// Lets the device's comparer build its kernels, while the first candidates and the reference are built.
+    void prepare_for(std::span<const Argument> results) const;
+
 private:
+    [[nodiscard]] bool is_compared_on_device(const Argument& argument) const;
     [[nodiscard]] std::shared_ptr<const Array> make(const OwnInput& own, const Named<Input>& inputs) const;
 
     Backend& backend_;

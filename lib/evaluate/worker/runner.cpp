@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "backend/driver.hpp"
+#include "plan/timing/statistics.hpp"
 
 namespace hone::detail {
 namespace {
@@ -117,6 +118,20 @@ private:
     RunProfile profile_;
 };
 
+/// Makes several runs one to the back end, which then times each as a stretch.
+class Batch : public Stream {
+public:
+    explicit Batch(Backend& backend) : backend_(backend) { backend.begin_run(); }
+
+    void launch(const Kernel& kernel, const Launch& launch, RunPlace place) override
+    {
+        backend_.launch(kernel, launch, place);
+    }
+
+private:
+    Backend& backend_;
+};
+
 }  // namespace
 
 RunProfile Runner::run_first(Executor& executor, RunPart part, const std::function<void()>& on_started) const
@@ -135,6 +150,18 @@ double Runner::run_timed(Executor& executor, RunPart part) const
     beat(Phase::running);
     executor.run(backend_, part);
     return backend_.elapsed_ms();
+}
+
+double Runner::run_batch(Executor& executor, int count, const std::function<void()>& prepare) const
+{
+    constexpr double one_nanosecond_ms = 1e-6;
+    beat(Phase::running);
+    Batch batch(backend_);
+    for (int run = 0; run < count; ++run) {
+        prepare();
+        executor.run(batch);
+    }
+    return std::max(interquartile_mean(backend_.stretches_ms()), one_nanosecond_ms);
 }
 
 void Runner::run_repeatedly(Executor& executor, RunPart part, int count,

@@ -31,6 +31,9 @@ public:
     /// The timed steps' milliseconds, by the device's timer.
     [[nodiscard]] double run_timed(Executor& executor, RunPart part) const;
 
+    /// As `run_repeatedly`, for a plan without steps. Gives the typical run's milliseconds.
+    [[nodiscard]] double run_batch(Executor& executor, int count, const std::function<void()>& prepare) const;
+
     /// Runs it `count` times without a pause. `prepare` enqueues what goes before each run.
     void run_repeatedly(Executor& executor, RunPart part, int count,
                         const std::function<void()>& prepare) const;

@@ -43,6 +43,9 @@ public:
     Reply answer(Request request)
     {
         const bool is_set_up = std::holds_alternative<request::SetUp>(request);
+        // Its parts are then built one by one, which tells whose fault it was.
+        if (std::holds_alternative<request::CompileMerged>(request))
+            return attempt(std::move(request));
         Reply reply = attempt(std::move(request));
         // A driver that has lost its headers or its library finds fault with every source, in the usual
         // words.
@@ -163,9 +166,24 @@ private:
                              is_diagnosed ? Blame::configuration : Blame::unclear);
     }
 
+    Reply handle(const request::CompileMerged& asked)
+    {
+        std::optional<Program> merged = backend().merge(asked.programs);
+        if (!merged)
+            return {};
+        Reply reply = handle(request::Compile{*merged});
+        if (!reply.is_ok())
+            return reply;
+        if (!last_built_->part(0))
+            return {};
+        MergedBuild whole{merged->key(), *merged, std::move(reply.compiled.binary)};
+        return {.compiled = {.part = MergedPart{std::make_shared<const MergedBuild>(std::move(whole))}}};
+    }
+
     Reply handle(request::Precompile asked)
     {
-        return {.must_restart = !precompile(*runner_, std::move(asked.plan), asked.program, last_built_)};
+        const auto built = asked.part ? last_built_->part(*asked.part) : last_built_;
+        return {.must_restart = !precompile(*runner_, std::move(asked.plan), asked.program, built)};
     }
 
     Reply handle(request::SetUp setup)

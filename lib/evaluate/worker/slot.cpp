@@ -78,6 +78,11 @@ double Slot::run_timed(const std::function<void()>& last)
     return runner_->run_timed(executor_, sampled_);
 }
 
+double Slot::run_batch(int count)
+{
+    return runner_->run_batch(executor_, count, [&] { rewind(); });
+}
+
 void Slot::run_repeatedly(int count)
 {
     runner_->run_repeatedly(executor_, sampled_, count, [&] { rewind(); });

@@ -26,6 +26,8 @@ public:
     /// These leave out the set-up, and start from what it wrote in `run_afresh`. `last` enqueues what goes
     /// just before the run.
     [[nodiscard]] double run_timed(const std::function<void()>& last);
+    /// The typical time of `count` runs that follow without a pause. Only for a plan without steps.
+    [[nodiscard]] double run_batch(int count);
     void run_repeatedly(int count);
 
     std::vector<std::string> build_logs;  ///< by program

@@ -60,6 +60,8 @@ struct TuneOptions {
     std::function<void(const Tuning&)> on_finished{};
     /// Asked many times a second. Once it is true, the search returns what it has.
     std::function<bool()> is_cancelled{};
+
+    std::optional<std::uint64_t> patience{};  ///< stop after this many results without a gain of 1%
 };
 
 /// Searches one problem on one model of device. Each result is stored as it arrives.

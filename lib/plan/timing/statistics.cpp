@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 namespace hone::detail {
@@ -38,6 +39,14 @@ double median(std::span<const double> values)
 {
     const auto sorted = sorted_copy(values);
     return sorted.empty() ? 0 : std::lerp(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2], 0.5);
+}
+
+double interquartile_mean(std::span<const double> values)
+{
+    const auto sorted = sorted_copy(values);
+    const std::ptrdiff_t quarter = std::ssize(sorted) / 4;
+    return std::accumulate(sorted.begin() + quarter, sorted.end() - quarter, 0.0) /
+           static_cast<double>(std::ssize(sorted) - 2 * quarter);
 }
 
 Interval median_interval(std::span<const double> values)

@@ -17,6 +17,9 @@ struct Interval {
 /// 0 for no values.
 [[nodiscard]] double median(std::span<const double> values);
 
+/// The mean of the middle half. It ignores stalls as a median does, and sees between a coarse timer's ticks.
+[[nodiscard]] double interquartile_mean(std::span<const double> values);
+
 /// A 95% interval for the median, from order statistics, so it assumes no distribution. Fewer than six values
 /// cannot reach 95%, and give their whole range.
 [[nodiscard]] Interval median_interval(std::span<const double> values);

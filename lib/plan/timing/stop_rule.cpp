@@ -8,17 +8,23 @@
 namespace hone::detail {
 namespace {
 
+/// One launch can be off by this much.
+constexpr double short_run_ms = 0.02;
+
+constexpr int full_race_rounds = 9;
+
 /// Noise only ever adds time, so the fastest sample is the candidate's best case. One sample may be a stall,
 /// so a short one is never trusted alone.
-bool is_hopeless(std::span<const double> samples_ms, double time_to_beat_ms, double checked_run_ms)
+bool is_hopeless(std::span<const double> samples_ms, double time_to_beat_ms, const StopRule& rule)
 {
     const double fastest = *std::min_element(samples_ms.begin(), samples_ms.end());
-    const bool is_confirmed = std::abs(checked_run_ms - fastest) < 0.01 * fastest;
-    if (is_confirmed && fastest > 1.05 * time_to_beat_ms + 0.02)
+    const double jitter_ms = rule.runs_in_sample == 1 ? short_run_ms : 0.001;
+    const bool is_confirmed = std::abs(rule.checked_run_ms.value_or(0) - fastest) < 0.01 * fastest;
+    if (is_confirmed && fastest > 1.05 * time_to_beat_ms + jitter_ms)
         return true;
     if (samples_ms.size() == 1)
         return fastest > 2 * time_to_beat_ms + 10;
-    return fastest > (samples_ms.size() == 2 ? 1.5 : 1.2) * time_to_beat_ms + 0.02;
+    return fastest > (samples_ms.size() == 2 ? 1.5 : 1.2) * time_to_beat_ms + jitter_ms;
 }
 
 }  // namespace
@@ -28,8 +34,9 @@ bool should_stop(std::span<const double> samples_ms, double elapsed_ms, const St
     const auto count = static_cast<int>(samples_ms.size());
     if (count == 0)
         return false;
-    if (count >= rule.max_samples || (rule.time_to_beat_ms && is_hopeless(samples_ms, *rule.time_to_beat_ms,
-                                                                          rule.checked_run_ms.value_or(0))))
+    if (count * rule.runs_in_sample >= rule.max_samples && count >= rule.min_samples)
+        return true;
+    if (rule.time_to_beat_ms && is_hopeless(samples_ms, *rule.time_to_beat_ms, rule))
         return true;
     if (count < rule.min_samples)
         return false;
@@ -38,11 +45,31 @@ bool should_stop(std::span<const double> samples_ms, double elapsed_ms, const St
            interval.high - interval.low <= 2 * rule.relative_error * median(samples_ms);
 }
 
+int runs_in_sample(double run_ms)
+{
+    return run_ms < short_run_ms ? 8 : 1;
+}
+
 bool is_race_over(int rounds, double elapsed_ms)
 {
     // Six rounds give a true 95% interval. Only a very slow kernel settles for three.
-    return rounds >= 101 || (rounds >= 9 && elapsed_ms >= 500) || (rounds >= 6 && elapsed_ms >= 5'000) ||
-           (rounds >= 3 && elapsed_ms >= 30'000);
+    return rounds >= 101 || (rounds >= full_race_rounds && elapsed_ms >= 500) ||
+           (rounds >= 6 && elapsed_ms >= 5'000) || (rounds >= 3 && elapsed_ms >= 30'000);
+}
+
+bool is_race_settled(std::span<const std::vector<double>> samples_ms)
+{
+    // Finalists this close tie, however tight their samples.
+    constexpr double tie_width = 0.005;
+    if (std::ssize(samples_ms.front()) < full_race_rounds)
+        return false;
+    const auto leader =
+        std::ranges::min_element(samples_ms, {}, [](const auto& samples) { return median(samples); });
+    const double out_of_reach_ms = median_interval(*leader).high * (1 + tie_width);
+    return std::ranges::all_of(samples_ms, [&](const std::vector<double>& samples) {
+        const auto [low, high] = median_interval(samples);
+        return high <= low * (1 + (low > out_of_reach_ms ? 4 : 1) * tie_width);
+    });
 }
 
 bool is_too_short_to_time(double time_ms, double timer_resolution_ns)

@@ -59,6 +59,11 @@ std::optional<std::uint64_t> read_budget(const SearchSettings& settings, const S
     return budget;
 }
 
+bool may_stop_early(const SearchSettings& settings)
+{
+    return settings.time_limit_seconds || settings.target || settings.patience;
+}
+
 }  // namespace
 
 std::unique_ptr<Strategy> make_strategy(const StrategySetup& setup)
@@ -92,9 +97,21 @@ std::optional<std::uint64_t> evaluation_budget(const SearchSettings& settings, c
     return read_budget(settings, space, options);
 }
 
+bool has_bound(const SearchSettings& settings)
+{
+    return settings.max_evals || settings.fraction || may_stop_early(settings) ||
+           settings.options.contains("max_fevals") || settings.options.contains("fraction");
+}
+
+bool ignores_results(const SearchSettings& settings, const Space& space)
+{
+    const bool is_blind = settings.strategy == "brute_force" || settings.strategy == "random_sample";
+    return covers_space(settings, space) || (is_blind && !may_stop_early(settings));
+}
+
 bool covers_space(const SearchSettings& settings, const Space& space)
 {
-    return space.is_listed() && !settings.time_limit_seconds && !settings.target &&
+    return space.is_listed() && !may_stop_early(settings) &&
            evaluation_budget(settings, space) == static_cast<std::uint64_t>(space.count());
 }
 

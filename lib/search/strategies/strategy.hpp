@@ -50,6 +50,12 @@ struct StrategySetup {
 [[nodiscard]] std::optional<std::uint64_t> evaluation_budget(const SearchSettings& settings,
                                                              const Space& space);
 
+/// Whether anything but the end of the space can stop the search.
+[[nodiscard]] bool has_bound(const SearchSettings& settings);
+
+/// Whether no result can change what the search tries, or where it stops.
+[[nodiscard]] bool ignores_results(const SearchSettings& settings, const Space& space);
+
 /// Whether the search is sure to visit every configuration, so that neither order nor priors matter.
 [[nodiscard]] bool covers_space(const SearchSettings& settings, const Space& space);
 

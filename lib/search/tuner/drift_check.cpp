@@ -15,11 +15,13 @@ std::optional<ValueIndices> DriftCheck::take_turn(double now_ms, const Trial* be
     if (!config_)
         config_ = best->config;
     due_ms_ = std::numeric_limits<double>::infinity();
+    is_in_flight_ = true;
     return config_;
 }
 
 std::optional<std::string> DriftCheck::observe(double now_ms, const JobResult& job_result)
 {
+    is_in_flight_ = false;
     const Outcome& outcome = job_result.outcomes[0];
     if (!outcome.is_ok()) {
         *this = DriftCheck(period_ms_);

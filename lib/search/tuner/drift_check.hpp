@@ -15,6 +15,7 @@ public:
     /// The configuration to measure, if it is time. It is then in flight until `observe`.
     [[nodiscard]] std::optional<ValueIndices> take_turn(double now_ms, const Trial* best);
 
+    [[nodiscard]] bool is_in_flight() const { return is_in_flight_; }
     [[nodiscard]] const ValueIndices& config() const { return config_.value(); }
 
     /// After a failure, the watch starts over with another configuration.
@@ -24,6 +25,7 @@ public:
 private:
     double period_ms_;
     double due_ms_;
+    bool is_in_flight_ = false;
     std::optional<ValueIndices> config_;
     std::map<std::size_t, DriftWatch> watches_;  ///< by device
 };

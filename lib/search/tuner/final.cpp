@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/vector_of.hpp"
 #include "plan/pareto.hpp"
 #include "plan/timing/statistics.hpp"
 #include "search/tuner/diagnosis.hpp"
@@ -32,22 +33,28 @@ Interval cost_interval(const TrialLog& trial_log, const Trial& trial, double sla
     return {std::min(fast, slow), std::max(fast, slow)};
 }
 
-/// The best few whose noise leaves them a chance, then the default configuration.
-std::vector<Trial> pick_finalists(const Problem& problem, const TrialLog& trial_log)
+constexpr std::size_t max_leaders = 8;
+
+std::vector<const Trial*> leaders_of(const TrialLog& trial_log)
 {
-    constexpr std::size_t most = 8;
-    constexpr double slack = 0.25;
     std::vector<const Trial*> good;
     for (const Trial& trial : trial_log.trials())
         if (!trial.outcome.costs.empty())
             good.push_back(&trial);
-    const std::size_t count = std::min(most, good.size());
+    const std::size_t count = std::min(max_leaders, good.size());
     std::partial_sort(good.begin(), good.begin() + static_cast<std::ptrdiff_t>(count), good.end(),
                       [](const Trial* left, const Trial* right) {
                           return std::tie(left->outcome.costs, left) < std::tie(right->outcome.costs, right);
                       });
     good.resize(count);
+    return good;
+}
 
+/// The best few whose noise leaves them a chance, then the default configuration.
+std::vector<Trial> pick_finalists(const Problem& problem, const TrialLog& trial_log)
+{
+    constexpr double slack = 0.25;
+    const std::vector<const Trial*> good = leaders_of(trial_log);
     const Trial* standard = trial_log.find(problem.default_config());
     std::vector<Trial> finalists;
     for (const Trial* trial : good)
@@ -168,6 +175,11 @@ private:
     /// Gives the finalists their new times.
     Race race(std::vector<Trial>& finalists, const std::shared_ptr<const SharedWorkload>& workload)
     {
+        // On a CPU device this would disturb the race. A function of the application's is called only in its
+        // turn.
+        if (problem_.info().device.type == "gpu" && !problem_.has_opaque_reference() &&
+            !trial_log_.best()->outcome.is_confirmed)
+            trial_log_.make_ahead(fresh_workload_);
         auto job_result = run(Task::race, finalists, workload);
         if (!job_result)
             return Race::unfinished;
@@ -249,6 +261,16 @@ private:
 };
 
 }  // namespace
+
+void FinalistForecast::update(const Trial& latest)
+{
+    if (latest.outcome.costs.empty() || (!costs_to_enter_.empty() && latest.outcome.costs >= costs_to_enter_))
+        return;
+    if (const auto leaders = leaders_of(trial_log_); leaders.size() == max_leaders)
+        costs_to_enter_ = leaders.back()->outcome.costs;
+    evaluator_.expect_finalists(vector_of(pick_finalists(problem_, trial_log_),
+                                          [&](const Trial& trial) { return problem_.plan(trial.config); }));
+}
 
 Ranking hold_final(const Problem& problem, Evaluator& evaluator, TrialLog& trial_log,
                    const std::shared_ptr<const SharedWorkload>& workload, const TunerOptions& options)

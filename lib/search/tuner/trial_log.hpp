@@ -45,6 +45,11 @@ public:
         return workloads_.workload(problem_, seed, options_.measure);
     }
 
+    void make_ahead(std::shared_ptr<const SharedWorkload> workload)
+    {
+        workloads_.make_ahead(std::move(workload));
+    }
+
     /// Waits on the evaluator and books the time. Passes on the report's notices.
     [[nodiscard]] std::optional<JobResult> wait(Evaluator& evaluator, std::chrono::milliseconds patience,
                                                 bool tells_doubts = true);

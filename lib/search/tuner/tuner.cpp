@@ -8,6 +8,7 @@
 #include "search/tuner/diagnosis.hpp"
 #include "search/tuner/drift_check.hpp"
 #include "search/tuner/final.hpp"
+#include "search/tuner/stopping.hpp"
 #include "search/tuner/trial_log.hpp"
 #include "search/tuner/workspace.hpp"
 
@@ -24,8 +25,8 @@ public:
         : problem_(problem), strategy_(strategy), evaluator_(evaluator), trial_log_(trial_log),
           options_(options), workload_(trial_log.make_workload(options.search.seed)),
           budget_(evaluation_budget(options.search, problem.space())),
-          is_exhaustive_(options.may_ask_ahead && covers_space(options.search, problem.space())),
-          drift_check_(options.drift_period_ms)
+          asks_ahead_(options.may_ask_ahead && ignores_results(options.search, problem.space())),
+          drift_check_(options.drift_period_ms), finalist_forecast_(problem, evaluator, trial_log)
     {
     }
 
@@ -48,13 +49,17 @@ public:
                 show_progress(nullptr);
         }
         // What has finished is kept. A recording has nothing finished that its clock has not reached.
-        while (evaluator_.is_live() && !in_flight_.empty()) {
+        while (evaluator_.is_live() && !in_flight_.empty() && !is_budget_spent()) {
             auto job_result = trial_log_.wait(evaluator_, milliseconds(0));
             if (!job_result)
                 break;
             accept(*job_result);
         }
-        evaluator_.cancel();
+        // Cancelling would also drop the finalists' builds.
+        if (!in_flight_.empty() || drift_check_.is_in_flight())
+            evaluator_.cancel();
+        if (options_.is_last)
+            evaluator_.wind_down();
     }
 
 private:
@@ -65,9 +70,13 @@ private:
         return evaluator_.simulated_ms().value_or(trial_log_.elapsed_ms());
     }
 
+    [[nodiscard]] bool is_budget_spent() const { return budget_ && trial_log_.trials().size() >= *budget_; }
+
     [[nodiscard]] bool has_reached_goal() const
     {
         const SearchSettings& search = options_.search;
+        if (is_budget_spent() || (search.patience && patience_.results_without_gain() >= *search.patience))
+            return true;
         // However short the limit, one result is better than none.
         if (search.time_limit_seconds && clock_ms() >= *search.time_limit_seconds * 1000 &&
             !trial_log_.trials().empty())
@@ -79,15 +88,18 @@ private:
 
     [[nodiscard]] std::uint64_t budget_left() const
     {
-        const std::uint64_t used = trial_log_.trials().size() + in_flight_.size();
+        // A straggler gives up its place in the budget to whichever result comes first.
+        const std::uint64_t used =
+            trial_log_.trials().size() + in_flight_.size() - stragglers_.count(clock_ms());
         return budget_ ? *budget_ - std::min(*budget_, used) : std::numeric_limits<std::uint64_t>::max();
     }
 
     [[nodiscard]] std::size_t room() const
     {
-        std::size_t most = evaluator_.capacity() + (is_exhaustive_ ? evaluator_.backlog() : 0);
+        std::size_t most = evaluator_.capacity() + (asks_ahead_ ? evaluator_.backlog() : 0);
         // A small budget sent out all at once would leave the strategy nothing to learn from.
-        if (evaluator_.is_live() && budget_ && static_cast<double>(*budget_) < problem_.space().count())
+        if (evaluator_.is_live() && !asks_ahead_ && budget_ &&
+            static_cast<double>(*budget_) < problem_.space().count())
             most = std::min<std::size_t>(most,
                                          std::max<std::size_t>(*budget_ / 4, 2 * evaluator_.device_count()));
         return std::min<std::uint64_t>(most - std::min(most, in_flight_.size()), budget_left());
@@ -124,12 +136,16 @@ private:
             evaluator_.submit({.id = drift_check_id,
                                .candidates = {{*config, problem_.plan(*config)}},
                                .workload = workload_,
-                               .known_time_ms = trial_log_.find(*config)->outcome.time_ms});
+                               .known_time_ms = trial_log_.find(*config)->outcome.time_ms,
+                               .may_merge_builds = true});
     }
 
     void submit(const ValueIndices& config)
     {
-        Job job{.id = ++last_id_, .workload = workload_, .time_to_beat_ms = time_to_beat(config)};
+        Job job{.id = ++last_id_,
+                .workload = workload_,
+                .time_to_beat_ms = time_to_beat(config),
+                .may_merge_builds = options_.confirms_winner};
         if (saved_workspaces_ < max_workspaces)
             job.keep_arrays = arrays_to_keep(options_.workspace);
         try {
@@ -143,6 +159,10 @@ private:
         }
         in_flight_.emplace(job.id, config);
         submitted_.insert(config);
+        // Other strategies promise a sequence, and the gain is reported over the default.
+        if (evaluator_.is_live() && options_.search.strategy == "auto" && !asks_ahead_ &&
+            config != problem_.default_config())
+            stragglers_.start(job.id, clock_ms());
         evaluator_.submit(std::move(job));
     }
 
@@ -174,6 +194,7 @@ private:
         }
         const ValueIndices config = std::move(in_flight_.extract(job_result.id).mapped());
         submitted_.erase(config);
+        stragglers_.finish(job_result.id, clock_ms());
         if (job_result.has_bad_signature && !trial_log_.has_any_run())
             throw InputError(job_result.outcomes[0].message);
         if (!job_result.outputs.empty() && saved_workspaces_ < max_workspaces) {
@@ -189,6 +210,23 @@ private:
         const Trial& trial = trial_log_.record(config, std::move(outcome));
         tell(trial);
         show_progress(&trial);
+        if (!evaluator_.is_live())
+            return;
+        warn_if_long();
+        if (options_.confirms_winner && budget_left() == 0 && !in_flight_.empty())
+            finalist_forecast_.update(trial);
+    }
+
+    void warn_if_long()
+    {
+        if (has_warned_of_length_ || !options_.may_ask_ahead || !options_.confirms_winner ||
+            has_bound(options_.search))
+            return;
+        const double left = problem_.space().count() - static_cast<double>(trial_log_.trials().size());
+        if (const auto warning = explain_long_search(left, trial_log_.evaluated(), clock_ms())) {
+            trial_log_.notice(*warning);
+            has_warned_of_length_ = true;
+        }
     }
 
     void tell(const Trial& trial)
@@ -196,6 +234,7 @@ private:
         const Stopwatch thinking;
         strategy_.tell(trial.config, trial.outcome);
         trial_log_.book_strategy_time(thinking);
+        patience_.add(trial.outcome.costs);
     }
 
     void show_progress(const Trial* latest) const
@@ -222,13 +261,17 @@ private:
     const TunerOptions& options_;
     std::shared_ptr<const SharedWorkload> workload_;
     std::optional<std::uint64_t> budget_;
-    bool is_exhaustive_;
+    bool asks_ahead_;
     DriftCheck drift_check_;
+    FinalistForecast finalist_forecast_;
+    Patience patience_;
+    StragglerWatch stragglers_;
     std::unordered_map<std::uint64_t, ValueIndices> in_flight_;
     std::unordered_set<ValueIndices, ValueIndicesHash> submitted_;
     std::uint64_t last_id_ = drift_check_id;
     int saved_workspaces_ = 0;
     bool is_exhausted_ = false;
+    bool has_warned_of_length_ = false;
 };
 
 }  // namespace

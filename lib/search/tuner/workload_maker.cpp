@@ -59,6 +59,13 @@ std::shared_ptr<const SharedWorkload> WorkloadMaker::workload(const Problem& pro
     return std::make_shared<const SharedWorkload>(make, std::move(settings));
 }
 
+void WorkloadMaker::make_ahead(std::shared_ptr<const SharedWorkload> workload)
+{
+    if (!ahead_.valid())
+        ahead_ = std::async(std::launch::async,
+                            [workload = std::move(workload)] { std::ignore = workload->data(); });
+}
+
 std::optional<std::string> WorkloadMaker::take_notice()
 {
     const std::lock_guard lock(state_->mutex);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,10 @@ public:
     [[nodiscard]] std::shared_ptr<const SharedWorkload> workload(const Problem& problem, std::uint64_t seed,
                                                                  MeasureSettings settings) const;
 
+    /// Starts making its data on a thread, unless one was started so before. A failure waits for whoever
+    /// needs the data.
+    void make_ahead(std::shared_ptr<const SharedWorkload> workload);
+
     /// Says once that the campaign's expressions are slow, if they are.
     [[nodiscard]] std::optional<std::string> take_notice();
 
@@ -32,6 +37,7 @@ private:
     struct State;
     std::shared_ptr<State> state_;
     bool has_noticed_ = false;
+    std::future<void> ahead_;
 };
 
 }  // namespace hone::detail

@@ -1,4 +1,5 @@
 sources = files(
+  'merging_test.cpp',
   'pool_test.cpp',
 )
 programs = [hone_worker]

@@ -313,6 +313,23 @@ TEST_CASE_FIXTURE(Doubling,
     CHECK(spoilt.outcomes.at(1).status == Status::incorrect);
 }
 
+TEST_CASE_FIXTURE(Doubling,
+                  "on a GPU a short kernel is timed in batches, whose every run starts from restored buffers")
+{
+    options.devices[0].type = "gpu";
+    workload.inputs.set("y", array_with(Scalar::f32, {1, 2, 3, 4}));
+    settings.warmup = 50;
+    Job job = job_with("if (y[0] != 1) y[1L << 60] = 0; for (; i < 4; ++i) y[i] *= 2;");
+    Plan& plan = job.candidates[0].plan;
+    plan.arguments[0].role = Role::inout;
+    plan.launches[0].global = plan.launches[0].local = {1};
+    const Outcome outcome = result_of_job(job).outcomes.at(0);
+    CHECK_MESSAGE(outcome.verified, outcome.message);
+    CHECK(outcome.time_ms > 0);
+    // Single runs this short scatter, and would take up to 31 samples.
+    CHECK((outcome.samples_ms.size() <= 4 || outcome.time_ms >= 0.02));
+}
+
 TEST_CASE_FIXTURE(Doubling, "a reference that leaves an element unwritten is the campaign's mistake")
 {
     workload.expected = {};

@@ -1,3 +1,4 @@
 sources = files(
   'messages_test.cpp',
+  'throttle_watch_test.cpp',
 )

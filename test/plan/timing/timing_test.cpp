@@ -76,6 +76,34 @@ TEST_CASE("a race has enough rounds for an interval unless the kernel is very sl
     CHECK_FALSE(is_too_short_to_time(0.05, 1000));
 }
 
+TEST_CASE("a race ends early once the ties are certain, and the others are out of reach")
+{
+    const auto around = [](double time_ms, double spread, int count = 9) {
+        std::vector<double> samples;
+        for (int i = 0; i < count; ++i)
+            samples.push_back(time_ms * (1 + spread * (i % 3 - 1)));
+        return samples;
+    };
+    CHECK(is_race_settled(std::vector{around(1, 0.001), around(1.002, 0.001), around(2, 0.005)}));
+    CHECK_FALSE(is_race_settled(std::vector{around(1, 0, 8), around(2, 0, 8)}));
+    CHECK_FALSE(is_race_settled(std::vector{around(1, 0.001), around(1.005, 0.005)}));
+    CHECK_FALSE(is_race_settled(std::vector{around(1, 0.005), around(2, 0.001)}));
+}
+
+TEST_CASE("a kernel of a few microseconds is sampled in batches, which are fewer and can be hopeless")
+{
+    CHECK(runs_in_sample(0.005) == 8);
+    CHECK(runs_in_sample(0.05) == 1);
+    // A timer that ticks each microsecond, and one stall.
+    CHECK(interquartile_mean(Samples{4, 5, 4, 90, 5, 4, 4, 5}) == 4.5);
+
+    const Samples noisy{0.004, 0.005, 0.006, 0.007}, slow{0.009, 0.009};
+    CHECK_FALSE(should_stop(noisy, 0, {}));
+    CHECK(should_stop(noisy, 0, {.runs_in_sample = 8}));
+    CHECK_FALSE(should_stop(slow, 0, {.time_to_beat_ms = 0.004}));
+    CHECK(should_stop(slow, 0, {.time_to_beat_ms = 0.004, .runs_in_sample = 8}));
+}
+
 TEST_CASE("drift needs two measurements in a row beyond the noise")
 {
     DriftWatch watch;

@@ -92,6 +92,7 @@ TEST_CASE("auto is brute force only where it is sure to cover the space")
     CHECK_FALSE(is_in_order({.max_evals = holed_count - 1}));
     CHECK_FALSE(is_in_order({.time_limit_seconds = 60}));
     CHECK_FALSE(is_in_order({.target = 1}));
+    CHECK_FALSE(is_in_order({.patience = 100}));
 }
 
 Prior prior_around(const ValueIndices& centre, std::size_t stride)

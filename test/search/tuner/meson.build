@@ -1,3 +1,4 @@
 sources = files(
+  'stopping_test.cpp',
   'tuner_test.cpp',
 )
