@@ -80,26 +80,72 @@ def score_held_out(bench: Bench) -> None:
 
 def score_in_flight(bench: Bench) -> None:
     document = bench.replay(SCORED, "--jobs", "14", "--score-at", "25,50,100")
-    bench.show("auto, 14 in flight", document["strategies"][0]["scores"], {100: 0.95})
+    bench.show("auto, 14 in flight", document["strategies"][0]["scores"], {50: 0.955, 100: 0.95})
 
 
 def score_priors(bench: Bench) -> None:
-    document = bench.replay(CONVOLUTIONS, "--others-as-priors", "--score-at", "10,25")
-    bench.show_each("auto, three priors", document["strategies"][0], {10: 0.90, 25: 0.95})
+    document = bench.replay(CONVOLUTIONS, "--others-as-priors", "--score-at", "10,25,50")
+    bench.show_each("auto, three priors", document["strategies"][0], {10: 0.92, 25: 0.975})
     bench.show("auto, no priors", bench.replay(CONVOLUTIONS, "--score-at", "10,25")["strategies"][0]["scores"])
+
+
+def read_times(source: Path) -> tuple[list[str], Json]:
+    """The parameters' names, and each record with only their values and its time."""
+    with gzip.open(source) as file:
+        recording = json.load(file)
+    names = recording["tune_params_keys"]
+    return names, {key: {name: record[name] for name in [*names, "time"]} for key, record in recording["cache"].items()}
+
+
+def score_varied_priors(bench: Bench) -> None:
+    """A warm start hardly depends on its seed, so each recording is one throw of the dice.
+
+    This makes many problems of each: two values are struck from the space, and the priors get 6% of noise.
+    """
+    recordings = {name: read_times(bench.path(name)) for name in CONVOLUTIONS}
+    names, cache = recordings[CONVOLUTIONS[0]]
+    values = {name: sorted({record[name] for record in cache.values()}) for name in names}
+    free = [name for name in names if len(values[name]) > 1]
+    scores: dict[str, list[Json]] = {name: [] for name in CONVOLUTIONS}
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(bench.seeds):
+            dice = random.Random(seed)
+            struck = {name: dice.choice(values[name]) for name in dice.sample(free, 2)}
+            for name, (_, cache) in recordings.items():
+                kept = {key: one for key, one in cache.items() if all(one[x] != struck[x] for x in struck)}
+                noisy = {
+                    key: one | {"time": one["time"] * dice.lognormvariate(0, 0.06)}
+                    for key, one in kept.items()
+                    if isinstance(one["time"], float)
+                }
+                for kind, records in (("true", kept), ("noisy", kept | noisy)):
+                    Path(folder, f"{kind}_{name}.json").write_text(json.dumps({"tune_params_keys": names, "cache": records}))
+            for name in CONVOLUTIONS:
+                priors = [f"--prior={folder}/noisy_{other}.json" for other in CONVOLUTIONS if other != name]
+                flags = [f"{folder}/true_{name}.json", *priors, "--score-at=10,25,50", f"--seed={seed}"]
+                scores[name].append(bench.replay([], *flags, seeds=1)["scores"])
+    for label, runs in [("auto, varied priors", [run for runs in scores.values() for run in runs]), *(("  " + x, y) for x, y in scores.items())]:
+        each = {mark: [run[mark]["mean"] for run in runs] for mark in runs[0]}
+        bench.show(label, {
+                mark: {"mean": statistics.mean(some), "standard_error": statistics.stdev(some) / len(some) ** 0.5}
+                for mark, some in each.items()
+            })
+
+
+def score_timed(bench: Bench) -> None:
+    """At equal time. A budget that is never reached keeps auto from weighing what an evaluation costs."""
+    for name in CONVOLUTIONS:
+        for label, flags in (("by cost", []), ("by count", ["--max-evals=4000"])):
+            scores = bench.replay([name], "--time-limit=60", *flags)["scores"]
+            bench.show(f"{name}, {label}", {"60 s": scores["end"]})
 
 
 def write_shuffled(source: Path, target: Path) -> None:
     """The same space with its times dealt out at random. Reversed times would be easier: they say as much."""
-    with gzip.open(source) as file:
-        recording = json.load(file)
-    names = recording["tune_params_keys"]
-    times = [record["time"] for record in recording["cache"].values()]
+    names, records = read_times(source)
+    times = [record["time"] for record in records.values()]
     random.Random(1).shuffle(times)
-    cache = {
-        key: {**{name: record[name] for name in names}, "time": time}
-        for (key, record), time in zip(recording["cache"].items(), times, strict=True)
-    }
+    cache = {key: record | {"time": time} for (key, record), time in zip(records.items(), times, strict=True)}
     target.write_text(json.dumps({"tune_params_keys": names, "cache": cache}))
 
 
@@ -146,6 +192,8 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "held-out": score_held_out,
     "in-flight": score_in_flight,
     "priors": score_priors,
+    "varied-priors": score_varied_priors,
+    "timed": score_timed,
     "misled": score_misled,
     "classics": score_classics,
     "cpu": time_suggestions,

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "search/strategies/acquisition.hpp"
+#include "search/strategies/effort_model.hpp"
 #include "search/strategies/merit.hpp"
 #include "search/strategies/methods.hpp"
 #include "search/strategies/model_search.hpp"
@@ -16,8 +17,14 @@ constexpr std::size_t max_priors = 8;
 /// Until this many visits the search takes its priors at their word, and looks for no surprises.
 constexpr std::size_t trusting_visits = 10;
 
-/// From this many visits on, every fourth step polishes the best result.
-constexpr std::size_t polishing_visits = 24;
+/// From then until this many, every other step tries another region that some prior found good.
+constexpr std::size_t roaming_visits = 18;
+
+/// Without priors, the model takes over at this many results.
+constexpr std::size_t first_results = 4;
+
+/// From this many results on, every fourth step polishes the best.
+constexpr std::size_t polishing_results = 24;
 
 /// The largest priors that hold a success.
 std::vector<const Prior*> usable_priors(const std::vector<Prior>& priors)
@@ -42,6 +49,8 @@ public:
     {
         for (const PriorModel& prior : priors_)
             favourites_.insert(favourites_.end(), prior.favourites().begin(), prior.favourites().end());
+        if (!counts_evaluations(setup.settings))
+            effort_.emplace(features_.weights());
     }
 
 private:
@@ -54,14 +63,13 @@ private:
     }
 
     /// A prior's trend may turn out to have either sign or none, which is how a misleading one is undone.
-    /// What the priors do not explain varies faster than the merit itself.
+    /// What the priors do not explain must vary as smoothly as the merit itself. If it varied faster, a
+    /// result would say little of its neighbours, and the search would only walk down the priors' ranking.
     [[nodiscard]] KernelSettings kernel() const
     {
         KernelSettings settings{.weights = features_.weights()};
         if (priors_.empty())
             return settings;
-        for (FeatureWeight& weight : settings.weights)
-            weight = {.distance = 4 * weight.distance, .trend = weight.trend};
         const auto count = static_cast<float>(priors_.size());
         settings.weights.insert(settings.weights.end(), priors_.size(),
                                 {.distance = 2 / count, .trend = 10 / count});
@@ -77,6 +85,12 @@ private:
         return point;
     }
 
+    void learn_effort(const ValueIndices& config, const PhaseTimes& spent) override
+    {
+        if (effort_)
+            effort_->add(features_.of(config), spent);
+    }
+
     [[nodiscard]] std::span<const float> opinions(const FeaturePoint& point) const
     {
         return std::span(point).last(priors_.size());
@@ -84,13 +98,18 @@ private:
 
     std::optional<ValueIndices> choose() override
     {
-        if (has_success() && observations().size() >= (priors_.empty() ? 4 : 2))
+        if (has_success() && observations().size() >= (priors_.empty() ? first_results : 2))
             return follow_model();
         if (!priors_.empty() && (visit_count() < 2 || visit_count() % 2 == 0))
             return follow_priors();
         // If powers of two have only failed, they lose their advantage.
         const double bias = observations().size() < 8 ? 6 : 0;
-        return spread_out([&](const ValueIndices& config) { return bias * features_.oddness(config); });
+        // Those that must be chosen blind beyond the first few teach the model most at the ends of the
+        // ranges.
+        const double daring = visit_count() >= first_results ? 0.6 : 0;
+        return spread_out([&](const ValueIndices& config) {
+            return bias * features_.oddness(config) - daring * features_.extremeness(config);
+        });
     }
 
     /// The favourite that adds most to the best that each prior sees among those visited.
@@ -161,6 +180,26 @@ private:
         return 0.8 * std::pow(30 / std::max(20.0, static_cast<double>(visit_count())), 0.6);
     }
 
+    /// Of the priors' unvisited peaks, the one that could be best.
+    template <class Expectation>
+    [[nodiscard]] std::optional<ValueIndices> most_promising_peak(const Expectation& expectation) const
+    {
+        std::optional<ValueIndices> best;
+        float best_hope = 0;
+        for (const PriorModel& prior : priors_) {
+            for (const ValueIndices& config : prior.peaks()) {
+                const FeaturePoint point = encode(config);
+                const auto [mean, deviation] = model_.predict(std::vector{&point})[0];
+                const float hope = expectation(config, point) + mean + deviation;
+                if (!is_visited(config) && (!best || hope > best_hope)) {
+                    best = config;
+                    best_hope = hope;
+                }
+            }
+        }
+        return best;
+    }
+
     std::optional<ValueIndices> follow_model()
     {
         std::vector<float> standard = goals();
@@ -168,9 +207,10 @@ private:
         // The model learns how the results depart from this.
         const auto expectation = [&](const ValueIndices& config, const FeaturePoint& point) {
             if (priors_.empty())
-                return -0.8F * features_.oddness(config);
+                return -1.2F * features_.oddness(config) - 0.08F * features_.extremeness(config);
             // What is good on any other device may be good on this one.
-            return 0.6F * std::ranges::max(opinions(point)) / deviation;
+            return 0.6F * std::sqrt(0.5F + std::ranges::max(opinions(point))) / deviation -
+                   0.3F * features_.oddness(config);
         };
         std::vector<float> targets = standard;
         encode_all();
@@ -180,17 +220,25 @@ private:
         for (float& target : targets)
             target -= shift;
         fit(model_, targets, true);
+        if (effort_)
+            effort_->fit(1 + in_flight().size());
+
+        if (visit_count() >= trusting_visits && visit_count() < roaming_visits && visit_count() % 2 == 0)
+            if (auto peak = most_promising_peak(expectation))
+                return peak;
 
         const auto search = [&](double margin, const Reach& reach) {
             const double bar = std::ranges::max(standard) + margin - shift;
             const auto worth = [&](const Prospect& prospect) {
                 const double mean = prospect.prediction.mean + expectation(prospect.config, prospect.point);
-                return expected_gain(mean - bar, prospect.prediction.deviation);
+                // Squared, since the model draws each effort toward the typical one.
+                const double effort = effort_ ? std::pow(effort_->relative_effort(prospect.point), 2) : 1;
+                return expected_gain(mean - bar, prospect.prediction.deviation) / effort;
             };
             return explore(model_, standard, worth, reach);
         };
         std::vector<Prospect> prospects;
-        if (visit_count() >= polishing_visits && visit_count() % 4 == 0)
+        if (observations().size() >= polishing_results && visit_count() % 4 == 0)
             prospects = search(0, {.is_local = true});
         if (prospects.empty())
             prospects = search(ambition(), {.suggestions = favourites_});
@@ -204,6 +252,7 @@ private:
     std::vector<PriorModel> priors_;
     GaussianProcess model_;
     std::vector<ValueIndices> favourites_;
+    std::optional<EffortModel> effort_;  ///< where time is what the search spends
 };
 
 }  // namespace

@@ -8,12 +8,12 @@
 namespace hone::detail {
 namespace {
 
-constexpr FeatureWeight label_weight{.distance = 0.7F};
-constexpr FeatureWeight order_weight{.distance = 1, .additive = 0.15F};
+constexpr FeatureWeight label_weight{.distance = 1.2F};
+constexpr FeatureWeight order_weight{.distance = 1.5F, .trend = 0.4F, .additive = 0.07F};
 /// Numbers that are no sizes are often the labels of variants, whose order means little.
-constexpr FeatureWeight numbered_label_weight{.distance = 0.1F};
-constexpr FeatureWeight power_of_two_weight{.distance = 0.9F, .trend = 0.5F};
-constexpr FeatureWeight alignment_weight{.distance = 0.4F};
+constexpr FeatureWeight numbered_label_weight{.distance = 0.15F};
+constexpr FeatureWeight power_of_two_weight{.distance = 2.4F, .trend = 0.35F};
+constexpr FeatureWeight alignment_weight{.distance = 0.9F};
 
 bool is_finite_number(const Value& value)
 {
@@ -90,7 +90,7 @@ Features::Features(const Space& space)
     for (std::size_t i = 1; i < sizes.size(); ++i)
         add_product({sizes[i - 1], sizes[i]}, 1 / static_cast<float>(sizes.size() - 1));
     if (sizes.size() > 1)
-        add_product(sizes, 1);
+        add_product(sizes, 3);
 }
 
 void Features::add(Sum feature, FeatureWeight weight)
@@ -115,7 +115,11 @@ void Features::add_numbers(std::size_t parameter, const std::vector<Value>& valu
 void Features::add_sizes(const Column& logarithms, const std::vector<Value>& values)
 {
     const std::size_t parameter = logarithms.parameter;
-    add({{parameter, centred(logarithms.by_value)}}, order_weight);
+    std::vector<float> places = centred(logarithms.by_value);
+    add({{parameter, places}}, order_weight);
+    for (float& place : places)
+        place = 4 * place * place;
+    extremeness_.push_back({parameter, std::move(places)});
 
     std::vector<float> odd =
         of_each_size(values, [](std::uint64_t size) { return !std::has_single_bit(size); });
@@ -138,7 +142,7 @@ void Features::add_product(Sum logarithms, float weight)
         range += range_of(column.by_value);
     for (Column& column : logarithms)
         column.by_value = centred(std::move(column.by_value), range);
-    add(std::move(logarithms), {.distance = weight});
+    add(std::move(logarithms), {.distance = weight, .additive = 0.2F * weight});
 }
 
 float Features::total(const Sum& sum, const ValueIndices& config)

@@ -21,6 +21,9 @@ public:
     /// values that are not. In 1..4 a 3 thus counts for little, and among the multiples of 16 a 48 for much.
     [[nodiscard]] float oddness(const ValueIndices& config) const { return total(oddness_, config); }
 
+    /// For each size, from 0 in the middle of its range to 1 at either end.
+    [[nodiscard]] float extremeness(const ValueIndices& config) const { return total(extremeness_, config); }
+
 private:
     /// A number for each value of one parameter.
     struct Column {
@@ -38,6 +41,7 @@ private:
     std::vector<Sum> features_;
     std::vector<FeatureWeight> weights_;
     Sum oddness_;
+    Sum extremeness_;
 };
 
 }  // namespace hone::detail

@@ -2,12 +2,6 @@
 
 #include <cstdint>
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define HONE_WIDE [[gnu::target_clones("avx2", "default")]]
-#else
-#define HONE_WIDE
-#endif
-
 // The vector helpers are always inlined, so how they would be called does not matter.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
@@ -87,10 +81,12 @@ constexpr std::size_t vector_count = sizeof(Lanes) / sizeof(Floats);
     }
 }
 
-}  // namespace
+/// The loops as any processor runs them. `run_widest` compiles each once more.
+namespace portable {
 
-HONE_WIDE void covariances(std::span<const Lanes> features, const float* point,
-                           std::span<const FeatureWeight> weights, KernelShape shape, Covariances& result)
+[[gnu::always_inline]] inline void covariances(std::span<const Lanes> features, const float* point,
+                                               std::span<const FeatureWeight> weights, KernelShape shape,
+                                               Covariances& result)
 {
     Floats squared[vector_count] = {};
     Floats direct[vector_count] = {};
@@ -120,7 +116,8 @@ HONE_WIDE void covariances(std::span<const Lanes> features, const float* point,
     }
 }
 
-HONE_WIDE void eliminate(Lanes& sum, std::span<const Lanes> rows, const float* weights, float scale)
+[[gnu::always_inline]] inline void eliminate(Lanes& sum, std::span<const Lanes> rows, const float* weights,
+                                             float scale)
 {
     Floats total[vector_count] = {};
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -133,7 +130,7 @@ HONE_WIDE void eliminate(Lanes& sum, std::span<const Lanes> rows, const float* w
         vectors(sum)[v] = (vectors(sum)[v] - total[v]) * scale;
 }
 
-HONE_WIDE void add_squares(Lanes& sum, std::span<const Lanes> rows)
+[[gnu::always_inline]] inline void add_squares(Lanes& sum, std::span<const Lanes> rows)
 {
     for (const Lanes& row : rows) {
 #pragma GCC unroll 4
@@ -142,8 +139,9 @@ HONE_WIDE void add_squares(Lanes& sum, std::span<const Lanes> rows)
     }
 }
 
-HONE_WIDE void add_derivatives(std::span<const Lanes> features, const float* point, const Lanes& factor,
-                               const Lanes& slope, std::span<WeightDerivatives> sums)
+[[gnu::always_inline]] inline void add_derivatives(std::span<const Lanes> features, const float* point,
+                                                   const Lanes& factor, const Lanes& slope,
+                                                   std::span<WeightDerivatives> sums)
 {
     for (std::size_t f = 0; f < sums.size(); ++f) {
         const float own = point[f];
@@ -156,6 +154,50 @@ HONE_WIDE void add_derivatives(std::span<const Lanes> features, const float* poi
             vectors(sums[f].additive)[v] += times * (1.0F - gap_of(values - own));
         }
     }
+}
+
+}  // namespace portable
+
+#ifdef __x86_64__
+template <auto Loop, class... Arguments>
+[[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(Arguments&... arguments)
+{
+    Loop(arguments...);
+}
+#endif
+
+template <auto Loop, class... Arguments>
+void run_widest(Arguments&... arguments)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return run_with_avx2<Loop>(arguments...);
+#endif
+    Loop(arguments...);
+}
+
+}  // namespace
+
+void covariances(std::span<const Lanes> features, const float* point, std::span<const FeatureWeight> weights,
+                 KernelShape shape, Covariances& result)
+{
+    run_widest<portable::covariances>(features, point, weights, shape, result);
+}
+
+void eliminate(Lanes& sum, std::span<const Lanes> rows, const float* weights, float scale)
+{
+    run_widest<portable::eliminate>(sum, rows, weights, scale);
+}
+
+void add_squares(Lanes& sum, std::span<const Lanes> rows)
+{
+    run_widest<portable::add_squares>(sum, rows);
+}
+
+void add_derivatives(std::span<const Lanes> features, const float* point, const Lanes& factor,
+                     const Lanes& slope, std::span<WeightDerivatives> sums)
+{
+    run_widest<portable::add_derivatives>(features, point, factor, slope, sums);
 }
 
 }  // namespace hone::detail

@@ -4,6 +4,7 @@ sources = files(
   'bayes_opt.cpp',
   'crossover.cpp',
   'diff_evo.cpp',
+  'effort_model.cpp',
   'features.cpp',
   'gaussian_process.cpp',
   'genetic_algorithm.cpp',

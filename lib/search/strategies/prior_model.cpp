@@ -1,11 +1,37 @@
 #include "search/strategies/prior_model.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "search/strategies/merit.hpp"
 
 namespace hone::detail {
+namespace {
+
+bool is_near(const ValueIndices& config, const ValueIndices& other)
+{
+    return std::inner_product(config.begin(), config.end(), other.begin(), 0, std::plus{},
+                              std::not_equal_to{}) <= 2;
+}
+
+/// Those that no change of two parameters improves. `order` has the best first.
+std::vector<ValueIndices> peaks_of(const Prior& prior, std::span<const std::size_t> order)
+{
+    constexpr std::size_t max_peaks = 12, max_looked_at = 2000;
+    std::vector<ValueIndices> peaks;
+    for (std::size_t rank = 0; rank < std::min(order.size(), max_looked_at) && peaks.size() < max_peaks;
+         ++rank) {
+        const Prior::Point& point = prior.points[order[rank]];
+        if (point.cost && std::ranges::none_of(order.first(rank), [&](std::size_t better) {
+                return is_near(point.config, prior.points[better].config);
+            }))
+            peaks.push_back(point.config);
+    }
+    return peaks;
+}
+
+}  // namespace
 
 PriorModel::PriorModel(const Prior& prior, const Space& space, const Features& features, Random& random)
     : model_({.weights = features.weights()})
@@ -27,6 +53,7 @@ PriorModel::PriorModel(const Prior& prior, const Space& space, const Features& f
     for (std::size_t i = 0; i < std::min(favourite_count, order.size()); ++i)
         if (costs[order[i]])
             favourites_.push_back(prior.points[order[i]].config);
+    peaks_ = peaks_of(prior, order);
 
     if (space.is_listed() && static_cast<double>(measured_.size()) == space.count())
         return;

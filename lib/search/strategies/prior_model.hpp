@@ -20,9 +20,13 @@ public:
     /// Its best configurations, the best first.
     [[nodiscard]] const std::vector<ValueIndices>& favourites() const { return favourites_; }
 
+    /// The best of each of its good regions.
+    [[nodiscard]] const std::vector<ValueIndices>& peaks() const { return peaks_; }
+
 private:
     std::unordered_map<ValueIndices, float, ValueIndicesHash> measured_;
     std::vector<ValueIndices> favourites_;
+    std::vector<ValueIndices> peaks_;
     GaussianProcess model_;
     float mean_ = 0;
     float deviation_ = 1;

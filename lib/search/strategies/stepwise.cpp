@@ -35,6 +35,7 @@ void StepwiseStrategy::tell(const ValueIndices& config, const Outcome& outcome)
         return;
     cost = first_cost(outcome.costs);
     learn(config, outcome.costs);
+    learn_effort(config, outcome.spent);
 }
 
 std::optional<double> StepwiseStrategy::known_cost(const ValueIndices& config) const

@@ -37,6 +37,8 @@ protected:
 
     /// Called once for a configuration, which may not have been proposed. `costs` is empty if it failed.
     virtual void learn(const ValueIndices& /*config*/, const std::vector<double>& /*costs*/) {}
+    /// Called with it.
+    virtual void learn_effort(const ValueIndices& /*config*/, const PhaseTimes& /*spent*/) {}
 
     [[nodiscard]] const Space& space() const { return space_; }
     [[nodiscard]] Random& random() { return random_; }

@@ -97,10 +97,15 @@ std::optional<std::uint64_t> evaluation_budget(const SearchSettings& settings, c
     return read_budget(settings, space, options);
 }
 
+bool counts_evaluations(const SearchSettings& settings)
+{
+    return settings.max_evals || settings.fraction || settings.options.contains("max_fevals") ||
+           settings.options.contains("fraction");
+}
+
 bool has_bound(const SearchSettings& settings)
 {
-    return settings.max_evals || settings.fraction || may_stop_early(settings) ||
-           settings.options.contains("max_fevals") || settings.options.contains("fraction");
+    return counts_evaluations(settings) || may_stop_early(settings);
 }
 
 bool ignores_results(const SearchSettings& settings, const Space& space)

@@ -50,6 +50,9 @@ struct StrategySetup {
 [[nodiscard]] std::optional<std::uint64_t> evaluation_budget(const SearchSettings& settings,
                                                              const Space& space);
 
+/// Whether it may make only so many evaluations, however long each takes.
+[[nodiscard]] bool counts_evaluations(const SearchSettings& settings);
+
 /// Whether anything but the end of the space can stop the search.
 [[nodiscard]] bool has_bound(const SearchSettings& settings);
 

@@ -114,6 +114,38 @@ TEST_CASE("a prior, whole or sparse, shortens the search, and a misleading one d
     CHECK(mean_best({.space = hill_space(), .priors = {prior_around({11, 0, 11, 0}, 7)}}, valley, 70) < 2);
 }
 
+TEST_CASE("when the priors' best region disappoints, auto tries another that they found good")
+{
+    const Space space = hill_space();
+    const ValueIndices first{2, 2, 2, 2}, second{9, 9, 9, 9};
+    Prior prior;
+    for (std::size_t index = 0; index < static_cast<std::size_t>(space.count()); ++index) {
+        const ValueIndices config = space.at(index);
+        prior.points.push_back(
+            {config, std::min(30 + distance_from(config, first), 40 + 9 * distance_from(config, second))});
+    }
+    const auto here = [&](const ValueIndices& config) {
+        return Outcome{.time_ms = config == second ? 1 : 30 + distance_from(config, first)};
+    };
+    CHECK(std::ranges::count(drive({space, {.max_evals = 20}, 1, {prior}}, here, 20), second) == 1);
+}
+
+TEST_CASE("where time is what a search spends, auto prefers what is quick to build")
+{
+    const auto slow_builds_with = [](SearchSettings settings) {
+        const auto measure = [](const ValueIndices& config) {
+            return Outcome{.time_ms = distance_from(config, {config[0], 8, 5, 9}),
+                           .spent = {.compile_ms = config[0] < 6 ? 100.0 : 5000.0}};
+        };
+        std::ptrdiff_t count = 0;
+        for (settings.seed = 1; settings.seed <= 3; ++settings.seed)
+            count += std::ranges::count_if(drive({hill_space(), settings}, measure, 30),
+                                           [](const ValueIndices& config) { return config[0] >= 6; });
+        return count;
+    };
+    CHECK(2 * slow_builds_with({.time_limit_seconds = 1e6}) < slow_builds_with({.max_evals = 30}));
+}
+
 TEST_CASE("a prior without a success changes nothing")
 {
     const SearchSettings settings{.max_evals = 12};
