@@ -119,17 +119,23 @@ def score_varied_priors(bench: Bench) -> None:
                     if isinstance(one["time"], float)
                 }
                 for kind, records in (("true", kept), ("noisy", kept | noisy)):
-                    Path(folder, f"{kind}_{name}.json").write_text(json.dumps({"tune_params_keys": names, "cache": records}))
+                    Path(folder, f"{kind}_{name}.json").write_text(
+                        json.dumps({"tune_params_keys": names, "cache": records})
+                    )
             for name in CONVOLUTIONS:
                 priors = [f"--prior={folder}/noisy_{other}.json" for other in CONVOLUTIONS if other != name]
                 flags = [f"{folder}/true_{name}.json", *priors, "--score-at=10,25,50", f"--seed={seed}"]
                 scores[name].append(bench.replay([], *flags, seeds=1)["scores"])
-    for label, runs in [("auto, varied priors", [run for runs in scores.values() for run in runs]), *(("  " + x, y) for x, y in scores.items())]:
+    groups = {"auto, varied priors": [run for some in scores.values() for run in some]}
+    for label, runs in (groups | {"  " + name: some for name, some in scores.items()}).items():
         each = {mark: [run[mark]["mean"] for run in runs] for mark in runs[0]}
-        bench.show(label, {
+        bench.show(
+            label,
+            {
                 mark: {"mean": statistics.mean(some), "standard_error": statistics.stdev(some) / len(some) ** 0.5}
                 for mark, some in each.items()
-            })
+            },
+        )
 
 
 def score_timed(bench: Bench) -> None:

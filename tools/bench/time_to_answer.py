@@ -168,10 +168,10 @@ def compare(options: argparse.Namespace) -> None:
     fewest, best = space, "brute_force"
     with ProcessPoolExecutor() as pool:
         for strategy in STRATEGIES:
-            budget, needed = 50, None
+            budget, needed = 0, None
             # Some strategies pace themselves by their budget, so each gets the least that does.
             while needed is None and budget < fewest:
-                budget = min(2 * budget, fewest)
+                budget = min(max(100, 2 * budget), fewest)
                 curves = pool.map(partial(replay_peer, options.folder, strategy, budget), range(options.seeds or 20))
                 means = [statistics.mean(scores) for scores in zip(*curves, strict=True)]
                 needed = next((count for count, mean in enumerate(means, 1) if mean >= GOAL), None)

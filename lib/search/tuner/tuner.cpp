@@ -219,8 +219,10 @@ private:
 
     void warn_if_long()
     {
-        if (has_warned_of_length_ || !options_.may_ask_ahead || !options_.confirms_winner ||
-            has_bound(options_.search))
+        // A list, a shortlist and an application's strategy end by themselves.
+        const bool covers_all =
+            options_.may_ask_ahead && options_.confirms_winner && !options_.has_short_race;
+        if (has_warned_of_length_ || !covers_all || has_bound(options_.search))
             return;
         const double left = problem_.space().count() - static_cast<double>(trial_log_.trials().size());
         if (const auto warning = explain_long_search(left, trial_log_.evaluated(), clock_ms())) {
