@@ -63,6 +63,8 @@ struct TuneOptions {
 
     /// In place of the campaign's own, in this order. A variable that one leaves out is as in the campaign.
     std::vector<Variables> sizes{};
+
+    std::optional<std::uint64_t> patience{};  ///< stop after this many results without a gain of 1%
 };
 
 /// Searches one problem on one model of device. Each result is stored as it arrives.
