@@ -204,13 +204,19 @@ private:
         return make_strategy(setup);
     }
 
-    /// Null unless the choice of what to try was left to Hone, and the sizes before this one can make it.
+    /// Only where the choice of what to try was left to Hone.
+    [[nodiscard]] bool shares_search(const BoundSize& size) const
+    {
+        return search_.strategy == "auto" && search_.options.empty() && !search_.max_evals &&
+               !search_.fraction && !search_.time_limit_seconds &&
+               size.problem->info().objectives.size() == 1 &&
+               shared_->is_shared(size.number, size.problem->space());
+    }
+
+    /// Null if the size is to be searched in full.
     std::unique_ptr<Strategy> shortlist_for(const BoundSize& size, const Notify& notify)
     {
         const Problem& problem = *size.problem;
-        if (search_.strategy != "auto" || !search_.options.empty() || search_.max_evals || search_.fraction ||
-            search_.time_limit_seconds || problem.info().objectives.size() > 1)
-            return nullptr;
         auto shortlist = shared_->shortlist_for(size.number, problem.space(),
                                                 [&] { return strategy_for(problem, notify); });
         if (shortlist && !std::exchange(has_shortlisted_, true))
@@ -261,8 +267,8 @@ private:
             tuner.on_progress = [&](const TunerProgress& state) { show_progress(*problem, tuning, state); };
             tuner.on_progress({});
         }
-        std::unique_ptr<Strategy> strategy = shortlist_for(size, notify);
-        tuner.has_short_race = strategy != nullptr;
+        tuner.has_short_race = shares_search(size);
+        std::unique_ptr<Strategy> strategy = tuner.has_short_race ? shortlist_for(size, notify) : nullptr;
         if (!strategy)
             strategy = strategy_for(*problem, notify);
         const TunerResult result = run_tuner(*problem, *strategy, evaluator, tuner);

@@ -71,6 +71,7 @@ struct Job {
     std::optional<double> time_to_beat_ms;
     KeepArrays keep_arrays = KeepArrays::never;
     double known_time_ms = 0;  ///< the most that a candidate took before, which an adaptive limit must allow
+    bool is_short_race = false;     ///< it has the fewest rounds that a full one has
     bool may_merge_builds = false;  ///< its programs may be built as parts of larger ones
 };
 

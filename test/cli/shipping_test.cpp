@@ -12,11 +12,11 @@ namespace {
 const char* const digits_campaign = R"(
 name: digits
 variables: {n: 10}
-parameters: {x: 'range(1, 61)'}
+parameters: {x: 'range(1, 7)', p: 'range(4)', q: 'range(4)'}
 arguments: {y: {type: int, shape: [1], role: output}, space: {type: int, shape: [n], role: scratch}}
 kernels: [{name: k, global: [1], args: [y, space, {type: int, value: x}],
            code: 'kernel void k(global int* y, global int* space, int v) { *y = v; }'}]
-metrics: {cost: 1 + abs(x - len(str(n)))}
+metrics: {cost: 1 + abs(x - len(str(n))) + p + q}
 objective: {minimize: cost}
 )";
 
@@ -57,7 +57,7 @@ TEST_CASE("the sizes that a program meets are recorded, tuned together, and then
         CHECK(tuning["best"]["config"]["x"] == std::to_string(order.back()).size());
     }
     CHECK(order == std::vector{5000, 4000, 300, 900, 200, 60, 7, 5});
-    CHECK(tried < 8 * 60 * 2 / 3);
+    CHECK(tried < 8 * 96 * 2 / 3);
 
     const auto kept = hone_json(folder, {"export", campaign, "--max-configs", "2", "-o", bundle})["kept"][0];
     CHECK((kept["sizes"] == 9 && kept["configs"].size() == 2 && kept["left_out"]["geometric_mean"] < 1));

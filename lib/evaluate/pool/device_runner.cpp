@@ -236,9 +236,11 @@ std::optional<DeviceRunner::Mishap> DeviceRunner::try_race(const ReadyJob& ready
             order[i] = i;
         // A new order each round, so that nobody always follows the same rival.
         Random random(count);
-        for (int round = 0; round < settings.iterations.value_or(0) ||
-                            !(is_race_over(round, racing.elapsed_ms()) || is_race_settled(samples));
-             ++round) {
+        const auto is_over = [&](int rounds) {
+            return is_race_over(rounds, racing.elapsed_ms()) ||
+                   (ready.job.is_short_race ? rounds >= full_race_rounds : is_race_settled(samples));
+        };
+        for (int round = 0; round < settings.iterations.value_or(0) || !is_over(round); ++round) {
             random.shuffle(order);
             for (const std::size_t i : order) {
                 Reply reply =

@@ -30,9 +30,10 @@ inline auto fields(Tag, Outcome& outcome)
 /// All but the workload, which travels once for many jobs.
 inline auto fields(Tag, Job& job)
 {
-    auto& [id, task, candidates, workload, time_to_beat_ms, keep_arrays, known_time_ms, may_merge_builds] =
-        job;
-    return std::tie(id, task, candidates, time_to_beat_ms, keep_arrays, known_time_ms, may_merge_builds);
+    auto& [id, task, candidates, workload, time_to_beat_ms, keep_arrays, known_time_ms, is_short_race,
+           may_merge_builds] = job;
+    return std::tie(id, task, candidates, time_to_beat_ms, keep_arrays, known_time_ms, is_short_race,
+                    may_merge_builds);
 }
 
 inline bool is_sound(Tag, const DataType& type)

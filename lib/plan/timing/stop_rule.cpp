@@ -11,8 +11,6 @@ namespace {
 /// One launch can be off by this much.
 constexpr double short_run_ms = 0.02;
 
-constexpr int full_race_rounds = 9;
-
 /// Noise only ever adds time, so the fastest sample is the candidate's best case. One sample may be a stall,
 /// so a short one is never trusted alone.
 bool is_hopeless(std::span<const double> samples_ms, double time_to_beat_ms, const StopRule& rule)

@@ -26,6 +26,9 @@ struct StopRule {
 /// How many runs of this length to average into one sample.
 [[nodiscard]] int runs_in_sample(double run_ms);
 
+/// A race has at least these, unless its kernels are very slow.
+inline constexpr int full_race_rounds = 9;
+
 /// When to end a race of interleaved rounds.
 [[nodiscard]] bool is_race_over(int rounds, double elapsed_ms);
 

@@ -12,11 +12,10 @@
 namespace hone::detail {
 namespace {
 
-/// With fewer sizes, or a smaller space, sharing would save little.
 constexpr std::size_t min_shared_sizes = 6;
 constexpr double min_shared_space = 48;
 
-constexpr std::size_t shortlist_length = 24;
+constexpr std::size_t shortlist_length = 16;
 /// The winners of this many sizes are tried wherever they lie, so that an export can compare them everywhere.
 constexpr std::size_t max_consulted_sizes = 32;
 /// A configuration's promise at a size is the least, over other sizes, of its loss there and this for each
@@ -40,8 +39,6 @@ std::vector<std::size_t> spread_of(const std::vector<SizePoint>& points,
 std::vector<std::size_t> sizes_to_search(const std::vector<SizePoint>& points,
                                          const std::vector<std::size_t>& sizes)
 {
-    if (sizes.size() < min_shared_sizes)
-        return sizes;
     const auto count = static_cast<std::size_t>(std::max(2.0, std::round(0.6 * std::sqrt(sizes.size()))));
     for (double radius = 0.05;; radius *= 1.05)
         if (std::vector<std::size_t> spread = spread_of(points, sizes, radius, count); spread.size() <= count)
@@ -90,7 +87,7 @@ private:
 
     void climb()
     {
-        std::ranges::move(space_.neighbours(best_.value(), Neighbourhood::adjacent),
+        std::ranges::move(space_.neighbours(best_.value(), Neighbourhood::hamming),
                           std::back_inserter(waiting_));
     }
 
@@ -114,7 +111,7 @@ private:
 
 SharedSizes::SharedSizes(const std::vector<Variables>& sizes)
     : points_(vector_of(sizes, [](const Variables& size) { return SizePoint(size); })),
-      is_searched_in_full_(sizes.size())
+      parts_(sizes.size(), Part::alone)
 {
     std::vector<std::vector<std::size_t>> kinds;
     for (std::size_t size = 0; size < sizes.size(); ++size) {
@@ -123,9 +120,19 @@ SharedSizes::SharedSizes(const std::vector<Variables>& sizes)
         });
         (kind != kinds.end() ? *kind : kinds.emplace_back()).push_back(size);
     }
-    for (const std::vector<std::size_t>& kind : kinds)
+    for (const std::vector<std::size_t>& kind : kinds) {
+        if (kind.size() < min_shared_sizes)
+            continue;
+        for (const std::size_t size : kind)
+            parts_[size] = Part::follows;
         for (const std::size_t size : sizes_to_search(points_, kind))
-            is_searched_in_full_[size] = true;
+            parts_[size] = Part::leads;
+    }
+}
+
+bool SharedSizes::is_shared(std::size_t size, const Space& space) const
+{
+    return parts_[size] != Part::alone && space.count() > min_shared_space;
 }
 
 void SharedSizes::learn(std::size_t size, const Space& space, const std::vector<Trial>& trials)
@@ -145,7 +152,7 @@ void SharedSizes::learn(std::size_t size, const Space& space, const std::vector<
 std::unique_ptr<Strategy> SharedSizes::shortlist_for(std::size_t size, const Space& space,
                                                      std::function<std::unique_ptr<Strategy>()> full) const
 {
-    if (is_searched_in_full_[size] || space.count() <= min_shared_space)
+    if (!is_shared(size, space) || parts_[size] == Part::leads)
         return nullptr;
     std::vector<std::pair<double, const Learnt*>> near;
     for (const Learnt& other : learnt_)
@@ -157,7 +164,7 @@ std::unique_ptr<Strategy> SharedSizes::shortlist_for(std::size_t size, const Spa
     std::map<ValueIndices, double> promises;
     std::deque<ValueIndices> first;
     for (std::size_t rank = 0; const auto& [distance, other] : near) {
-        if (++rank > max_consulted_sizes && !is_searched_in_full_[other->size])
+        if (++rank > max_consulted_sizes && parts_[other->size] != Part::leads)
             continue;
         for (const auto& [values, loss] : other->losses) {
             const std::optional<ValueIndices> config = space.find(values);

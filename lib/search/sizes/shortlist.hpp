@@ -15,6 +15,9 @@ public:
     /// The sizes, in the order that they will be tuned.
     explicit SharedSizes(const std::vector<Variables>& sizes);
 
+    /// False if there are too few sizes of its kind, or too few configurations, for sharing to save much.
+    [[nodiscard]] bool is_shared(std::size_t size, const Space& space) const;
+
     /// Null if this size is to be searched in full. `full` makes that search, for when no shortlisted
     /// configuration is good.
     [[nodiscard]] std::unique_ptr<Strategy>
@@ -24,13 +27,15 @@ public:
     void learn(std::size_t size, const Space& space, const std::vector<Trial>& trials);
 
 private:
+    enum class Part : std::uint8_t { alone, leads, follows };
+
     struct Learnt {
         std::size_t size = 0;
         std::vector<std::pair<Configuration, double>> losses;  ///< the least first
     };
 
     std::vector<SizePoint> points_;
-    std::vector<bool> is_searched_in_full_;
+    std::vector<Part> parts_;
     std::vector<Learnt> learnt_;
 };
 

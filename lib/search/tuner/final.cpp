@@ -145,8 +145,10 @@ private:
     std::optional<JobResult> run(Task task, std::span<const Trial> trials,
                                  std::shared_ptr<const SharedWorkload> workload)
     {
-        Job job{
-            .task = task, .workload = std::move(workload), .keep_arrays = arrays_to_keep(options_.workspace)};
+        Job job{.task = task,
+                .workload = std::move(workload),
+                .keep_arrays = arrays_to_keep(options_.workspace),
+                .is_short_race = options_.has_short_race};
         for (const Trial& trial : trials) {
             job.candidates.push_back({trial.config, problem_.plan(trial.config)});
             job.known_time_ms = std::max(job.known_time_ms, trial.outcome.time_ms);
@@ -226,6 +228,9 @@ private:
         while (!trial_log_.is_cancelled() && trial_log_.best() != nullptr &&
                std::ranges::count(finalists, trial_log_.best()->config, &Trial::config) > 0) {
             Ranking ranking = rank_finalists(problem_, trial_log_, finalists);
+            // A short race cannot show that two are equal, and each tie would cost the final checks.
+            for (Finalist& finalist : ranking)
+                finalist.is_tied &= !options_.has_short_race;
             const Trial* next = next_to_confirm(ranking);
             if (next == nullptr)
                 return ranking;

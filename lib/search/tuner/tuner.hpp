@@ -46,7 +46,7 @@ struct TunerOptions {
     bool confirms_winner = true;  ///< a live search ends with a race and a check on fresh inputs
     bool may_ask_ahead =
         true;  ///< of a search that covers its space; a strategy that may stop early is not one
-    bool has_short_race = false;         ///< of three leaders: at one of many sizes, time counts for more
+    bool has_short_race = false;         ///< of three leaders, and with no ties: for one of many sizes
     bool explains_miss = true;           ///< say why stored results of this name do not apply
     bool is_last = false;                ///< the evaluator will get no other search
     double drift_period_ms = 3000;       ///< between measurements of the control configuration

@@ -8,16 +8,46 @@
 namespace hone::detail {
 namespace {
 
+/// The number x from 0 to 299, as three digits.
+class GridProblem : public FakeProblem {
+public:
+    GridProblem() : FakeProblem(1) {}
+
+    [[nodiscard]] const Space& space() const override { return space_; }
+    [[nodiscard]] ValueIndices default_config() const override { return {0, 0, 0}; }
+
+    static int number_of(const ValueIndices& config)
+    {
+        return static_cast<int>(50 * config[0] + 10 * config[1] + config[2]);
+    }
+
+private:
+    Space space_{{{"fifties", {0, 1, 2, 3, 4, 5}},
+                  {"tens", {0, 1, 2, 3, 4}},
+                  {"ones", {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}}},
+                 {}};
+};
+
+int winner_of(const TunerResult& result)
+{
+    return GridProblem::number_of(GridProblem().space().find(result.ranking.at(0).config).value());
+}
+
 /// The result of each size, when `outcome_at(size, x)` is what a configuration gives.
 std::vector<TunerResult> tune_shared(const std::vector<Variables>& sizes,
                                      const std::function<Outcome(std::size_t, int)>& outcome_at)
 {
-    const FakeProblem problem(300);
+    const GridProblem problem;
     const auto full = [&] { return make_strategy({problem.space()}); };
     SharedSizes shared(sizes);
     std::vector<TunerResult> results;
     for (std::size_t size = 0; size < sizes.size(); ++size) {
-        FakeEvaluator evaluator([&](int x, const Job&) { return outcome_at(size, x); });
+        // The judge is asked about a job's candidates in turn.
+        FakeEvaluator evaluator([&, turn = std::size_t{0}](int, const Job& job) mutable {
+            const ValueIndices& config = job.candidates[turn].config;
+            turn = (turn + 1) % job.candidates.size();
+            return outcome_at(size, GridProblem::number_of(config));
+        });
         const auto shortlist = shared.shortlist_for(size, problem.space(), full);
         results.push_back(run_tuner(problem, shortlist ? *shortlist : *full(), evaluator, {}));
         shared.learn(size, problem.space(), results.back().trials);
@@ -37,11 +67,13 @@ TEST_CASE("a few of many sizes are searched in full, and the rest find their win
 {
     const auto best_at = [](std::size_t size) { return 20 + 8 * static_cast<int>(size); };
     const auto results = tune_shared(doubling_sizes(32), [&](std::size_t size, int x) {
-        return timed(1 + 0.01 * std::abs(x - best_at(size)));
+        const int best = best_at(size);
+        return timed(1 + 0.1 * (std::abs(x / 50 - best / 50) + std::abs(x % 50 / 10 - best % 50 / 10) +
+                                std::abs(x % 10 - best % 10)));
     });
     std::size_t full = 0, tried = 0;
     for (std::size_t size = 0; size < results.size(); ++size) {
-        CHECK(results[size].ranking.at(0).config.at("x") == Value(best_at(size)));
+        CHECK(winner_of(results[size]) == best_at(size));
         full += results[size].trials.size() == 300 ? 1 : 0;
         tried += results[size].trials.size();
     }
@@ -61,10 +93,10 @@ TEST_CASE("few sizes, and sizes of another kind, are searched in full")
 TEST_CASE("a size at which all that was shortlisted fails is searched in full")
 {
     const auto results = tune_shared(doubling_sizes(8), [](std::size_t size, int x) {
-        return size == 1 && x != 250 ? failure(Status::incorrect, "wrong") : timed(1 + x);
+        return size == 1 && x != 287 ? failure(Status::incorrect, "wrong") : timed(1 + x);
     });
-    CHECK(results[1].ranking.at(0).config.at("x") == Value(250));
-    CHECK(results[2].trials.size() < 40);
+    CHECK(winner_of(results[1]) == 287);
+    CHECK(results[2].trials.size() < 60);
 }
 
 }  // namespace
