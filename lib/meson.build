@@ -18,6 +18,7 @@ layers = [
   ['routines'],
   ['selftest'],
   ['api'],
+  ['capture'],
 ]
 
 module_libs = []

@@ -78,6 +78,7 @@ test(
   suite: 'long', env: test_env, depends: programs, timeout: 3600,
 )
 
+subdir('capture')
 subdir('fuzz')
 subdir('docs')
 subdir('install')

@@ -12,11 +12,38 @@ if mpi_dep.found()
   )
 endif
 
+# It is loaded into users' programs, so it needs no library of Hone's, and shows only the one symbol of a driver.
+# Its own libstdc++ keeps it from the older one that a program may bring.
+hone_capture = shared_module(
+  'hone-capture',
+  files(
+    'capture/dispatch.cpp',
+    'capture/driver.cpp',
+    'capture/includes.cpp',
+    'capture/kernels.cpp',
+    'capture/launches.cpp',
+    'capture/memory.cpp',
+    'capture/programs.cpp',
+    'capture/queues.cpp',
+    'capture/snapshot.cpp',
+    'capture/tally.cpp',
+    '../lib/base/wire.cpp',
+    '../lib/capture/compiler_options.cpp',
+  ),
+  name_prefix: '', include_directories: [lib_includes, tools_includes],
+  dependencies: [threads_dep, dl_dep, opencl_dep.partial_dependency(compile_args: true, includes: true)],
+  link_args: [
+    '-static-libstdc++', '-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'capture/exports.map',
+  ],
+  link_depends: 'capture/exports.map', install: true, install_dir: worker_dir,
+)
+
 hone_cli = executable(
   'hone',
   files(
     'cli/best.cpp',
     'cli/campaign_flags.cpp',
+    'cli/capture.cpp',
     'cli/check.cpp',
     'cli/command_line.cpp',
     'cli/compare.cpp',
@@ -42,6 +69,8 @@ hone_cli = executable(
     'cli/tune.cpp',
   ),
   include_directories: tools_includes, dependencies: [internal_dep, cli11_dep, precompiled['product']], install: true,
+  # Whoever builds the program gets the driver that it names to a captured one.
+  link_depends: hone_capture,
 )
 
 executable(

@@ -1,4 +1,5 @@
 sources = files(
+  'advice.cpp',
   'builder.cpp',
   'builder_part.cpp',
   'campaign.cpp',

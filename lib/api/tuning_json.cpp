@@ -108,6 +108,8 @@ std::string to_json(const Tuning& tuning)
         json["sanitized"]["message"] = sanitized->message;
     }
     json["unchecked"] = tuning.unchecked;
+    if (!tuning.advice.empty())
+        json["advice"] = tuning.advice;
     json["interrupted"] = tuning.interrupted;
     json["notices"] = tuning.notices;
     json["wall_ms"] = tuning.wall_ms;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "api/advice.hpp"
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
 #include "api/custom_strategy.hpp"
@@ -246,6 +247,8 @@ private:
             put_in_listed_order(tuning.results, *problem, result.trials);
         else
             gate_winners(tuning, result);
+        if (file_.spec().captured_from && assignment_.configs == nullptr)
+            tuning.advice = advise(*problem, tuning);
         if (options_.on_finished)
             options_.on_finished(tuning);
         if (!result.machine_fault.empty())

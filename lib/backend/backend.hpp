@@ -8,6 +8,7 @@
 
 #include "hone/device.hpp"
 #include "hone/error.hpp"
+#include "plan/description.hpp"
 #include "plan/plan.hpp"
 #include "plan/verify/compare.hpp"
 
@@ -171,6 +172,12 @@ public:
     /// From `binary` if one is given, else from the source. `options` are added to the program's own.
     [[nodiscard]] virtual BuildResult build(const Program& program, const std::string& options,
                                             std::span<const std::byte> binary) const = 0;
+    /// Builds the program, and tells its kernels and the parameters of this one, if it has it.
+    [[nodiscard]] virtual ProgramDescription describe(const Program& /*program*/,
+                                                      const std::string& /*kernel*/) const
+    {
+        throw InputError("only OpenCL's compilers can be asked about a kernel");
+    }
     /// A kernel `probe` that needs the driver's headers and library, and writes `number` to a zeroed ulong.
     [[nodiscard]] virtual Program probe_program(std::uint64_t number) const = 0;
 

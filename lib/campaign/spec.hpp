@@ -227,6 +227,8 @@ struct CampaignSpec {
     std::vector<spec::Objective> objectives;
     spec::Search search;
     spec::Measure measure;
+    /// The command whose launch the default configuration repeats.
+    std::optional<Text> captured_from;
 
     std::vector<std::string> notices;  ///< where the front end departs from what it was given
     /// Why it has no kernels although its file has one, such as one in CUDA: a whole InputError's message.

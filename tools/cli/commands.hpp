@@ -7,6 +7,7 @@ namespace hone::cli {
 // Each is defined in the file of its name.
 void add_devices(Subcommand& hone);
 void add_init(Subcommand& hone);
+void add_capture(Subcommand& hone);
 void add_check(Subcommand& hone);
 void add_tune(Subcommand& hone);
 void add_run(Subcommand& hone);

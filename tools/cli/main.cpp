@@ -8,6 +8,7 @@ void add_commands(Subcommand& hone)
 {
     add_devices(hone);
     add_init(hone);
+    add_capture(hone);
     add_check(hone);
     add_tune(hone);
     add_run(hone);

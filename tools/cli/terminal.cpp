@@ -252,7 +252,7 @@ std::string summarize_tuning(const Tuning& tuning)
                     : fmt::format("The winner does not pass Oclgrind{}:\n{}", size,
                                   indented(sanitized->message, 60));
     }
-    return text + time_line(tuning);
+    return text + time_line(tuning) + (tuning.advice.empty() ? "" : "\n" + tuning.advice + "\n");
 }
 
 std::string summarize_run(const Tuning& tuning)

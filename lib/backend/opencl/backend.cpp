@@ -5,6 +5,7 @@
 
 #include "backend/opencl/build.hpp"
 #include "backend/opencl/comparer.hpp"
+#include "backend/opencl/describe.hpp"
 #include "backend/opencl/devices.hpp"
 #include "backend/opencl/memory.hpp"
 #include "backend/opencl/module.hpp"
@@ -35,6 +36,11 @@ public:
         if (build.is_ok())
             return {module_of(device_, build.program, build.signatures), build.log};
         return {.log = build.explanation(), .has_bad_options = build.code == CL_INVALID_BUILD_OPTIONS};
+    }
+
+    [[nodiscard]] ProgramDescription describe(const Program& program, const std::string& kernel) const override
+    {
+        return describe_program(device_, program, kernel);
     }
 
     [[nodiscard]] Program probe_program(std::uint64_t number) const override

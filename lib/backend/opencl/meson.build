@@ -3,6 +3,7 @@ sources = files(
   'build.cpp',
   'cl.cpp',
   'comparer.cpp',
+  'describe.cpp',
   'devices.cpp',
   'event_chain.cpp',
   'installed_drivers.cpp',

@@ -10,18 +10,6 @@
 namespace hone::detail {
 namespace {
 
-/// How to ask the compiler for the type of a value, or of what a pointer points to. Empty if there is no
-/// need.
-std::string type_to_ask_for(const KernelParameter& parameter)
-{
-    if (parameter.kind == ArgumentKind::image || parameter.kind == ArgumentKind::sampler ||
-        parameter.type == "void" || parse_opencl_type(parameter.type))
-        return "";
-    return parameter.kind == ArgumentKind::value || parameter.has_star
-               ? parameter.type
-               : fmt::format("__typeof__(*({})0)", parameter.type);
-}
-
 std::string spell_type(ArgumentKind kind, const std::string& type)
 {
     switch (kind) {
@@ -126,6 +114,26 @@ std::string find_misfit(const std::vector<KernelParameter>& parameters, const Pl
 
 }  // namespace
 
+std::string type_to_ask_for(const KernelParameter& parameter)
+{
+    if (parameter.kind == ArgumentKind::image || parameter.kind == ArgumentKind::sampler ||
+        parameter.type == "void" || parse_opencl_type(parameter.type))
+        return "";
+    return parameter.kind == ArgumentKind::value || parameter.has_star
+               ? parameter.type
+               : fmt::format("__typeof__(*({})0)", parameter.type);
+}
+
+std::vector<std::string> types_to_ask_for(const std::vector<KernelParameter>& parameters)
+{
+    std::vector<std::string> names;
+    for (const KernelParameter& parameter : parameters)
+        if (std::string name = type_to_ask_for(parameter);
+            !name.empty() && std::ranges::count(names, name) == 0)
+            names.push_back(std::move(name));
+    return names;
+}
+
 cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program, const Signatures& signatures,
                        const Plan& plan, const Launch& launch)
 {
@@ -147,11 +155,7 @@ cl::Kernel find_kernel(const DeviceContext& device, const cl::Program& program, 
                fmt::format("'args' lists {} arguments, but the kernel '{}' takes {}", launch.arguments.size(),
                            launch.kernel, count));
 
-    std::vector<std::string> names;
-    for (const KernelParameter& parameter : parameters)
-        if (std::string name = type_to_ask_for(parameter);
-            !name.empty() && std::ranges::count(names, name) == 0)
-            names.push_back(std::move(name));
+    const std::vector<std::string> names = types_to_ask_for(parameters);
     const Program& source = plan.programs[launch.program];
     std::string misfit = find_misfit(parameters, plan, launch, {});
     // Only the whole program's word is enough to refuse a launch.

@@ -72,7 +72,7 @@ void check_top_level(const Yaml& root)
         version->fail(fmt::format("this release reads campaigns of version 1, not '{}'", version->text));
     root.allow_keys("a campaign", {"version", "name", "variables", "sweep", "parameters", "derived",
                                    "constraints", "arguments", "kernels", "routine", "verify", "metrics",
-                                   "objective", "search", "measure", "timeouts"});
+                                   "objective", "search", "measure", "timeouts", "captured_from"});
     for (const char* key : {"arguments", "kernels", "verify"})
         if (const YamlEntry* entry = root.one_of({key}); entry != nullptr && root.find("routine") != nullptr)
             entry->key.fail(
@@ -91,7 +91,8 @@ CampaignSpec read_yaml(std::string_view bytes, const std::filesystem::path& path
                           .variables = entries_under(root, "variables", "a variable", ""),
                           .derived = entries_under(root, "derived", "a derived value"),
                           .routine = word_under(root, "routine", "the routine"),
-                          .measure = measure_from(root)};
+                          .measure = measure_from(root),
+                          .captured_from = word_under(root, "captured_from", "a command")};
     if (const Yaml* sweep = root.find("sweep")) {
         campaign.sweep.location = sweep->location();
         if (sweep->is_list())

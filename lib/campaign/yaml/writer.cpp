@@ -14,7 +14,8 @@ public:
         const spec::Search& search = campaign_.search;
         const spec::Measure& measure = campaign_.measure;
         out_ << YAML::BeginMap;
-        keys("version", 1, "name", campaign_.name, "routine", campaign_.routine, "variables",
+        keys("version", 1, "name", campaign_.name, "captured_from", campaign_.captured_from);
+        keys("routine", campaign_.routine, "variables",
              campaign_.variables, "sweep", campaign_.sweep.value, "sweep", campaign_.cases, "parameters",
              campaign_.parameters, "derived", campaign_.derived, "constraints", campaign_.constraints,
              "arguments", campaign_.arguments, "kernels", campaign_.kernels, "verify", campaign_.verify,

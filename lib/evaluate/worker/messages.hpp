@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "hone/device.hpp"
+#include "plan/description.hpp"
 #include "plan/evaluator.hpp"
 #include "plan/timing/stop_rule.hpp"
 
@@ -40,6 +41,11 @@ struct Probe {};
 struct Compile {
     Program program;
     bool is_verbose = false;
+};
+
+struct Describe {
+    Program program;
+    std::string kernel;
 };
 
 /// Has the driver finish compiling the program just built, for the work-group sizes of this plan.
@@ -90,7 +96,8 @@ struct Inspect {
 
 using Request = std::variant<request::ListDevices, request::Open, request::Probe, request::Compile,
                              request::Precompile, request::SetUp, request::Load, request::Check,
-                             request::Time, request::Observe, request::Inspect, request::TearDown>;
+                             request::Time, request::Observe, request::Inspect, request::TearDown,
+                             request::Describe>;
 
 /// What a worker is doing, which decides how long it may stay silent.
 enum class Phase : std::uint8_t { working, compiling, running };
@@ -120,6 +127,7 @@ struct Reply {
     Named<Array> outputs;
     Named<Array> expected;
     std::vector<std::string> notices;
+    ProgramDescription description;
 
     [[nodiscard]] static Reply failed(Status status, std::string message, Blame blame = Blame::configuration)
     {

@@ -163,6 +163,12 @@ private:
                              is_diagnosed ? Blame::configuration : Blame::unclear);
     }
 
+    Reply handle(const request::Describe& asked)
+    {
+        beat(Phase::compiling);
+        return {.description = backend().describe(asked.program, asked.kernel)};
+    }
+
     Reply handle(request::Precompile asked)
     {
         return {.must_restart = !precompile(*runner_, std::move(asked.plan), asked.program, last_built_)};

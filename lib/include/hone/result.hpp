@@ -80,6 +80,7 @@ struct Tuning {
     TimeSpent worker_time;  ///< summed over the workers
 
     std::vector<std::string> unchecked;  ///< the outputs that the campaign ignores
+    std::string advice;                  ///< for a captured launch: what to change in its program
 };
 
 /// As `hone tune --json` prints it.

@@ -1,0 +1,10 @@
+sources = files(
+  'arguments.cpp',
+  'capture.cpp',
+  'compiler_options.cpp',
+  'draft.cpp',
+  'geometry.cpp',
+  'profile.cpp',
+  'recorder.cpp',
+  'sources.cpp',
+)
