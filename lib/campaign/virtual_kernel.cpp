@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -84,35 +83,6 @@ bool is_conditional(const CLine& line)
     return line.directive.starts_with("if") || line.directive == "elif";
 }
 
-/// The tokens behind each macro and function of a source, from every branch of its #ifs.
-struct CodeBodies {
-    std::multimap<std::string, std::vector<std::string>> macros, functions;
-};
-
-CodeBodies code_bodies_of(std::string_view source)
-{
-    CodeBodies bodies;
-    for (const CLine& line : split_c_lines(source))
-        if (const auto words = tokens_outside_quotes(line.operand);
-            line.directive == "define" && !words.empty())
-            bodies.macros.emplace(words[0], std::vector(words.begin() + 1, words.end()));
-
-    const std::vector<std::string> tokens = code_tokens(source);
-    std::string declared;
-    for (std::size_t at = 0; at < tokens.size();) {
-        if (tokens[at] == "(") {
-            if (at > 0 && tokens[at - 1] != "__attribute__")
-                declared = tokens[at - 1];
-            (void)take_bracketed(tokens, at, "");
-        } else if (tokens[at] == "{") {
-            bodies.functions.emplace(std::exchange(declared, ""), take_bracketed(tokens, at, "")[0]);
-        } else if (tokens[at++] == ";") {
-            declared.clear();
-        }
-    }
-    return bodies;
-}
-
 }  // namespace
 
 Folding VirtualKernel::folding(const KernelDefinition& kernel, const Configuration& values) const
@@ -180,8 +150,15 @@ std::shared_ptr<const std::string> ordinary_source(const KernelDefinition& kerne
             return text;
         fail_at(where, fmt::format("'{}' uses {}, so it needs 'virtual: true'", kernel.name, *used));
     }
+    return with_virtual_stand_ins(*kernel.source);
+}
+
+std::shared_ptr<const std::string> with_virtual_stand_ins(const Source& source)
+{
+    if (!needs_virtual_functions(source))
+        return source.text;
     // Any size will do for kernels that are not launched from this build.
-    return std::make_shared<const std::string>(virtual_functions(fold({1}, {1}, fold_limits({}))) + *text);
+    return std::make_shared<const std::string>(virtual_functions(fold({1}, {1}, fold_limits({}))) + *source.text);
 }
 
 bool is_virtual_name(std::string_view name)
@@ -191,25 +168,9 @@ bool is_virtual_name(std::string_view name)
 
 std::optional<std::string> virtual_name_in(const KernelSignature& kernel, std::string_view source)
 {
-    CodeBodies unread = code_bodies_of(source);
-    std::vector<std::string> tokens = kernel.body;
-    const auto read = [&](auto& bodies, const std::string& name) {
-        while (const auto body = bodies.extract(name)) {
-            tokens.emplace_back(";");
-            tokens.insert(tokens.end(), body.mapped().begin(), body.mapped().end());
-            // A macro may end in the name of a function, and leave the arguments to its user.
-            tokens.emplace_back("(");
-        }
-    };
-    for (std::size_t at = 0; at < tokens.size(); ++at) {
-        std::string name = tokens[at];
-        if (is_virtual_name(name))
-            return name;
-        if (at + 1 < tokens.size() && tokens[at + 1] == "(")
-            read(unread.functions, name);
-        read(unread.macros, name);
-    }
-    return std::nullopt;
+    const std::vector<std::string> tokens = reached_tokens(kernel, source);
+    const auto found = std::ranges::find_if(tokens, is_virtual_name);
+    return found != tokens.end() ? std::optional(*found) : std::nullopt;
 }
 
 bool needs_virtual_functions(const Source& source)

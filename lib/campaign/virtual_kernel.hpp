@@ -33,6 +33,9 @@ struct VirtualKernel {
 [[nodiscard]] std::shared_ptr<const std::string> ordinary_source(const KernelDefinition& kernel,
                                                                  const Location& where);
 
+/// Its text, such that its virtual kernels build, though not such that they can be launched.
+[[nodiscard]] std::shared_ptr<const std::string> with_virtual_stand_ins(const Source& source);
+
 /// Whether virtual sizes give kernels a function or a macro of this name.
 [[nodiscard]] bool is_virtual_name(std::string_view name);
 

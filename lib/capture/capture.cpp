@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "capture/draft.hpp"
+#include "evaluate/pool/default_check.hpp"
 #include "evaluate/pool/pool.hpp"
 #include "hone/tune.hpp"
 #include "results/report/analysis.hpp"
@@ -114,17 +115,7 @@ void CampaignWriter::write_campaign(const KernelProfile& profile, const Device& 
 Outcome CampaignWriter::replay(const fs::path& campaign, const Device& device)
 {
     const CampaignFile file = CampaignFile::parse(read_file(campaign), campaign);
-    const std::shared_ptr<const Problem> problem = file.bind({}, device, 0);
-    const ValueIndices config = problem->default_config();
-    Evaluator& pool = *workers_for(device).pool;
-    pool.submit({.task = Task::check,
-                 .candidates = {{config, problem->plan(config)}},
-                 .workload = std::make_shared<SharedWorkload>([problem] { return problem->workload(0); },
-                                                              file.measure())});
-    while (!options_.is_cancelled())
-        if (const auto result = pool.wait(std::chrono::milliseconds(100)))
-            return result->outcomes.at(0);
-    throw Abandoned();
+    return check_default(file.bind({}, device, 0), file.measure(), *workers_for(device).pool, options_.is_cancelled);
 }
 
 CapturedKernel CampaignWriter::write(const KernelProfile& profile)

@@ -43,7 +43,7 @@ Named<std::string> defines_for(const std::string& source, const std::string& par
 std::string started_from(const CampaignFolder& folder, const std::string& source,
                          const std::string& kernel = "")
 {
-    const std::string text = starter_campaign({folder.write("my kernel.cl", source), folder.path(), kernel});
+    const std::string text = starter_campaign({{folder.write("my kernel.cl", source)}, folder.path(), kernel});
     INFO(text);
     const auto problem = folder.bind(text);
     for (std::size_t i = 0; i < static_cast<std::size_t>(problem->space().count()); ++i)
@@ -315,7 +315,7 @@ TEST_CASE("a damaged source gives a starting campaign or an InputError")
     int written = 0;
     for (int round = 0; round < 2000; ++round) {
         const auto path = folder.write("k.cl", mutated(source, random, words));
-        written += error_of([&] { (void)starter_campaign({path, folder.path()}); }) == "no error" ? 1 : 0;
+        written += error_of([&] { (void)starter_campaign({{path}, folder.path()}); }) == "no error" ? 1 : 0;
     }
     CHECK(written > 500);
 }

@@ -159,18 +159,34 @@ int run_capture(const CaptureFlags& flags)
 
 }  // namespace
 
-void add_capture(Subcommand& hone)
+std::vector<std::string> take_program_words(int& argc, char** argv)
+{
+    if (argc < 2 || std::string_view(argv[1]) != "capture")
+        return {};
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    std::vector<std::string> words(dashes, argv + argc);
+    argc = static_cast<int>(dashes - argv);
+    return words;
+}
+
+void add_capture(Subcommand& hone, const std::vector<std::string>& program_words)
 {
     const auto flags = std::make_shared<CaptureFlags>();
     Subcommand command = hone.add("capture", "Run an OpenCL program, and write a campaign for each of its kernels");
     command.option("program", "PROGRAM [ARGS]", flags->command, "What to run, after --");
-    command.require("program");
     command.option("-o,--output", "FOLDER", flags->folder, "Where to write (default: hone-capture)");
     command.option("--kernel", "NAME", flags->kernels, "Capture only this kernel (repeatable)");
     command.option("--max-mib", "N", flags->max_mib, "Leave out a launch whose memory is larger (default: 1024)", 1);
     command.flag("--json", flags->json, "Print one document; the program's output goes to standard error");
     command.flag("-q,--quiet", flags->quiet, "Print only the program's output, and errors");
-    command.on_run([flags] { return run_capture(*flags); });
+    command.on_run([flags, program_words] {
+        std::ranges::copy(program_words, std::back_inserter(flags->command));
+        if (!flags->command.empty() && flags->command[0] == "--")
+            flags->command.erase(flags->command.begin());
+        if (flags->command.empty())
+            throw InputError("capture needs a program to run: hone capture -- PROGRAM [ARGS]");
+        return run_capture(*flags);
+    });
 }
 
 }  // namespace hone::cli

@@ -7,7 +7,7 @@ namespace hone::cli {
 // Each is defined in the file of its name.
 void add_devices(Subcommand& hone);
 void add_init(Subcommand& hone);
-void add_capture(Subcommand& hone);
+void add_capture(Subcommand& hone, const std::vector<std::string>& program_words);
 void add_check(Subcommand& hone);
 void add_tune(Subcommand& hone);
 void add_run(Subcommand& hone);
@@ -20,5 +20,8 @@ void add_compare(Subcommand& hone);
 void add_import(Subcommand& hone);
 void add_profile(Subcommand& hone);
 void add_selftest(Subcommand& hone);
+
+/// Takes the words from `--` on off the command line of `hone capture`: they are not for Hone to parse.
+[[nodiscard]] std::vector<std::string> take_program_words(int& argc, char** argv);
 
 }  // namespace hone::cli

@@ -4,11 +4,11 @@
 namespace hone::cli {
 namespace {
 
-void add_commands(Subcommand& hone)
+void add_commands(Subcommand& hone, const std::vector<std::string>& program_words)
 {
     add_devices(hone);
     add_init(hone);
-    add_capture(hone);
+    add_capture(hone, program_words);
     add_check(hone);
     add_tune(hone);
     add_run(hone);
@@ -30,5 +30,8 @@ void add_commands(Subcommand& hone)
 int main(int argc, char** argv)
 {
     using namespace hone::cli;
-    return run_on_rank_zero(argc, argv, [&] { return run_command_line(argc, argv, add_commands); });
+    const std::vector<std::string> program_words = take_program_words(argc, argv);
+    return run_on_rank_zero(argc, argv, [&] {
+        return run_command_line(argc, argv, [&](Subcommand& hone) { add_commands(hone, program_words); });
+    });
 }

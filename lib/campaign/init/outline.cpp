@@ -248,7 +248,7 @@ private:
             auto macro = std::ranges::find(outline_.open_macros, words[i], &OpenMacro::name);
             if (macro == outline_.open_macros.end())
                 macro = outline_.open_macros.insert(macro, {.name = words[i]});
-            macro->is_in_code = macro->is_in_code || is_code;
+            (is_code ? macro->is_in_code : macro->is_tested) = true;
 
             const std::string other = at(i + 3);
             std::int64_t number = 0;

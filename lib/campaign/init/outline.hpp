@@ -18,7 +18,8 @@ struct OpenMacro {
     std::string fallback;  ///< what the source defines it as under #ifndef, if anything
     bool is_type = false;
     bool is_in_code = false;               ///< not only in the conditions of #if
-    std::set<std::int64_t> compared_with;  ///< by == or != in those conditions
+    bool is_tested = false;                ///< in those conditions
+    std::set<std::int64_t> compared_with;  ///< there, by == or !=
 };
 
 /// What can be told about OpenCL C without compiling it. It is good enough for a first guess, and no more.

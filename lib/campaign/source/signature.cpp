@@ -1,7 +1,9 @@
 #include "campaign/source/signature.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <utility>
 
 #include "base/c_text.hpp"
 #include "base/text.hpp"
@@ -53,6 +55,35 @@ std::optional<KernelSignature> take_kernel(const Tokens& tokens, std::size_t& at
     }
     kernel.required_local_size = std::move(required_size);
     return kernel;
+}
+
+/// The tokens behind each macro and function of a source, from every branch of its #ifs.
+struct CodeBodies {
+    std::multimap<std::string, std::vector<std::string>> macros, functions;
+};
+
+CodeBodies code_bodies_of(std::string_view source)
+{
+    CodeBodies bodies;
+    for (const CLine& line : split_c_lines(source))
+        if (const auto words = tokens_outside_quotes(line.operand);
+            line.directive == "define" && !words.empty())
+            bodies.macros.emplace(words[0], std::vector(words.begin() + 1, words.end()));
+
+    const std::vector<std::string> tokens = code_tokens(source);
+    std::string declared;
+    for (std::size_t at = 0; at < tokens.size();) {
+        if (tokens[at] == "(") {
+            if (at > 0 && tokens[at - 1] != "__attribute__")
+                declared = tokens[at - 1];
+            (void)take_bracketed(tokens, at, "");
+        } else if (tokens[at] == "{") {
+            bodies.functions.emplace(std::exchange(declared, ""), take_bracketed(tokens, at, "")[0]);
+        } else if (tokens[at++] == ";") {
+            declared.clear();
+        }
+    }
+    return bodies;
 }
 
 }  // namespace
@@ -158,6 +189,27 @@ std::vector<KernelSignature> find_kernels(std::string_view source)
         }
     }
     return kernels;
+}
+
+Tokens reached_tokens(const KernelSignature& kernel, std::string_view source)
+{
+    CodeBodies unread = code_bodies_of(source);
+    std::vector<std::string> tokens = kernel.body;
+    const auto read = [&](auto& bodies, const std::string& name) {
+        while (const auto body = bodies.extract(name)) {
+            tokens.emplace_back(";");
+            tokens.insert(tokens.end(), body.mapped().begin(), body.mapped().end());
+            // A macro may end in the name of a function, and leave the arguments to its user.
+            tokens.emplace_back("(");
+        }
+    };
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const std::string name = tokens[at];
+        if (at + 1 < tokens.size() && tokens[at + 1] == "(")
+            read(unread.functions, name);
+        read(unread.macros, name);
+    }
+    return tokens;
 }
 
 }  // namespace hone::detail

@@ -27,6 +27,9 @@ struct KernelSignature {
 /// The kernels that a source defines, in every branch of its #ifs. Macros are not expanded.
 [[nodiscard]] std::vector<KernelSignature> find_kernels(std::string_view source);
 
+/// Those of a kernel's body, and then of each macro and function that it uses, however indirectly.
+[[nodiscard]] std::vector<std::string> reached_tokens(const KernelSignature& kernel, std::string_view source);
+
 /// Reads one declaration, such as `global const float* restrict x`, from its tokens.
 [[nodiscard]] DeclaredArgument read_declaration(const std::vector<std::string>& tokens);
 

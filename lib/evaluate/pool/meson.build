@@ -19,6 +19,7 @@ configure_file(
 sources = files(
   'build_cache.cpp',
   'build_order.cpp',
+  'default_check.cpp',
   'describer.cpp',
   'device_runner.cpp',
   'device_set.cpp',
