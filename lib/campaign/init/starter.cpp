@@ -126,7 +126,7 @@ Lines survey_source(Sketch& sketch, const Source& source, const StarterRequest& 
     if (!request.ask)
         return names;
     const Sketch guessed = sketch;
-    Survey survey(sketch, with_virtual_stand_ins(source), request.ask);
+    SourceSurvey survey(sketch, with_virtual_stand_ins(source), request.ask);
     const ProgramDescription& build = survey.find_build();
     if (build.build_error)
         return names;

@@ -83,7 +83,7 @@ struct Monomial {
 
 }  // namespace
 
-Survey::Survey(Sketch& sketch, std::shared_ptr<const std::string> source, AskCompiler ask)
+SourceSurvey::SourceSurvey(Sketch& sketch, std::shared_ptr<const std::string> source, AskCompiler ask)
     : sketch_(sketch), source_(std::move(source)), tokens_(code_tokens(*source_)), ask_(std::move(ask)),
       suspects_(sketch.outline.open_macros)
 {
@@ -92,7 +92,7 @@ Survey::Survey(Sketch& sketch, std::shared_ptr<const std::string> source, AskCom
                   [](const OpenMacro& macro) { return !macro.is_tested && macro.fallback.empty(); });
 }
 
-ProgramDescription Survey::describe(const Configuration& changes)
+ProgramDescription SourceSurvey::describe(const Configuration& changes)
 {
     const GuessedSpace space(sketch_);
     Program program{.source = source_, .options = "-w"};
@@ -107,7 +107,7 @@ ProgramDescription Survey::describe(const Configuration& changes)
     return answers_[key];
 }
 
-void Survey::add_macro(const std::string& name, bool is_type)
+void SourceSurvey::add_macro(const std::string& name, bool is_type)
 {
     if (std::ranges::count(suspects_, name, &OpenMacro::name) == 0)
         suspects_.push_back({.name = name, .is_in_code = true});
@@ -126,7 +126,7 @@ void Survey::add_macro(const std::string& name, bool is_type)
     });
 }
 
-bool Survey::add_missed_macros(const std::string& log)
+bool SourceSurvey::add_missed_macros(const std::string& log)
 {
     const std::vector<OpenMacro>& macros = sketch_.outline.open_macros;
     const std::size_t known = macros.size();
@@ -156,14 +156,14 @@ bool Survey::add_missed_macros(const std::string& log)
     return macros.size() > known;
 }
 
-ProgramDescription Survey::describe_with_macros(const Configuration& changes)
+ProgramDescription SourceSurvey::describe_with_macros(const Configuration& changes)
 {
     for (;;)
         if (ProgramDescription build = describe(changes); !build.build_error || !add_missed_macros(*build.build_error))
             return build;
 }
 
-std::vector<Configuration> Survey::single_changes() const
+std::vector<Configuration> SourceSurvey::single_changes() const
 {
     std::vector<Configuration> changes;
     for (const GuessedSpace space(sketch_); const GuessedParameter& parameter : space.parameters())
@@ -173,7 +173,7 @@ std::vector<Configuration> Survey::single_changes() const
     return changes;
 }
 
-const ProgramDescription& Survey::find_build()
+const ProgramDescription& SourceSurvey::find_build()
 {
     usual_ = describe_with_macros({});
     const std::vector<Configuration> changes = single_changes();
@@ -187,7 +187,7 @@ const ProgramDescription& Survey::find_build()
     return usual_;
 }
 
-void Survey::read_signature()
+void SourceSurvey::read_signature()
 {
     const GuessedSpace space(sketch_);
     std::vector<DeclaredArgument> arguments;
@@ -224,7 +224,7 @@ void Survey::read_signature()
     }
 }
 
-void Survey::try_switches()
+void SourceSurvey::try_switches()
 {
     std::size_t tried = 0;
     for (const Configuration& change : single_changes()) {
@@ -241,7 +241,7 @@ void Survey::try_switches()
     }
 }
 
-bool Survey::has_right_local() const
+bool SourceSurvey::has_right_local() const
 {
     const GuessedSpace space(sketch_);
     const std::vector<std::string>& sides = sketch_.kernel.required_local_size;
@@ -257,7 +257,7 @@ bool Survey::has_right_local() const
     }
 }
 
-void Survey::read_required_group()
+void SourceSurvey::read_required_group()
 {
     const Shape& required = usual_.required_local;
     if (required.empty())
@@ -301,7 +301,7 @@ void Survey::read_required_group()
     sketch_.required_local = vector_of(sides, &Monomial::text);
 }
 
-void Survey::read_kernel()
+void SourceSurvey::read_kernel()
 {
     try_switches();
     read_signature();

@@ -18,10 +18,10 @@ using AskCompiler = std::function<ProgramDescription(const Program& program, con
 ///
 /// A name is a macro if the compiler misses it. Other values of the parameters are tried one at a time, for the
 /// macros in other branches of an #if, and to see how the signature and the work-group follow them.
-class Survey {
+class SourceSurvey {
 public:
     /// It changes `sketch`, which must outlive it.
-    Survey(Sketch& sketch, std::shared_ptr<const std::string> source, AskCompiler ask);
+    SourceSurvey(Sketch& sketch, std::shared_ptr<const std::string> source, AskCompiler ask);
 
     /// Looks for macros and defaults with which the source builds. Gives the last build.
     const ProgramDescription& find_build();
