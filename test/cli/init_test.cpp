@@ -65,7 +65,7 @@ TEST_CASE("init takes a name for a macro only if the compiler misses it")
             struct { int a; } one = {1}, two = {2};
             DECLARE(three, 3);
             T sum = 0, count = STEP;
-            VECTOR(float, WIDTH) lanes = 0;
+            VECTOR(float, VEC) lanes = 0;
             first.u = second.u = one.a + two.a + three;
         #if METHOD == 1
             sum += HIDDEN;
@@ -73,7 +73,7 @@ TEST_CASE("init takes a name for a macro only if the compiler misses it")
             y[get_global_id(0)] = twice(first.f + second.f + sum + count + lanes.x + x[0]);
         })");
     CHECK_CONTAINS(campaign, "macro\n  METHOD: [0, 1]\n  T: [float]\n  STEP: [1, 2, 4]\n"
-                             "  WIDTH: {values: [1, 2, 4], default: 2}\n  HIDDEN: [1, 2, 4]\n  local_size:");
+                             "  VEC: {values: [1, 2, 4], default: 2}\n  HIDDEN: [1, 2, 4]\n  local_size:");
     CHECK_CONTAINS(campaign, R"(defines: {INLINE: "''", SPACE: "'global'"})");
 }
 

@@ -61,7 +61,6 @@ def pyfai(device: str) -> Results:
     method = ("no", "csr", "opencl", device)
     yield "2d", geometry.integrate2d(image, 100, 36, method=method).intensity
     yield "sigma clip", geometry.sigma_clip(image, 200, method=method, error_model="azimuthal").intensity
-    yield "median", geometry.medfilt1d_ng(image, 200, method=method).intensity
 
 
 if __name__ == "__main__":

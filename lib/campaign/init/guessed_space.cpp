@@ -79,6 +79,8 @@ void GuessedSpace::add_macro(const OpenMacro& macro)
         add_parameter(name, {macro.fallback.empty() ? "float" : macro.fallback});
     } else if (!macro.compared_with.empty() || (!macro.is_in_code && (macro.fallback.size() < 2))) {
         std::set<std::int64_t> cases = macro.compared_with;
+        if (fallback.is_int())
+            cases.insert(fallback.as_int());
         if (!macro.is_in_code && cases.size() < 2)
             cases.insert({0, 1});
         add_parameter(name, {cases.begin(), cases.end()}, fallback);

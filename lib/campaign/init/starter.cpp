@@ -16,7 +16,7 @@ using Lines = std::vector<std::string>;
 
 std::string parameter_line(const GuessedParameter& parameter, const Sketch& sketch)
 {
-    const std::string list = Value(parameter.values).to_string();
+    const std::string list = "[" + join(vector_of(parameter.values, &Value::to_string), ", ") + "]";
     return fmt::format("  {}: {}{}\n", parameter.name,
                        parameter.default_value
                            ? fmt::format("{{values: {}, default: {}}}", list, parameter.default_value->to_string())

@@ -136,23 +136,22 @@ bool SourceSurvey::add_missed_macros(const std::string& log)
                    return token == name && next != "(";
                }) != tokens_.end();
     };
+    // After a declaration whose type it misses, the compiler also misses what that would have declared.
     const std::vector<MissedName> missed = missed_names_in(log);
     for (const auto& [name, is_type] : missed) {
-        // After one error, the compiler also misses what the faulty line would have declared.
         const auto suspect = std::ranges::find(suspects_, name, &OpenMacro::name);
-        const bool is_first = &name == &missed[0].name;
-        if (!is_new(name) || (suspect == suspects_.end() && !(is_first && is_used_bare(name))))
-            continue;
-        const bool may_declare = is_type || (suspect != suspects_.end() && suspect->is_type);
-        add_macro(name, is_type);
+        const bool is_suspect = suspect != suspects_.end();
+        const bool is_pasted = !is_suspect && std::ranges::count(tokens_, name) == 0;
+        const bool may_declare = is_type || is_pasted || (is_suspect && suspect->is_type);
+        if (is_new(name) && (is_suspect || (&name == &missed[0].name && is_used_bare(name))))
+            add_macro(name, is_type);
+        // As in `floatWIDTH`.
+        for (const OpenMacro& part : is_pasted ? suspects_ : std::vector<OpenMacro>{})
+            if (is_new(part.name) && name.ends_with(part.name))
+                add_macro(part.name, false);
         if (may_declare)
             break;
     }
-    // It misses `floatWIDTH` where a macro is pasted to another name.
-    if (macros.size() == known && !missed.empty() && !is_used_bare(missed[0].name))
-        for (const OpenMacro& suspect : std::vector(suspects_))
-            if (is_new(suspect.name) && missed[0].name.ends_with(suspect.name))
-                add_macro(suspect.name, false);
     return macros.size() > known;
 }
 
