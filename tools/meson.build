@@ -33,7 +33,8 @@ hone_capture = shared_module(
   name_prefix: '', include_directories: [lib_includes, tools_includes],
   dependencies: [threads_dep, dl_dep, opencl_dep.partial_dependency(compile_args: true, includes: true)],
   link_args: [
-    '-static-libstdc++', '-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'capture/exports.map',
+    cpp.get_supported_link_arguments('-static-libstdc++'), '-Wl,-z,nodelete',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'capture/exports.map',
   ],
   link_depends: 'capture/exports.map', install: true, install_dir: worker_dir,
 )

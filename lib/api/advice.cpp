@@ -80,7 +80,8 @@ std::string advise(const Problem& problem, const Tuning& tuning)
     const Result& best = *tuning.best;
     const std::optional<Result>& own = tuning.baseline;
     if (!own || own->status != Status::ok)
-        return "The program's own configuration did not pass here, so no change to the program can be advised.";
+        return fmt::format("The program's own configuration {}, so no change to the program can be advised.",
+                           own ? "fails here" : "was not measured");
     if (tuning.space.valid == 1)
         return "The campaign holds only the program's own configuration. To look for a faster one, add values to "
                "its parameters.";
