@@ -23,16 +23,18 @@ void add_build_changes(const Program& from, const Program& to, std::vector<std::
             changes.push_back(fmt::format("Build with -D{0}={1} in place of -D{0}={2}.", name, value, *old));
     }
     if (from.options != to.options)
-        changes.push_back(fmt::format("Build with the options '{}' in place of '{}'.", to.options, from.options));
+        changes.push_back(
+            fmt::format("Build with the options '{}' in place of '{}'.", to.options, from.options));
 }
 
 void add_size_changes(const Launch& from, const Launch& to, std::vector<std::string>& changes)
 {
     const auto spell = [](const Shape& local) { return local.empty() ? "NULL" : spell_size(local); };
     if (from.local != to.local)
-        changes.push_back(fmt::format(
-            "Pass a work-group size (local_work_size) of {} in place of {}.{}", spell(to.local), spell(from.local),
-            to.local.empty() ? "" : " The global size of each launch must be a multiple of it."));
+        changes.push_back(
+            fmt::format("Pass a work-group size (local_work_size) of {} in place of {}.{}", spell(to.local),
+                        spell(from.local),
+                        to.local.empty() ? "" : " The global size of each launch must be a multiple of it."));
     if (from.global != to.global)
         changes.push_back(fmt::format("Pass a global size of {} in place of {}.", spell_size(to.global),
                                       spell_size(from.global)));
@@ -61,7 +63,8 @@ void add_argument_change(const Argument& from, const Argument& to, std::vector<s
 std::vector<std::string> changes_between(const Plan& from, const Plan& to)
 {
     std::vector<std::string> changes;
-    if (from.launches.size() != 1 || to.launches.size() != 1 || from.launches[0].kernel != to.launches[0].kernel ||
+    if (from.launches.size() != 1 || to.launches.size() != 1 ||
+        from.launches[0].kernel != to.launches[0].kernel ||
         from.launches[0].arguments != to.launches[0].arguments)
         return changes;
     add_build_changes(from.programs[0], to.programs[0], changes);
@@ -83,7 +86,8 @@ std::string advise(const Problem& problem, const Tuning& tuning)
         return fmt::format("The program's own configuration {}, so no change to the program can be advised.",
                            own ? "fails here" : "was not measured");
     if (tuning.space.valid == 1)
-        return "The campaign holds only the program's own configuration. To look for a faster one, add values to "
+        return "The campaign holds only the program's own configuration. To look for a faster one, add "
+               "values to "
                "its parameters.";
     if (own->config == best.config || std::ranges::count(tuning.ties, own->config) > 0)
         return "Leave the program as it is: no configuration that was tried is measurably faster.";

@@ -192,7 +192,8 @@ Program KernelDefinition::program(const Configuration& values) const
 std::pair<Shape, Shape> KernelDefinition::logical_sizes(const Configuration& values) const
 {
     Shape items = size.sizes(values, size_counts_groups ? "groups" : "global", SizeRule::rounds_up);
-    const bool is_left_to_driver = local.items.empty() || (!size_counts_groups && local.evaluate(values).empty());
+    const bool is_left_to_driver =
+        local.items.empty() || (!size_counts_groups && local.evaluate(values).empty());
     const Shape group = is_left_to_driver ? Shape{} : local.sizes(values, "local");
     count_work_items(items, group, size_counts_groups, size.location, local.location);
     return {items, group};

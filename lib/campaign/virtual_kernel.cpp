@@ -158,7 +158,8 @@ std::shared_ptr<const std::string> with_virtual_stand_ins(const Source& source)
     if (!needs_virtual_functions(source))
         return source.text;
     // Any size will do for kernels that are not launched from this build.
-    return std::make_shared<const std::string>(virtual_functions(fold({1}, {1}, fold_limits({}))) + *source.text);
+    return std::make_shared<const std::string>(virtual_functions(fold({1}, {1}, fold_limits({}))) +
+                                               *source.text);
 }
 
 bool is_virtual_name(std::string_view name)

@@ -36,7 +36,8 @@ std::optional<std::string> exact_text(Number number)
         // A float's shortest text is read as a double first, which can round another way.
         const double shortest =
             std::is_same_v<Number, float> ? std::stod(fmt::format("{}", static_cast<float>(wide))) : wide;
-        return Value(static_cast<double>(static_cast<Number>(shortest)) == wide ? shortest : wide).to_string();
+        return Value(static_cast<double>(static_cast<Number>(shortest)) == wide ? shortest : wide)
+            .to_string();
     }
 }
 
@@ -53,7 +54,8 @@ spec::Argument value_of(const ParameterDescription& parameter, const std::string
     if (std::ssize(lanes) == type.lanes)
         return {.type = CampaignDraft::word(campaign_type_name(type)),
                 .value = lanes.size() == 1 ? CampaignDraft::word(lanes[0]) : CampaignDraft::words(lanes)};
-    const Shape each = vector_of(bytes, [](char byte) -> std::uint64_t { return static_cast<unsigned char>(byte); });
+    const Shape each =
+        vector_of(bytes, [](char byte) -> std::uint64_t { return static_cast<unsigned char>(byte); });
     return {.type = CampaignDraft::word("struct"),
             .fields = {{.name = CampaignDraft::word("bytes"),
                         .type = CampaignDraft::word("uchar"),
@@ -74,7 +76,8 @@ spec::Argument sampler_of(const SamplerRecord& sampler)
 spec::Argument local_memory_of(const ParameterDescription& parameter, std::uint64_t bytes,
                                std::vector<std::string> group, std::uint64_t group_items)
 {
-    const DataType type = parameter.type && bytes % parameter.type->size_bytes() == 0 ? *parameter.type : byte_type;
+    const DataType type =
+        parameter.type && bytes % parameter.type->size_bytes() == 0 ? *parameter.type : byte_type;
     const std::uint64_t count = bytes / type.size_bytes();
     if (group.empty() || count % group_items != 0)
         group = {std::to_string(count)};
@@ -121,7 +124,8 @@ public:
     [[nodiscard]] spec::Argument save(const std::string& name, bool is_checked, CampaignSpec& campaign) const
     {
         const bool is_image = !record_.image_shape.empty();
-        const std::optional<DataType> type = is_image ? parse_opencl_type(record_.image_type) : element_type();
+        const std::optional<DataType> type =
+            is_image ? parse_opencl_type(record_.image_type) : element_type();
         const Array before = load(".before", type.value_or(byte_type));
         spec::Argument argument{.kind = is_image        ? ArgumentKind::image
                                         : is_constant() ? ArgumentKind::constant
@@ -141,7 +145,8 @@ public:
         };
         if (is_checked) {
             const Array after = was_written() ? load(".after", before.type) : before;
-            argument.role.value = is_write_only() && differs_everywhere(before, after) ? Role::output : Role::inout;
+            argument.role.value =
+                is_write_only() && differs_everywhere(before, after) ? Role::output : Role::inout;
             if (!campaign.verify)
                 campaign.verify = spec::Verify{.reference = {std::vector<spec::Expected>{}}};
             std::get<std::vector<spec::Expected>>(campaign.verify->reference.value)
@@ -163,7 +168,8 @@ private:
 
     [[nodiscard]] bool is_write_only() const
     {
-        return record_.is_write_only || std::ranges::all_of(parameters_, &ParameterDescription::is_write_only);
+        return record_.is_write_only ||
+               std::ranges::all_of(parameters_, &ParameterDescription::is_write_only);
     }
 
     /// A pointer to bytes or to structs takes any type. Nothing if two others disagree.
@@ -185,9 +191,10 @@ private:
     [[nodiscard]] Array load(const char* ending, DataType type) const
     {
         const std::string bytes = read_file(file(ending));
-        Array array = Array::zeros(type, record_.image_shape.empty()
-                                             ? Shape{round_up(record_.size_bytes, type.size_bytes()) / type.size_bytes()}
-                                             : record_.image_shape);
+        Array array = Array::zeros(
+            type, record_.image_shape.empty()
+                      ? Shape{round_up(record_.size_bytes, type.size_bytes()) / type.size_bytes()}
+                      : record_.image_shape);
         std::memcpy(array.bytes.data(), bytes.data(), std::min(bytes.size(), array.bytes.size()));
         return array;
     }
@@ -259,9 +266,10 @@ void CampaignDraft::add_arguments(const ProgramDescription& description)
     if (passed.size() != campaign_.arguments.size())
         kernel().args = words(passed);
     if (!overlapping.empty())
-        remarks_.push_back(fmt::format("it writes to memory that arguments share in part ({}), and a campaign "
-                                       "keeps them apart",
-                                       join(overlapping, ", ")));
+        remarks_.push_back(
+            fmt::format("it writes to memory that arguments share in part ({}), and a campaign "
+                        "keeps them apart",
+                        join(overlapping, ", ")));
 }
 
 }  // namespace hone::detail

@@ -72,8 +72,8 @@ const Device& CampaignWriter::device_for(const KernelRecord& kernel, CapturedKer
     if (same != devices.end())
         return *same;
     const Device& other = devices.at(select_devices(devices, "").at(0).index);
-    captured.remarks.push_back(
-        fmt::format("it ran on {}, which Hone does not see, so it was replayed on {}", kernel.device, other.name));
+    captured.remarks.push_back(fmt::format("it ran on {}, which Hone does not see, so it was replayed on {}",
+                                           kernel.device, other.name));
     return other;
 }
 
@@ -90,15 +90,18 @@ std::string CampaignWriter::claim_name(const std::string& kernel, CapturedKernel
     }
 }
 
-void CampaignWriter::write_campaign(const KernelProfile& profile, const Device& device, CapturedKernel& captured)
+void CampaignWriter::write_campaign(const KernelProfile& profile, const Device& device,
+                                    CapturedKernel& captured)
 {
     const fs::path scratch = options_.scratch / "draft";
     remove_all(scratch);
     CampaignDraft draft(profile, device, scratch);
     draft.add_sources();
-    const ProgramDescription description = workers_for(device).describer.describe(draft.program(), profile.kernel.name);
+    const ProgramDescription description =
+        workers_for(device).describer.describe(draft.program(), profile.kernel.name);
     if (description.build_error)
-        throw InputError("its source does not build by itself: " + placed_headline_of(*description.build_error));
+        throw InputError("its source does not build by itself: " +
+                         placed_headline_of(*description.build_error));
     draft.add_geometry(description);
     draft.add_arguments(description);
     remove_all(profile.data);
@@ -115,7 +118,8 @@ void CampaignWriter::write_campaign(const KernelProfile& profile, const Device& 
 Outcome CampaignWriter::replay(const fs::path& campaign, const Device& device)
 {
     const CampaignFile file = CampaignFile::parse(read_file(campaign), campaign);
-    return check_default(file.bind({}, device, 0), file.measure(), *workers_for(device).pool, options_.is_cancelled);
+    return check_default(file.bind({}, device, 0), file.measure(), *workers_for(device).pool,
+                         options_.is_cancelled);
 }
 
 CapturedKernel CampaignWriter::write(const KernelProfile& profile)

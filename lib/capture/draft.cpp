@@ -51,15 +51,17 @@ std::string CampaignDraft::text(const std::string& name, const std::string& comm
     CampaignSpec campaign = campaign_;
     campaign.name = word(name);
     campaign.captured_from = word(valid_utf8(command));
-    std::string whole = "# One launch, as `hone capture` saw it. The default configuration is the program's own, and\n"
-                        "# what that launch left in memory is the reference.\n";
+    std::string whole =
+        "# One launch, as `hone capture` saw it. The default configuration is the program's own, and\n"
+        "# what that launch left in memory is the reference.\n";
     for (const std::string& remark : remarks_)
         whole += "# Note: " + remark + ".\n";
     bool is_among_parameters = false;
     for (const std::string& line : split(trim(write_yaml(campaign)), '\n')) {
         if (!line.starts_with(' '))
             is_among_parameters = line == "parameters:";
-        const std::string* hint = is_among_parameters ? hints_.find(trim(line.substr(0, line.find(':')))) : nullptr;
+        const std::string* hint =
+            is_among_parameters ? hints_.find(trim(line.substr(0, line.find(':')))) : nullptr;
         whole += line + (hint != nullptr && line.starts_with(' ') ? "  # " + *hint : "") + "\n";
     }
     return whole;

@@ -44,11 +44,13 @@ void CampaignDraft::add_choice_of_group()
     std::vector<Shape> sides;
     std::uint64_t largest = 1;
     for (std::size_t axis = 0; axis < rank; ++axis) {
-        sides.push_back(group_sides_for(launch_.global[axis], std::min(max_items, device_.max_work_item_sizes.at(axis))));
+        sides.push_back(
+            group_sides_for(launch_.global[axis], std::min(max_items, device_.max_work_item_sizes.at(axis))));
         largest *= sides.back().back();
     }
     // Tiny groups are slow on every device, but a small launch has no others.
-    const std::uint64_t fewest = largest >= 4 * min_items && device_.max_work_group_size >= 4 * min_items ? min_items : 1;
+    const std::uint64_t fewest =
+        largest >= 4 * min_items && device_.max_work_group_size >= 4 * min_items ? min_items : 1;
     std::vector<std::string> names;
     for (std::size_t axis = 0; axis < rank; ++axis) {
         std::vector<std::string> values{"0"};
@@ -73,19 +75,21 @@ void CampaignDraft::add_own_group(const ProgramDescription& description)
     const auto declared = std::ranges::find(kernels, profile_.kernel.name, &KernelSignature::name);
     for (std::size_t axis = 0; axis < launch_.local.size(); ++axis) {
         const std::uint64_t side = launch_.local[axis];
-        const spec::Parameter* macro = declared != kernels.end() && axis < declared->required_local_size.size()
-                                           ? spec::find(campaign_.parameters, declared->required_local_size[axis])
-                                           : nullptr;
+        const spec::Parameter* macro =
+            declared != kernels.end() && axis < declared->required_local_size.size()
+                ? spec::find(campaign_.parameters, declared->required_local_size[axis])
+                : nullptr;
         if (macro != nullptr && macro->default_value->text == std::to_string(side)) {
             group_.push_back(macro->name.text);
             continue;
         }
         group_.push_back(name_for_side(axis));
-        add_parameter(group_.back(), {std::to_string(side)},
-                      !description.required_local.empty()
-                          ? "the kernel requires this size; to widen it, make its reqd_work_group_size a macro"
-                          : fmt::format("try [{}{}, {}, {}]; a macro that must equal it goes under constraints",
-                                        side > 1 ? fmt::format("{}, ", side / 2) : "", side, 2 * side, 4 * side));
+        add_parameter(
+            group_.back(), {std::to_string(side)},
+            !description.required_local.empty()
+                ? "required by the kernel; to widen it, put this name in its reqd_work_group_size"
+                : fmt::format("try [{}{}, {}, {}]; a macro that must equal it goes under constraints",
+                              side > 1 ? fmt::format("{}, ", side / 2) : "", side, 2 * side, 4 * side));
     }
     kernel().local = words(group_);
     for (std::size_t axis = 0; axis < launch_.local.size(); ++axis)

@@ -22,19 +22,22 @@ Record decode_record(const std::string& bytes)
 double estimate_time_ms(const LaunchCounts& counts)
 {
     const auto mean_ms = [](const LaunchCounts::Timed& timed) {
-        return timed.count == 0 ? 0 : static_cast<double>(timed.total_ns) / static_cast<double>(timed.count) / 1e6;
+        return timed.count == 0
+                   ? 0
+                   : static_cast<double>(timed.total_ns) / static_cast<double>(timed.count) / 1e6;
     };
     const std::uint64_t first = std::min(counts.launches, LaunchCounts::first_launches);
     return static_cast<double>(first) * mean_ms(counts.first) +
-           static_cast<double>(counts.launches - first) * mean_ms(counts.later.count > 0 ? counts.later : counts.first);
+           static_cast<double>(counts.launches - first) *
+               mean_ms(counts.later.count > 0 ? counts.later : counts.first);
 }
 
 /// Of launches of one size, one that changed some memory is the better reference.
 std::pair<std::uint64_t, bool> merit_of(const LaunchRecord& launch, const fs::path& data)
 {
-    return {element_count(launch.global), std::ranges::any_of(fs::directory_iterator(data), [](const auto& file) {
-                return file.path().extension() == ".after";
-            })};
+    return {element_count(launch.global),
+            std::ranges::any_of(fs::directory_iterator(data),
+                                [](const auto& file) { return file.path().extension() == ".after"; })};
 }
 
 void add_process(const fs::path& folder, KernelProfile& profile)
@@ -72,7 +75,8 @@ std::vector<KernelProfile> read_profile(const fs::path& records)
             KernelProfile& profile = by_build[digest(bytes)];
             profile.kernel = std::move(kernel);
             add_process(folder, profile);
-        } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): its process died while writing it
+        } catch (
+            const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): its process died while writing it
         }
     }
     std::vector<KernelProfile> profiles;

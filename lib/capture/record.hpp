@@ -8,8 +8,8 @@
 #include "base/array.hpp"
 #include "hone/named.hpp"
 
-// What the driver of tools/capture leaves for `hone capture`, as base/wire.hpp encodes it. Each process writes
-// only in folders that it made, one for each kernel, build and device:
+// What the driver of tools/capture leaves for `hone capture`, as base/wire.hpp encodes it. Each process
+// writes only in folders that it made, one for each kernel, build and device:
 //
 //   settings                  CaptureSettings
 //   XXXXXX/kernel             KernelRecord

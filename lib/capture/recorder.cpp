@@ -63,7 +63,8 @@ Exit Recorder::run(const std::vector<std::string>& command, bool sends_output_to
                                    {real_drivers_variable, real_drivers()},
                                    {record_folder_variable, records_}};
     // From their caches on disk, these two would build from binaries.
-    for (const auto& [name, value] : {std::pair{"OPENCV_OPENCL_CACHE_ENABLE", "0"}, {"PYOPENCL_NO_CACHE", "1"}})
+    for (const auto& [name, value] :
+         {std::pair{"OPENCV_OPENCL_CACHE_ENABLE", "0"}, {"PYOPENCL_NO_CACHE", "1"}})
         if (!environment_variable(name))
             environment.set(name, value);
     return run_in_foreground({command, environment}, sends_output_to_error);

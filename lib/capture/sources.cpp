@@ -45,8 +45,8 @@ std::optional<Value> number_defined_by(const std::string& operand)
     const std::size_t equals = operand.find('=');
     const std::string name = operand.substr(0, equals);
     const std::string text = equals == std::string::npos ? "" : operand.substr(equals + 1);
-    if (!is_identifier(name) || is_reserved_word(name) || name == "device" || name == "time" || text.empty() ||
-        text.size() > 18 || text.find_first_not_of("0123456789.-") != std::string::npos)
+    if (!is_identifier(name) || is_reserved_word(name) || name == "device" || name == "time" ||
+        text.empty() || text.size() > 18 || text.find_first_not_of("0123456789.-") != std::string::npos)
         return std::nullopt;
     try {
         const Value value = parse_value(text);
@@ -86,7 +86,8 @@ void CampaignDraft::add_sources()
     };
     std::vector<std::string> files;
     for (const std::string& source : program.sources) {
-        files.push_back(program.sources.size() == 1 ? "kernel.cl" : fmt::format("kernel-{}.cl", files.size() + 1));
+        files.push_back(program.sources.size() == 1 ? "kernel.cl"
+                                                    : fmt::format("kernel-{}.cl", files.size() + 1));
         save(files.back(), source);
     }
     kernel().source = files.size() == 1 ? word(files[0]) : words(files);

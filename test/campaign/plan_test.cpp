@@ -43,7 +43,8 @@ Named<std::string> defines_for(const std::string& source, const std::string& par
 std::string started_from(const CampaignFolder& folder, const std::string& source,
                          const std::string& kernel = "")
 {
-    const std::string text = starter_campaign({{folder.write("my kernel.cl", source)}, folder.path(), kernel});
+    const std::string text =
+        starter_campaign({{folder.write("my kernel.cl", source)}, folder.path(), kernel});
     INFO(text);
     const auto problem = folder.bind(text);
     for (std::size_t i = 0; i < static_cast<std::size_t>(problem->space().count()); ++i)

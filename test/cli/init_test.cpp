@@ -42,8 +42,9 @@ std::string started(const std::string& source, std::vector<std::string> flags = 
     INFO(campaign, written.dump());
     CHECK(written["runs"] == true);
     if (evaluations > 0) {
-        const nlohmann::json results = hone_json(folder, {"tune", (folder / "k.yaml").string(), "--set", "n=96",
-                                                          "--max-evals", std::to_string(evaluations)})["results"];
+        const nlohmann::json results =
+            hone_json(folder, {"tune", (folder / "k.yaml").string(), "--set", "n=96", "--max-evals",
+                               std::to_string(evaluations)})["results"];
         CHECK(results.size() == evaluations);
         for (const nlohmann::json& result : results)
             CHECK(result["message"] == "");
@@ -107,7 +108,8 @@ TEST_CASE("init has types and address spaces from the compiler, whatever macros 
              "work: {type: uint, shape: [local_size], space: local}",
              "more: {type: short, shape: [n]",
              "either: {type: struct, fields: {bytes: {type: uchar, shape: [8], value: 0}}}",
-             "setting: {type: struct, fields: {gain: {type: double, value: 1}, length: {type: int, value: n}}}",
+             "setting: {type: struct, fields: {gain: {type: double, value: 1}, length: {type: int, value: "
+             "n}}}",
              "settings: {type: uchar, shape: [n, 16], fill: 0}  # 16 is sizeof(Setting)",
          })
         CHECK_CONTAINS(campaign, line);
@@ -145,7 +147,8 @@ TEST_CASE("init takes a kernel that is built, and tunes only its own macros")
 TEST_CASE("init joins several files, and says what is left to fix")
 {
     const ScratchFolder folder;
-    const std::string types = folder.write("types.h", "typedef int count; int next(int x) { return x + 1; }").string();
+    const std::string types =
+        folder.write("types.h", "typedef int count; int next(int x) { return x + 1; }").string();
     const std::string kernel =
         folder.write("k.cl", "kernel void k(global int* y) { y[get_global_id(0)] = next(1); }").string();
     CHECK_CONTAINS(run_init({types, kernel}).out, "It runs on ");
@@ -167,9 +170,11 @@ TEST_CASE("init joins several files, and says what is left to fix")
 TEST_CASE("init sends a program with a kernel inside it to capture")
 {
     const ScratchFolder folder;
-    const std::string script = "import pyopencl as cl\nsource = \"\"\"\nkernel void k(global int* y) {}\n\"\"\"\n";
-    for (const auto& file : {folder.write("app.py", script), folder.write("app", script),
-                             folder.write("app.c", "const char* source = \"kernel void k() {}\";\nint main() {}")}) {
+    const std::string script =
+        "import pyopencl as cl\nsource = \"\"\"\nkernel void k(global int* y) {}\n\"\"\"\n";
+    for (const auto& file :
+         {folder.write("app.py", script), folder.write("app", script),
+          folder.write("app.c", "const char* source = \"kernel void k() {}\";\nint main() {}")}) {
         const CommandResult result = run_init({file.string()});
         CHECK(result.exit.code == 2);
         CHECK_CONTAINS(result.err, "hone capture");

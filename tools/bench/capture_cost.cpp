@@ -1,5 +1,6 @@
-// capture-cost HONE: what `hone capture` adds to a launch that it does not record, on the device in $HONE_DEVICE
-// or else the strongest. It runs itself, with and without capture. Exits 1 if that is 5 us or more.
+// capture-cost HONE: what `hone capture` adds to a launch that it does not record, on the device in
+// $HONE_DEVICE or else the strongest. It runs itself, with and without capture. Exits 1 if that is 5 us or
+// more.
 
 #include <algorithm>
 #include <array>
@@ -36,8 +37,9 @@ void time_launches()
 {
     const DeviceContext device = open_device(hone::select_devices(describe_all_devices(), "")[0].index);
     const cl::CommandQueue queue(device.context, device.device);
-    const auto source = std::make_shared<const std::string>(
-        "kernel void saxpy(global float* y, global float* x, float a, int n) { y[get_global_id(0) % n] = a; }");
+    const auto source =
+        std::make_shared<const std::string>("kernel void saxpy(global float* y, global float* x, float a, "
+                                            "int n) { y[get_global_id(0) % n] = a; }");
     cl::Kernel kernel(build_or_throw(device, {source}), "saxpy");
     const cl::Buffer y(device.context, CL_MEM_READ_WRITE, 256), x(device.context, CL_MEM_READ_WRITE, 256);
     for (const int batch_size : batch_sizes) {
@@ -64,7 +66,8 @@ void time_launches()
 int compare(const std::string& self, const std::string& hone)
 {
     const TemporaryFolder folder;
-    const std::array<Command, 2> commands{{{{self}}, {{hone, "capture", "-q", "-o", folder.path(), "--", self}}}};
+    const std::array<Command, 2> commands{
+        {{{self}}, {{hone, "capture", "-q", "-o", folder.path(), "--", self}}}};
     std::array<std::array<std::vector<double>, 2>, ways.size()> times_us;
     std::string device;
     for (std::size_t run = 0; run < rounds * commands.size(); ++run) {
@@ -79,7 +82,8 @@ int compare(const std::string& self, const std::string& hone)
     bool is_cheap = true;
     for (std::size_t way = 0; way < ways.size(); ++way) {
         const double alone = median_of(times_us.at(way)[0]), captured = median_of(times_us.at(way)[1]);
-        fmt::print("{}, {}: {:.2f} us alone, {:.2f} us under capture\n", device, ways.at(way), alone, captured);
+        fmt::print("{}, {}: {:.2f} us alone, {:.2f} us under capture\n", device, ways.at(way), alone,
+                   captured);
         is_cheap &= captured - alone < allowed_us;
     }
     return is_cheap ? 0 : 1;

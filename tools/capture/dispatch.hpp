@@ -10,8 +10,8 @@
 // Each OpenCL object starts with the address of its driver's table of functions, through which the loader
 // calls. Entries of that table are replaced in place, so the program holds the driver's own handles.
 //
-// State that the replacements share is never destroyed, since programs call OpenCL while they exit. No lock is
-// held over a call to the driver, whose callbacks may call in again.
+// State that the replacements share is never destroyed, since programs call OpenCL while they exit. No lock
+// is held over a call to the driver, whose callbacks may call in again.
 
 namespace hone::capture {
 

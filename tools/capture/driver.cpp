@@ -1,5 +1,5 @@
-// The OpenCL driver that `hone capture` names to the loader. It loads the real drivers, offers their platforms
-// as its own, and watches the calls that a launch depends on.
+// The OpenCL driver that `hone capture` names to the loader. It loads the real drivers, offers their
+// platforms as its own, and watches the calls that a launch depends on.
 
 #include <algorithm>
 #include <cstdlib>
@@ -109,8 +109,8 @@ void* function_for_platform(cl_platform_id platform, const char* name)
 
 cl_int set_dispatch_data(cl_platform_id platform, void* data)
 {
-    return driver_function<cl_int(cl_platform_id, void*)>(platform, "clIcdSetPlatformDispatchDataKHR")(
-        platform, data);
+    return driver_function<cl_int(cl_platform_id, void*)>(platform,
+                                                          "clIcdSetPlatformDispatchDataKHR")(platform, data);
 }
 
 void* extension_function(const char* name)

@@ -17,8 +17,7 @@ namespace fs = std::filesystem;
 std::string quoted_name(std::string_view line)
 {
     const std::size_t open = line.find_first_of("\"<");
-    const std::size_t close =
-        open == line.npos ? open : line.find(line[open] == '"' ? '"' : '>', open + 1);
+    const std::size_t close = open == line.npos ? open : line.find(line[open] == '"' ? '"' : '>', open + 1);
     return close == line.npos ? "" : std::string(line.substr(open + 1, close - open - 1));
 }
 
@@ -47,7 +46,8 @@ public:
 private:
     void add_macro(std::string text)
     {
-        std::erase_if(text, [](char letter) { return std::string_view("\"\\<>").find(letter) != std::string::npos; });
+        std::erase_if(
+            text, [](char letter) { return std::string_view("\"\\<>").find(letter) != std::string::npos; });
         macro_texts_.insert(std::move(text));
     }
 

@@ -80,7 +80,8 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t size, const voi
         change_state(kernel, [&](KernelState& state) {
             ArgumentRecord& argument = state.arguments.at(index);
             argument.size_bytes = size;
-            argument.value.assign(value != nullptr ? std::string_view(static_cast<const char*>(value), size) : "");
+            argument.value.assign(value != nullptr ? std::string_view(static_cast<const char*>(value), size)
+                                                   : "");
         });
     return code;
 }
@@ -135,7 +136,8 @@ std::vector<ArgumentRecord> arguments_of(cl_kernel kernel)
 {
     const std::scoped_lock lock(kernels.mutex);
     const KernelState& state = kernels.states.at(kernel);
-    if (state.reaches_shared_memory || std::ranges::count(state.arguments, 0, &ArgumentRecord::size_bytes) > 0)
+    if (state.reaches_shared_memory ||
+        std::ranges::count(state.arguments, 0, &ArgumentRecord::size_bytes) > 0)
         throw Refusal("it takes shared virtual memory, which a campaign cannot hold");
     return state.arguments;
 }

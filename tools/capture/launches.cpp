@@ -56,7 +56,8 @@ bool collect_item(Unfinished& item)
     const auto status = ask<cl_int>(&Table::clGetEventInfo, item.launch, CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (status > CL_COMPLETE)
         return false;
-    const auto start = ask<cl_ulong>(&Table::clGetEventProfilingInfo, item.launch, CL_PROFILING_COMMAND_START);
+    const auto start =
+        ask<cl_ulong>(&Table::clGetEventProfilingInfo, item.launch, CL_PROFILING_COMMAND_START);
     const auto end = ask<cl_ulong>(&Table::clGetEventProfilingInfo, item.launch, CL_PROFILING_COMMAND_END);
     if (status == CL_COMPLETE && end != 0 && end >= start) {
         std::atomic_ref(item.timing->total_ns) += end - start;
@@ -153,8 +154,8 @@ struct LaunchCall {
     /// Zero if the driver will refuse the call as it stands.
     [[nodiscard]] std::uint64_t items() const
     {
-        const bool is_sound =
-            global != nullptr && dimensions >= 1 && dimensions <= 3 && (wait_count == 0) == (waits == nullptr);
+        const bool is_sound = global != nullptr && dimensions >= 1 && dimensions <= 3 &&
+                              (wait_count == 0) == (waits == nullptr);
         return is_sound ? item_count({global, dimensions}) : 0;
     }
 

@@ -28,7 +28,8 @@ void remember(cl_program program, ProgramRecord record)
 {
     detail::Bytes content = detail::wire::encode(record);
     const std::scoped_lock lock(builds.mutex);
-    builds.by_handle[program] = &builds.by_content.try_emplace(std::move(content), std::move(record)).first->second;
+    builds.by_handle[program] =
+        &builds.by_content.try_emplace(std::move(content), std::move(record)).first->second;
 }
 
 std::string source_of(cl_program program)
@@ -62,8 +63,9 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
         Named<std::string> texts;
         for (cl_uint i = 0; i < header_count && headers != nullptr && names != nullptr; ++i)
             if (headers[i] != nullptr && names[i] != nullptr)
-                texts.set((std::filesystem::path(passed_headers_folder) / names[i]).lexically_normal().native(),
-                          source_of(headers[i]));
+                texts.set(
+                    (std::filesystem::path(passed_headers_folder) / names[i]).lexically_normal().native(),
+                    source_of(headers[i]));
         remember_source(program, options, std::move(texts));
     });
     return real(program).clCompileProgram(program, count, devices, options, header_count, headers, names,
@@ -94,8 +96,8 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
                         cl_uint unit_count, const cl_program* units, BuildCallback callback, void* data,
                         cl_int* code)
 {
-    cl_program program =
-        real(context).clLinkProgram(context, count, devices, options, unit_count, units, callback, data, code);
+    cl_program program = real(context).clLinkProgram(context, count, devices, options, unit_count, units,
+                                                     callback, data, code);
     if (program != nullptr)
         quietly([&] { remember(program, linked_from({units, unit_count})); });
     return program;

@@ -74,8 +74,9 @@ cl_command_queue create_queue_with(cl_context context, cl_device_id device,
 cl_int queue_info(cl_command_queue queue, cl_command_queue_info name, std::size_t room, void* target,
                   std::size_t* size)
 {
-    const auto given =
-        name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_PROPERTIES_ARRAY ? given_properties(queue) : std::nullopt;
+    const auto given = name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_PROPERTIES_ARRAY
+                           ? given_properties(queue)
+                           : std::nullopt;
     if (given && name == CL_QUEUE_PROPERTIES_ARRAY) {
         std::size_t bytes = 0;
         if (const cl_int code = real(queue).clGetCommandQueueInfo(queue, name, 0, nullptr, &bytes))
@@ -104,8 +105,8 @@ cl_event launch_behind(cl_event event)
 
 cl_int event_info(cl_event event, cl_event_info name, std::size_t room, void* target, std::size_t* size)
 {
-    return real(event).clGetEventInfo(name == CL_EVENT_COMMAND_TYPE ? launch_behind(event) : event, name, room,
-                                      target, size);
+    return real(event).clGetEventInfo(name == CL_EVENT_COMMAND_TYPE ? launch_behind(event) : event, name,
+                                      room, target, size);
 }
 
 cl_int event_time(cl_event event, cl_profiling_info name, std::size_t room, void* target, std::size_t* size)

@@ -56,7 +56,9 @@ std::string_view describe_image(cl_mem image, cl_mem_object_type kind, MemoryRec
     const auto* order = std::ranges::find(channel_orders, format.image_channel_order, &ChannelOrder::code);
     if (type == channel_types.end() || order == channel_orders.end())
         throw Refusal("it takes an image of a format that a campaign cannot hold");
-    const auto side = [&](cl_image_info name) { return ask<std::size_t>(&Table::clGetImageInfo, image, name); };
+    const auto side = [&](cl_image_info name) {
+        return ask<std::size_t>(&Table::clGetImageInfo, image, name);
+    };
     if (kind == CL_MEM_OBJECT_IMAGE1D)
         record.image_shape = {side(CL_IMAGE_WIDTH)};
     else if (kind == CL_MEM_OBJECT_IMAGE2D)
@@ -87,7 +89,9 @@ void order_channels(Bytes& pixels, std::string_view channels, std::size_t pixel_
 
 detail::SamplerRecord describe_sampler(cl_sampler sampler)
 {
-    const auto setting = [&](cl_sampler_info name) { return ask<cl_uint>(&Table::clGetSamplerInfo, sampler, name); };
+    const auto setting = [&](cl_sampler_info name) {
+        return ask<cl_uint>(&Table::clGetSamplerInfo, sampler, name);
+    };
     return {.is_normalized = setting(CL_SAMPLER_NORMALIZED_COORDS) != 0,
             .is_linear = setting(CL_SAMPLER_FILTER_MODE) == CL_FILTER_LINEAR,
             .addressing = setting(CL_SAMPLER_ADDRESSING_MODE) - CL_ADDRESS_NONE};
@@ -116,7 +120,9 @@ Snapshot::Snapshot(Tally& tally, cl_command_queue queue, cl_kernel kernel, detai
             argument.sampler = describe_sampler(sampler);
     }
     const std::uint64_t max_bytes = capture_settings()->max_bytes;
-    const auto mebibytes = [](std::uint64_t bytes) { return std::to_string(((bytes - 1) >> 20) + 1) + " MiB"; };
+    const auto mebibytes = [](std::uint64_t bytes) {
+        return std::to_string(((bytes - 1) >> 20) + 1) + " MiB";
+    };
     if (size_bytes_ > max_bytes)
         throw Refusal("its memory takes " + mebibytes(size_bytes_) + ", past the limit of " +
                       mebibytes(max_bytes) + "; --max-mib raises that");
@@ -185,17 +191,18 @@ void Snapshot::read(std::size_t index, Bytes& target, std::span<const cl_event> 
     cl_event done = nullptr;
     cl_int code = CL_SUCCESS;
     if (!contents_[index].is_hidden_from_host) {
-        code = shape.empty() ? driver.clEnqueueReadBuffer(queue_, memory, CL_FALSE, 0, target.size(),
-                                                          target.data(), count, waits, &done)
-                             : driver.clEnqueueReadImage(queue_, memory, CL_FALSE, origin.data(), region.data(),
-                                                         0, 0, target.data(), count, waits, &done);
+        code = shape.empty()
+                   ? driver.clEnqueueReadBuffer(queue_, memory, CL_FALSE, 0, target.size(), target.data(),
+                                                count, waits, &done)
+                   : driver.clEnqueueReadImage(queue_, memory, CL_FALSE, origin.data(), region.data(), 0, 0,
+                                               target.data(), count, waits, &done);
     } else if (cl_mem copy = driver.clCreateBuffer(ask_memory<cl_context>(memory, CL_MEM_CONTEXT),
                                                    CL_MEM_READ_WRITE, target.size(), nullptr, &code)) {
         cl_event copied = nullptr;
-        code = shape.empty()
-                   ? driver.clEnqueueCopyBuffer(queue_, memory, copy, 0, 0, target.size(), count, waits, &copied)
-                   : driver.clEnqueueCopyImageToBuffer(queue_, memory, copy, origin.data(), region.data(), 0,
-                                                       count, waits, &copied);
+        code = shape.empty() ? driver.clEnqueueCopyBuffer(queue_, memory, copy, 0, 0, target.size(), count,
+                                                          waits, &copied)
+                             : driver.clEnqueueCopyImageToBuffer(queue_, memory, copy, origin.data(),
+                                                                 region.data(), 0, count, waits, &copied);
         if (code == CL_SUCCESS) {
             code = driver.clEnqueueReadBuffer(queue_, copy, CL_FALSE, 0, target.size(), target.data(), 1,
                                               &copied, &done);
@@ -264,7 +271,8 @@ void Snapshot::save()
         if (read_error_ != CL_SUCCESS)
             throw Refusal("its memory could not be read: OpenCL error " + std::to_string(read_error_));
         write_files();
-        if (std::ranges::all_of(contents_, [](const Content& content) { return content.after == content.before; }))
+        if (std::ranges::all_of(contents_,
+                                [](const Content& content) { return content.after == content.before; }))
             tally_.ask_for_another(item_count(launch_.global));
     } catch (const std::exception& error) {
         tally_.refuse(error.what());

@@ -9,8 +9,8 @@
 
 namespace hone::capture {
 
-/// One launch's arguments, and its memory before and after. Its reads are enqueued around the launch and never
-/// waited for, since the launch may depend on something that the program has yet to do.
+/// One launch's arguments, and its memory before and after. Its reads are enqueued around the launch and
+/// never waited for, since the launch may depend on something that the program has yet to do.
 class Snapshot {
 public:
     /// `launch` has only its sizes. Throws Refusal.

@@ -72,11 +72,11 @@ Tally& Tally::of(const detail::ProgramRecord& program, const std::string& name, 
         return found->second;
     lock.unlock();
     auto* const platform = ask<cl_platform_id>(&Table::clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
-    const detail::KernelRecord kernel{
-        .name = name,
-        .device = ask_text(&Table::clGetDeviceInfo, device, CL_DEVICE_NAME),
-        .platform = ask_text(&Table::clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-        .program = program};
+    const detail::KernelRecord kernel{.name = name,
+                                      .device = ask_text(&Table::clGetDeviceInfo, device, CL_DEVICE_NAME),
+                                      .platform =
+                                          ask_text(&Table::clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                                      .program = program};
     lock.lock();
     const auto [found, is_new] = of_name.try_emplace({&program, device});
     Tally& tally = found->second;

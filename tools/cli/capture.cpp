@@ -52,14 +52,16 @@ double share_of(const KernelProfile& profile, const std::vector<KernelProfile>& 
 
 std::string profile_table(const std::vector<KernelProfile>& profiles)
 {
-    const bool has_several_devices = std::ranges::any_of(
-        profiles, [&](const KernelProfile& profile) { return profile.kernel.device != profiles[0].kernel.device; });
+    const bool has_several_devices = std::ranges::any_of(profiles, [&](const KernelProfile& profile) {
+        return profile.kernel.device != profiles[0].kernel.device;
+    });
     std::vector<std::vector<std::string>> rows{{"share", "time", "launches", "kernel", ""}};
     for (const KernelProfile& profile : profiles)
         rows.push_back({fmt::format("{:.1f}%", 100 * share_of(profile, profiles)),
                         detail::format_duration(profile.time_ms), std::to_string(profile.launches),
                         profile.kernel.name, has_several_devices ? profile.kernel.device : ""});
-    return fmt::format("\nKernels by time on {}:\n{}\n", has_several_devices ? "their devices" : profiles[0].kernel.device,
+    return fmt::format("\nKernels by time on {}:\n{}\n",
+                       has_several_devices ? "their devices" : profiles[0].kernel.device,
                        detail::format_table(rows));
 }
 
@@ -69,32 +71,35 @@ std::string capture_lines(const KernelProfile& profile, const CapturedKernel& ca
     if (captured.status == Status::not_selected)
         return "";
     const std::string message = detail::join(detail::split(captured.message, '\n'), "\n    ");
-    std::string text = captured.status == Status::not_captured
-                           ? fmt::format("{} is not captured: {}\n", profile.kernel.name, message)
-                       : captured.status == Status::reproduced
-                           ? fmt::format("{} reproduces the launch\n", captured.campaign.string())
-                           : fmt::format("{} does NOT reproduce the launch: {}\n", captured.campaign.string(), message);
+    std::string text =
+        captured.status == Status::not_captured
+            ? fmt::format("{} is not captured: {}\n", profile.kernel.name, message)
+        : captured.status == Status::reproduced
+            ? fmt::format("{} reproduces the launch\n", captured.campaign.string())
+            : fmt::format("{} does NOT reproduce the launch: {}\n", captured.campaign.string(), message);
     for (const std::string& remark : captured.remarks)
         text += fmt::format("    note: {}\n", remark);
     return text;
 }
 
-std::string capture_document(const std::vector<KernelProfile>& profiles, const std::vector<CapturedKernel>& captured,
-                             int exit_status)
+std::string capture_document(const std::vector<KernelProfile>& profiles,
+                             const std::vector<CapturedKernel>& captured, int exit_status)
 {
     constexpr std::array statuses{"not_selected", "not_captured", "not_reproduced", "reproduced"};
     detail::Json json = detail::Json::object();
     json["exit_status"] = exit_status;
     json["kernels"] = detail::Json::array();
     for (std::size_t i = 0; i < captured.size(); ++i) {
-        detail::Json kernel = detail::json_of(Named<Value>{{"name", profiles[i].kernel.name},
-                                                           {"device", profiles[i].kernel.device},
-                                                           {"launches", profiles[i].launches},
-                                                           {"time_ms", profiles[i].time_ms},
-                                                           {"share", share_of(profiles[i], profiles)},
-                                                           {"status", statuses.at(static_cast<std::size_t>(captured[i].status))},
-                                                           {"message", captured[i].message}});
-        kernel["campaign"] = captured[i].campaign.empty() ? detail::Json() : detail::Json(captured[i].campaign.string());
+        detail::Json kernel = detail::json_of(
+            Named<Value>{{"name", profiles[i].kernel.name},
+                         {"device", profiles[i].kernel.device},
+                         {"launches", profiles[i].launches},
+                         {"time_ms", profiles[i].time_ms},
+                         {"share", share_of(profiles[i], profiles)},
+                         {"status", statuses.at(static_cast<std::size_t>(captured[i].status))},
+                         {"message", captured[i].message}});
+        kernel["campaign"] =
+            captured[i].campaign.empty() ? detail::Json() : detail::Json(captured[i].campaign.string());
         kernel["notices"] = captured[i].remarks;
         json["kernels"].push_back(std::move(kernel));
     }
@@ -106,20 +111,22 @@ void note_missing_kernels(const CaptureFlags& flags, const std::vector<KernelPro
     if (profiles.empty())
         print_note("the program launched no OpenCL kernel. One that sets $OCL_ICD_VENDORS itself, or loads a "
                    "driver without the OpenCL loader, cannot be captured");
-    const auto names = detail::vector_of(profiles, [](const KernelProfile& profile) { return profile.kernel.name; });
+    const auto names =
+        detail::vector_of(profiles, [](const KernelProfile& profile) { return profile.kernel.name; });
     for (const std::string& name : flags.kernels)
         if (!names.empty() && std::ranges::count(names, name) == 0)
-            print_note(fmt::format("the program launched no kernel '{}'{}", name, detail::did_you_mean(name, names)));
+            print_note(fmt::format("the program launched no kernel '{}'{}", name,
+                                   detail::did_you_mean(name, names)));
 }
 
 int run_capture(const CaptureFlags& flags)
 {
     constexpr std::uint64_t default_max_mib = 1024, unlimited_mib = std::uint64_t{1} << 40;
     const std::vector<Device> devices = list_devices();
-    const detail::Recorder recorder(flags.folder,
-                                    {.kernels = flags.kernels,
-                                     .max_bytes = std::min(flags.max_mib.value_or(default_max_mib), unlimited_mib) << 20,
-                                     .platforms = detail::vector_of(devices, &Device::platform)});
+    const detail::Recorder recorder(
+        flags.folder, {.kernels = flags.kernels,
+                       .max_bytes = std::min(flags.max_mib.value_or(default_max_mib), unlimited_mib) << 20,
+                       .platforms = detail::vector_of(devices, &Device::platform)});
     const detail::Exit exit = recorder.run(flags.command, flags.json);
     const int status = exit.signal != 0 ? 128 + exit.signal : exit.code;
     detail::catch_interrupts();
@@ -145,10 +152,12 @@ int run_capture(const CaptureFlags& flags)
     } catch (const detail::Abandoned&) {
         tell("Interrupted.\n");
     }
-    if (const auto first = std::ranges::find(captured, CapturedKernel::Status::reproduced, &CapturedKernel::status);
+    if (const auto first =
+            std::ranges::find(captured, CapturedKernel::Status::reproduced, &CapturedKernel::status);
         first != captured.end()) {
         const std::string& device = profiles[first - captured.begin()].kernel.device;
-        const bool needs_device = devices.size() > 1 && std::ranges::count(devices, device, &Device::name) > 0;
+        const bool needs_device =
+            devices.size() > 1 && std::ranges::count(devices, device, &Device::name) > 0;
         tell(fmt::format("\nNext: hone tune {}{}\n", shell_word(first->campaign.string()),
                          needs_device ? " --device " + shell_word(device) : ""));
     }
@@ -172,11 +181,13 @@ std::vector<std::string> take_program_words(int& argc, char** argv)
 void add_capture(Subcommand& hone, const std::vector<std::string>& program_words)
 {
     const auto flags = std::make_shared<CaptureFlags>();
-    Subcommand command = hone.add("capture", "Run an OpenCL program, and write a campaign for each of its kernels");
+    Subcommand command =
+        hone.add("capture", "Run an OpenCL program, and write a campaign for each of its kernels");
     command.option("program", "PROGRAM [ARGS]", flags->command, "What to run, after --");
     command.option("-o,--output", "FOLDER", flags->folder, "Where to write (default: hone-capture)");
     command.option("--kernel", "NAME", flags->kernels, "Capture only this kernel (repeatable)");
-    command.option("--max-mib", "N", flags->max_mib, "Leave out a launch whose memory is larger (default: 1024)", 1);
+    command.option("--max-mib", "N", flags->max_mib,
+                   "Leave out a launch whose memory is larger (default: 1024)", 1);
     command.flag("--json", flags->json, "Print one document; the program's output goes to standard error");
     command.flag("-q,--quiet", flags->quiet, "Print only the program's output, and errors");
     command.on_run([flags, program_words] {

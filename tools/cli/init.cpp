@@ -44,9 +44,11 @@ std::string_view remedy_for(Status status)
 {
     switch (status) {
     case Status::compile_error:
-        return "Give what is missing under 'defines' or 'options', or name all of the kernel's files, in order.";
+        return "Give what is missing under 'defines' or 'options', or name all of the kernel's files, in "
+               "order.";
     case Status::over_limits: return "Make the parameters' values or the variable smaller.";
-    case Status::timeout: return "Make the variable smaller, and check the values that the kernel's loops read.";
+    case Status::timeout:
+        return "Make the variable smaller, and check the values that the kernel's loops read.";
     case Status::launch_error: return "Correct the arguments, 'global' or 'local'.";
     default:
         return "The guessed sizes do not fit the kernel: correct the buffers' shapes and roles, the integer "
@@ -69,11 +71,13 @@ FirstRun try_campaign(const std::string& text, const fs::path& path, const Devic
         return {.report = fmt::format("It does not run yet: {}", error.what())};
     }
     if (outcome.is_ok())
-        return {true, fmt::format("It runs on {}. Left for you: check the guessed sizes, roles and values, and give "
-                                  "it a reference under 'verify'.",
-                                  device.name)};
-    return {.report = fmt::format("It does not run yet on {} ({}):\n    {}\n{}", device.name, to_string(outcome.status),
-                                  detail::placed_headline_of(outcome.message), remedy_for(outcome.status))};
+        return {true, fmt::format(
+                          "It runs on {}. Left for you: check the guessed sizes, roles and values, and give "
+                          "it a reference under 'verify'.",
+                          device.name)};
+    return {.report = fmt::format("It does not run yet on {} ({}):\n    {}\n{}", device.name,
+                                  to_string(outcome.status), detail::placed_headline_of(outcome.message),
+                                  remedy_for(outcome.status))};
 }
 
 void require_new_file(const fs::path& output, const InitOptions& options)
@@ -81,7 +85,8 @@ void require_new_file(const fs::path& output, const InitOptions& options)
     std::error_code ignored;
     for (const std::string& source : options.sources)
         if (fs::equivalent(output, source, ignored))
-            throw InputError(fmt::format("{} is the kernel itself; choose another --output", output.string()));
+            throw InputError(
+                fmt::format("{} is the kernel itself; choose another --output", output.string()));
     if (!options.force && fs::exists(fs::symlink_status(output, ignored)))
         throw InputError(fmt::format("{} exists; --force replaces it", output.string()));
 }
@@ -91,14 +96,17 @@ int run_init(const InitOptions& options)
     if (options.json)
         require_file_for_json(options.output);
     const bool is_printed = options.output == "-";
-    const fs::path output = options.output.empty() ? fs::path(options.sources.back()).replace_extension(".yaml")
-                                                   : fs::path(options.output);
+    const fs::path output = options.output.empty()
+                                ? fs::path(options.sources.back()).replace_extension(".yaml")
+                                : fs::path(options.output);
     if (!is_printed)
         require_new_file(output, options);
 
     const std::vector<Device> devices = list_devices();
-    const auto device = devices.empty() ? std::nullopt : std::optional(select_devices(devices, options.device)[0]);
-    detail::StarterRequest request{{options.sources.begin(), options.sources.end()}, output.parent_path(), options.kernel};
+    const auto device =
+        devices.empty() ? std::nullopt : std::optional(select_devices(devices, options.device)[0]);
+    detail::StarterRequest request{
+        {options.sources.begin(), options.sources.end()}, output.parent_path(), options.kernel};
     if (device)
         request.ask = std::bind_front(&detail::Describer::describe,
                                       std::make_shared<detail::Describer>(*device, detail::was_interrupted));
@@ -111,12 +119,15 @@ int run_init(const InitOptions& options)
     if (options.quiet && !options.json)
         return exit_done;
 
-    const FirstRun first = device ? try_campaign(campaign, output, *device)
-                                  : FirstRun{.report = "There is no OpenCL device to build or try it on, so all of "
-                                                       "it is guessed from the text."};
+    const FirstRun first =
+        device ? try_campaign(campaign, output, *device)
+               : FirstRun{.report = "There is no OpenCL device to build or try it on, so all of "
+                                    "it is guessed from the text."};
     if (options.json)
-        print_json(detail::dump(
-            {{"file", output.string()}, {"format", "campaign"}, {"runs", first.runs}, {"message", first.report}}));
+        print_json(detail::dump({{"file", output.string()},
+                                 {"format", "campaign"},
+                                 {"runs", first.runs},
+                                 {"message", first.report}}));
     else if (is_printed)
         print_status(first.report + "\n");
     else

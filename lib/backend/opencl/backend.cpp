@@ -38,7 +38,8 @@ public:
         return {.log = build.explanation(), .has_bad_options = build.code == CL_INVALID_BUILD_OPTIONS};
     }
 
-    [[nodiscard]] ProgramDescription describe(const Program& program, const std::string& kernel) const override
+    [[nodiscard]] ProgramDescription describe(const Program& program,
+                                              const std::string& kernel) const override
     {
         return describe_program(device_, program, kernel);
     }

@@ -23,7 +23,8 @@ std::vector<ParameterDescription> describe_parameters(const DeviceContext& devic
     for (cl_uint i = 0; i < parameters.size(); ++i) {
         const KernelParameter& parameter = parameters[i];
         const NamedType* named = types.find(type_to_ask_for(parameter));
-        const std::optional<DataType> type = named != nullptr ? named->type : parse_opencl_type(parameter.type);
+        const std::optional<DataType> type =
+            named != nullptr ? named->type : parse_opencl_type(parameter.type);
         described.push_back(
             {.name = parameter.name,
              .kind = parameter.kind,
@@ -47,7 +48,8 @@ ProgramDescription describe_program(const DeviceContext& device, const Program& 
     const Build build = build_program(device, program, std::string(signature_option) + " ");
     if (!build.is_ok())
         return {.build_error = build.explanation()};
-    ProgramDescription description{.kernels = split(trim(build.program.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';')};
+    ProgramDescription description{.kernels =
+                                       split(trim(build.program.getInfo<CL_PROGRAM_KERNEL_NAMES>()), ';')};
     std::erase(description.kernels, "");
     if (std::ranges::count(description.kernels, kernel) == 0)
         return description;
@@ -56,7 +58,8 @@ ProgramDescription describe_program(const DeviceContext& device, const Program& 
     const cl::Kernel made(build.program, kernel.c_str(), &code);
     check(code, "creating the kernel " + kernel);
     description.parameters = describe_parameters(device, program, made);
-    if (const auto sides = made.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device.device); sides[0] != 0)
+    if (const auto sides = made.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device.device);
+        sides[0] != 0)
         description.required_local.assign(sides.begin(), sides.end());
     return description;
 }

@@ -65,7 +65,8 @@ Exit run_in_foreground(const Command& command, bool sends_output_to_error)
         if (::sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL)
             ::kill(child, signal.si_signo);
     }
-    for (const timespec at_once{}; ::sigtimedwait(&awaited, nullptr, &at_once) > 0;) {}
+    for (const timespec at_once{}; ::sigtimedwait(&awaited, nullptr, &at_once) > 0;) {
+    }
     ::sigprocmask(SIG_SETMASK, &usual, nullptr);
     if (error != 0)
         throw InputError(fmt::format("cannot start {}: {}", command.arguments[0], std::strerror(error)));

@@ -45,9 +45,10 @@ public:
         if (const std::string type = number_type(argument); !type.empty())
             return fmt::format("{{type: {}, shape: [{}]{}}}", type, shape, rest);
         const std::uint64_t bytes = type_bytes_of(argument);
-        return fmt::format("{{type: uchar, shape: [{0}, {1}]{2}}}  # {1} {3} sizeof({4})", is_constant ? "256" : shape,
-                           bytes > 0 ? bytes : 64,
-                           is_local ? rest : (rest == ", role: output" ? ", role: inout" : rest) + ", fill: 0",
+        return fmt::format("{{type: uchar, shape: [{0}, {1}]{2}}}  # {1} {3} sizeof({4})",
+                           is_constant ? "256" : shape, bytes > 0 ? bytes : 64,
+                           is_local ? rest
+                                    : (rest == ", role: output" ? ", role: inout" : rest) + ", fill: 0",
                            bytes > 0 ? "is" : "stands for", declared);
     }
 
@@ -116,7 +117,8 @@ private:
                 return ", role: inout";
             (is_store ? is_stored : is_read) = true;
         }
-        return is_stored && !is_read && sketch_.sides() == sketch_.dimensions() ? ", role: output" : ", role: inout";
+        return is_stored && !is_read && sketch_.sides() == sketch_.dimensions() ? ", role: output"
+                                                                                : ", role: inout";
     }
 
     const Sketch& sketch_;

@@ -69,7 +69,8 @@ void GuessedSpace::add_macro(const OpenMacro& macro)
     const Value fallback = parse_value(macro.fallback);
     const bool is_tunable = names_a_group_size(name) || names_a_share(name) || !names_a_size(name) ||
                             has_any_part(name, {"rows", "col"});
-    if (is_reserved_word(name) || name == "time" || name == "device" || sketch_.others_macros.contains(name) ||
+    if (is_reserved_word(name) || name == "time" || name == "device" ||
+        sketch_.others_macros.contains(name) ||
         (macro.is_in_code && !is_tunable && macro.compared_with.empty())) {
         if (macro.fallback.empty())
             defines_.set(name, macro.is_type ? "float" : is_tunable ? "1" : sketch_.size_name());
@@ -85,7 +86,8 @@ void GuessedSpace::add_macro(const OpenMacro& macro)
             cases.insert({0, 1});
         add_parameter(name, {cases.begin(), cases.end()}, fallback);
     } else if (fallback.is_int() && fallback.as_int() > 0 && fallback.as_int() < (1 << 30)) {
-        add_parameter(name, {std::max<std::int64_t>(fallback.as_int() / 2, 1), 2 * fallback.as_int()}, fallback);
+        add_parameter(name, {std::max<std::int64_t>(fallback.as_int() / 2, 1), 2 * fallback.as_int()},
+                      fallback);
     } else if (macro.fallback.empty()) {
         add_parameter(name, names_a_group_size(name) ? group_sizes() : Value::List{1, 2, 4});
     }
@@ -129,7 +131,8 @@ void GuessedSpace::choose_local_size()
     if (local_.size() == 1 && !to_lower(local_[0]).ends_with('x'))
         local_.resize(dimensions_, std::string(local_[0]));
     while (local_.size() < dimensions_) {
-        local_.push_back(dimensions_ == 1 ? "local_size" : fmt::format("local_size_{}", "xyzwvuts"[local_.size()]));
+        local_.push_back(dimensions_ == 1 ? "local_size"
+                                          : fmt::format("local_size_{}", "xyzwvuts"[local_.size()]));
         // It must not become a macro that replaces one of the kernel's own names.
         if (sketch_.outline.mentions.has(local_.back()))
             local_.back() = "tuned_" + local_.back();

@@ -46,7 +46,8 @@ bool Sketch::is_integer(const DeclaredArgument& argument) const
 
 bool Sketch::is_size(const DeclaredArgument& argument) const
 {
-    const auto integers = std::ranges::count_if(kernel.arguments, [&](auto& each) { return is_integer(each); });
+    const auto integers =
+        std::ranges::count_if(kernel.arguments, [&](auto& each) { return is_integer(each); });
     return is_integer(argument) && (names_a_size(argument.name) || integers == 1);
 }
 

@@ -19,16 +19,18 @@ inline constexpr int max_alias_depth = 8;
 struct Sketch {
     Outline outline;
     KernelSignature kernel;
-    std::vector<std::string> reached;     ///< the tokens of its body, and of the macros and functions that it uses
+    std::vector<std::string>
+        reached;  ///< the tokens of its body, and of the macros and functions that it uses
     std::set<std::string> others_macros;  ///< those that only the source's other kernels use
     bool is_virtual = false;
 
     std::map<std::string, std::uint64_t> type_bytes;  ///< of the types that are no scalar or vector
     bool may_take_constant = false;                   ///< in some configuration, if not in the default one
-    Named<std::string> qualifiers;                    ///< macros that stand before a type, with a text for each
-    Configuration defaults;                           ///< in place of guessed ones that do not build
-    std::map<std::string, Value::List> unfit_values;  ///< with which the other arguments or sizes would be wrong
-    std::vector<std::string> required_local;          ///< expressions, in place of the attribute's text
+    Named<std::string> qualifiers;  ///< macros that stand before a type, with a text for each
+    Configuration defaults;         ///< in place of guessed ones that do not build
+    std::map<std::string, Value::List>
+        unfit_values;                         ///< with which the other arguments or sizes would be wrong
+    std::vector<std::string> required_local;  ///< expressions, in place of the attribute's text
 
     /// Through typedefs and macros.
     [[nodiscard]] std::string resolved(std::string type) const;

@@ -18,9 +18,9 @@ std::string parameter_line(const GuessedParameter& parameter, const Sketch& sket
 {
     const std::string list = "[" + join(vector_of(parameter.values, &Value::to_string), ", ") + "]";
     return fmt::format("  {}: {}{}\n", parameter.name,
-                       parameter.default_value
-                           ? fmt::format("{{values: {}, default: {}}}", list, parameter.default_value->to_string())
-                           : list,
+                       parameter.default_value ? fmt::format("{{values: {}, default: {}}}", list,
+                                                             parameter.default_value->to_string())
+                                               : list,
                        sketch.unfit_values.contains(parameter.name)
                            ? "  # other values change the arguments or the work-group"
                            : "");
@@ -32,21 +32,23 @@ std::string starter_text(const Sketch& sketch, const Lines& sources)
     Lines arguments, names, defines;
     std::string output = "y";
     for (const DeclaredArgument& argument : sketch.kernel.arguments) {
-        arguments.push_back(fmt::format("  {}: {}\n", yaml_text(argument.name), guess_argument(sketch, space, argument)));
+        arguments.push_back(
+            fmt::format("  {}: {}\n", yaml_text(argument.name), guess_argument(sketch, space, argument)));
         names.push_back(yaml_text(argument.name));
         if (contains(arguments.back(), "role: "))
             output = argument.name;
     }
     for (const auto& [name, text] : space.defines())
-        defines.push_back(fmt::format("{}: {}", name, sketch.qualifiers.contains(name) ? "\"'" + text + "'\"" : text));
+        defines.push_back(
+            fmt::format("{}: {}", name, sketch.qualifiers.contains(name) ? "\"'" + text + "'\"" : text));
     Lines global(sketch.dimensions(), sketch.size_name());
     if (!space.share().empty() && global.size() == 1)
         global[0] += " / " + space.share();
-    const Lines parameters =
-        vector_of(space.parameters(), [&](const auto& parameter) { return parameter_line(parameter, sketch); });
+    const Lines parameters = vector_of(
+        space.parameters(), [&](const auto& parameter) { return parameter_line(parameter, sketch); });
 
     return fmt::format(
-            R"(# A first guess from the signature of {kernel}. Check the sizes, roles and values below.
+        R"(# A first guess from the signature of {kernel}. Check the sizes, roles and values below.
 version: 1
 
 variables:                  # fixed for a run; --set {size_name}=... overrides
@@ -86,13 +88,15 @@ void refuse_python(const std::filesystem::path& file)
 {
     const std::string text = decode_text(read_named_file(file, {}, 16 << 20));
     const auto is_python = [](const CLine& line) {
-        return line.code.starts_with("import ") || (line.code.starts_with("from ") && contains(line.code, " import "));
+        return line.code.starts_with("import ") ||
+               (line.code.starts_with("from ") && contains(line.code, " import "));
     };
     if (file.extension() == ".py" || std::ranges::any_of(split_c_lines(text), is_python))
         fail_at({.file = file.string()},
-                fmt::format("this is Python, and init reads OpenCL C. To get the kernels that it launches, run: hone "
-                            "capture -- python3 {}",
-                            file.string()));
+                fmt::format(
+                    "this is Python, and init reads OpenCL C. To get the kernels that it launches, run: hone "
+                    "capture -- python3 {}",
+                    file.string()));
 }
 
 /// A kernel that a macro makes has no text of its own, so all of the source stands for that.
@@ -100,9 +104,12 @@ void choose_kernel(Sketch& sketch, const Source& source, const std::string& name
 {
     const std::vector<KernelSignature>& kernels = sketch.outline.kernels;
     const auto written = std::ranges::find(kernels, name, &KernelSignature::name);
-    sketch.kernel = written != kernels.end() ? *written : KernelSignature{.name = name, .body = code_tokens(*source.text)};
+    sketch.kernel = written != kernels.end()
+                        ? *written
+                        : KernelSignature{.name = name, .body = code_tokens(*source.text)};
     sketch.reached = reached_tokens(sketch.kernel, *source.text);
-    sketch.is_virtual = needs_virtual_functions(source) && std::ranges::any_of(sketch.reached, is_virtual_name);
+    sketch.is_virtual =
+        needs_virtual_functions(source) && std::ranges::any_of(sketch.reached, is_virtual_name);
 
     KernelSignature heading{.body = split(join(sketch.kernel.required_local_size, " "), ' ')};
     for (const DeclaredArgument& argument : sketch.kernel.arguments)
@@ -128,10 +135,16 @@ Lines survey_source(Sketch& sketch, const Source& source, const StarterRequest& 
     const Sketch guessed = sketch;
     SourceSurvey survey(sketch, with_virtual_stand_ins(source), request.ask);
     const ProgramDescription& build = survey.find_build();
-    if (build.build_error)
+    if (build.build_error) {
+        // It stops at a missing include, and so has not looked for macros.
+        if (contains(*build.build_error, "file not found"))
+            sketch = guessed;
         return names;
+    }
 
-    const auto is_built = [&](const std::string& name) { return std::ranges::count(build.kernels, name) > 0; };
+    const auto is_built = [&](const std::string& name) {
+        return std::ranges::count(build.kernels, name) > 0;
+    };
     // It may be in a branch that other values of the macros take.
     if (!is_built(sketch.kernel.name) && (build.kernels.empty() || !request.kernel.empty())) {
         sketch = guessed;
@@ -152,30 +165,35 @@ Lines survey_source(Sketch& sketch, const Source& source, const StarterRequest& 
 
 std::string starter_campaign(const StarterRequest& request)
 {
-    const auto files =
-        vector_of(request.sources, [](const std::filesystem::path& file) { return Term(Text{.text = file.string()}); });
+    const auto files = vector_of(
+        request.sources, [](const std::filesystem::path& file) { return Term(Text{.text = file.string()}); });
     const Source source = expand_source({.parts = files, .has_system_headers = true}, {});
     std::ranges::for_each(request.sources, refuse_python);
 
     Sketch sketch{.outline = outline_of(*source.text)};
     const std::vector<KernelSignature>& written = sketch.outline.kernels;
-    choose_kernel(sketch, source, request.kernel.empty() && !written.empty() ? written[0].name : request.kernel);
+    choose_kernel(sketch, source,
+                  request.kernel.empty() && !written.empty() ? written[0].name : request.kernel);
     Lines others = survey_source(sketch, source, request);
     if (std::erase(others, sketch.kernel.name) == 0)
         fail_at({.file = request.sources.back().string()},
-                others.empty() ? "there is no OpenCL kernel in this file. If it is a program that builds one, run it "
-                                 "under hone capture"
-                               : fmt::format("there is no kernel '{}'; it has {}", request.kernel, join(others, ", ")));
+                others.empty()
+                    ? "there is no OpenCL kernel in this file. If it is a program that builds one, run it "
+                      "under hone capture"
+                    : fmt::format("there is no kernel '{}'; it has {}", request.kernel, join(others, ", ")));
 
     const auto real = [](const std::filesystem::path& folder) {
         std::error_code ignored;
         return std::filesystem::weakly_canonical(folder.empty() ? "." : folder, ignored);
     };
     const Lines paths = vector_of(request.sources, [&](const std::filesystem::path& file) {
-        const auto path = real(file.parent_path()).lexically_proximate(real(request.folder)) / file.filename();
+        const auto path =
+            real(file.parent_path()).lexically_proximate(real(request.folder)) / file.filename();
         return yaml_text(path.lexically_normal().generic_string());
     });
-    return (others.empty() ? "" : fmt::format("# The source's other kernels (--kernel): {}.\n", join(others, ", "))) +
+    return (others.empty()
+                ? ""
+                : fmt::format("# The source's other kernels (--kernel): {}.\n", join(others, ", "))) +
            starter_text(sketch, paths);
 }
 

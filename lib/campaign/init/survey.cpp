@@ -36,7 +36,8 @@ std::vector<MissedName> missed_names_in(const std::string& log)
 bool have_alike_parameters(const ProgramDescription& left, const ProgramDescription& right)
 {
     const auto form = [](const ParameterDescription& parameter) {
-        const ArgumentKind kind = parameter.kind == ArgumentKind::constant ? ArgumentKind::buffer : parameter.kind;
+        const ArgumentKind kind =
+            parameter.kind == ArgumentKind::constant ? ArgumentKind::buffer : parameter.kind;
         return std::tuple(kind, parameter.type ? std::optional(parameter.type->scalar) : std::nullopt,
                           kind == ArgumentKind::value ? parameter.type_bytes : 0);
     };
@@ -50,11 +51,12 @@ std::size_t bytes_of_value(const std::string& definition, const Sketch& sketch, 
     for (const GuessedParameter& parameter : space.parameters())
         variables += fmt::format(", {}: {}", parameter.name, parameter.usual().to_string());
     try {
-        const auto problem = CampaignFile::parse(fmt::format("variables: {{{}}}\narguments: {{value: {}}}\n"
-                                                             "kernels: [{{code: kernel k, name: k, global: 1}}]",
-                                                             variables, definition),
-                                                 "")
-                                 .bind({}, {}, 0);
+        const auto problem =
+            CampaignFile::parse(fmt::format("variables: {{{}}}\narguments: {{value: {}}}\n"
+                                            "kernels: [{{code: kernel k, name: k, global: 1}}]",
+                                            variables, definition),
+                                "")
+                .bind({}, {}, 0);
         return problem->plan(problem->default_config()).arguments.at(0).value.size();
     } catch (const InputError&) {
         return 0;
@@ -99,8 +101,10 @@ ProgramDescription SourceSurvey::describe(const Configuration& changes)
     for (const auto& [name, text] : space.defines())
         program.defines.set(name, text == sketch_.size_name() ? std::to_string(sketch_.size()) : text);
     for (const GuessedParameter& parameter : space.parameters())
-        if (const std::string& name = parameter.name; std::ranges::count(sketch_.outline.open_macros, name, &OpenMacro::name) > 0)
-            program.defines.set(name, define_text(changes.contains(name) ? changes.at(name) : parameter.usual()));
+        if (const std::string& name = parameter.name;
+            std::ranges::count(sketch_.outline.open_macros, name, &OpenMacro::name) > 0)
+            program.defines.set(name,
+                                define_text(changes.contains(name) ? changes.at(name) : parameter.usual()));
     const std::string key = program.key() + sketch_.kernel.name;
     if (!answers_.contains(key))
         answers_[key] = ask_(program, sketch_.kernel.name);
@@ -116,7 +120,8 @@ void SourceSurvey::add_macro(const std::string& name, bool is_type)
     // What stands before a type is a qualifier, and that of a pointer is most likely its address space.
     for (std::size_t at = 0; at + 3 < tokens_.size(); ++at) {
         const std::size_t type = at + (tokens_[at + 1] == "const" ? 2 : 1);
-        if (tokens_[at] == name && (tokens_[type] == "void" || parse_opencl_type(sketch_.resolved(tokens_[type]))))
+        if (tokens_[at] == name &&
+            (tokens_[type] == "void" || parse_opencl_type(sketch_.resolved(tokens_[type]))))
             sketch_.qualifiers.set(name, tokens_[type + 1] == "*" ? "global" : "");
     }
     std::vector<OpenMacro>& macros = sketch_.outline.open_macros;
@@ -130,7 +135,9 @@ bool SourceSurvey::add_missed_macros(const std::string& log)
 {
     const std::vector<OpenMacro>& macros = sketch_.outline.open_macros;
     const std::size_t known = macros.size();
-    const auto is_new = [&](const std::string& name) { return std::ranges::count(macros, name, &OpenMacro::name) == 0; };
+    const auto is_new = [&](const std::string& name) {
+        return std::ranges::count(macros, name, &OpenMacro::name) == 0;
+    };
     const auto is_used_bare = [&](const std::string& name) {
         return std::ranges::adjacent_find(tokens_, [&](const std::string& token, const std::string& next) {
                    return token == name && next != "(";
@@ -158,7 +165,8 @@ bool SourceSurvey::add_missed_macros(const std::string& log)
 ProgramDescription SourceSurvey::describe_with_macros(const Configuration& changes)
 {
     for (;;)
-        if (ProgramDescription build = describe(changes); !build.build_error || !add_missed_macros(*build.build_error))
+        if (ProgramDescription build = describe(changes);
+            !build.build_error || !add_missed_macros(*build.build_error))
             return build;
 }
 
@@ -202,7 +210,8 @@ void SourceSurvey::read_signature()
                                   .is_write_only = parameter.is_write_only};
         argument.is_pointer = !argument.space.empty();
         // A type that is a parameter stays one.
-        const auto written = std::ranges::find(sketch_.kernel.arguments, parameter.name, &DeclaredArgument::name);
+        const auto written =
+            std::ranges::find(sketch_.kernel.arguments, parameter.name, &DeclaredArgument::name);
         if (written != sketch_.kernel.arguments.end() && space.has_parameter(sketch_.resolved(written->type)))
             argument.type = written->type;
         else if (parameter.type && parameter.type->name() != parameter.type_name)
@@ -235,7 +244,8 @@ void SourceSurvey::try_switches()
         const ProgramDescription other = describe_with_macros(change);
         if (!other.build_error && !have_alike_parameters(usual_, other))
             sketch_.unfit_values[name].push_back(value);
-        else if (std::ranges::count(other.parameters, ArgumentKind::constant, &ParameterDescription::kind) > 0)
+        else if (std::ranges::count(other.parameters, ArgumentKind::constant, &ParameterDescription::kind) >
+                 0)
             sketch_.may_take_constant = true;
     }
 }
@@ -248,9 +258,11 @@ bool SourceSurvey::has_right_local() const
     for (const GuessedParameter& parameter : space.parameters())
         scope.set_constant(parameter.name, parameter.usual());
     try {
-        return std::ranges::equal(sides, usual_.required_local, [&](const std::string& side, std::uint64_t size) {
-            return Formula::parse(space.as_expression(split(side, ' '))).bind(scope).evaluate() == Value(size);
-        });
+        return std::ranges::equal(
+            sides, usual_.required_local, [&](const std::string& side, std::uint64_t size) {
+                return Formula::parse(space.as_expression(split(side, ' '))).bind(scope).evaluate() ==
+                       Value(size);
+            });
     } catch (const InputError&) {
         return false;
     }
@@ -263,9 +275,10 @@ void SourceSurvey::read_required_group()
         sketch_.kernel.required_local_size.clear();
     // The text is not enough where an #if chooses among definitions, so it must be the only one.
     const bool has_switches = std::ranges::any_of(sketch_.outline.open_macros, &OpenMacro::is_tested);
-    if (required.empty() || (has_right_local() && !has_switches &&
-                             std::ranges::all_of(required.begin() + std::min<std::ptrdiff_t>(sketch_.dimensions(), 3),
-                                                 required.end(), [](std::uint64_t side) { return side == 1; })))
+    if (required.empty() ||
+        (has_right_local() && !has_switches &&
+         std::ranges::all_of(required.begin() + std::min<std::ptrdiff_t>(sketch_.dimensions(), 3),
+                             required.end(), [](std::uint64_t side) { return side == 1; })))
         return;
 
     std::vector<Monomial> sides = vector_of(required, [](std::uint64_t side) { return Monomial{side}; });
@@ -273,7 +286,8 @@ void SourceSurvey::read_required_group()
         // The last value that builds stands for all.
         Shape changed;
         Value value;
-        for (auto other = parameter.values.rbegin(); other != parameter.values.rend() && changed.empty(); ++other)
+        for (auto other = parameter.values.rbegin(); other != parameter.values.rend() && changed.empty();
+             ++other)
             if (value = *other; value != parameter.usual())
                 changed = describe({{parameter.name, value}}).required_local;
         if (changed.empty() || changed == required)

@@ -16,8 +16,8 @@ using AskCompiler = std::function<ProgramDescription(const Program& program, con
 
 /// Corrects what was guessed from a source's text, by building it.
 ///
-/// A name is a macro if the compiler misses it. Other values of the parameters are tried one at a time, for the
-/// macros in other branches of an #if, and to see how the signature and the work-group follow them.
+/// A name is a macro if the compiler misses it. Other values of the parameters are tried one at a time, for
+/// the macros in other branches of an #if, and to see how the signature and the work-group follow them.
 class SourceSurvey {
 public:
     /// It changes `sketch`, which must outlive it.
@@ -45,8 +45,9 @@ private:
     std::shared_ptr<const std::string> source_;
     std::vector<std::string> tokens_;
     AskCompiler ask_;
-    std::vector<OpenMacro> suspects_;  ///< what the text suggests, in order, whether or not the compiler agrees
-    ProgramDescription usual_;         ///< of the default configuration
+    std::vector<OpenMacro>
+        suspects_;              ///< what the text suggests, in order, whether or not the compiler agrees
+    ProgramDescription usual_;  ///< of the default configuration
     std::map<std::string, ProgramDescription> answers_;
 };
 

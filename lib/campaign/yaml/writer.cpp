@@ -15,11 +15,11 @@ public:
         const spec::Measure& measure = campaign_.measure;
         out_ << YAML::BeginMap;
         keys("version", 1, "name", campaign_.name, "captured_from", campaign_.captured_from);
-        keys("routine", campaign_.routine, "variables",
-             campaign_.variables, "sweep", campaign_.sweep.value, "sweep", campaign_.cases, "parameters",
-             campaign_.parameters, "derived", campaign_.derived, "constraints", campaign_.constraints,
-             "arguments", campaign_.arguments, "kernels", campaign_.kernels, "verify", campaign_.verify,
-             "metrics", campaign_.metrics, "objective", campaign_.objectives);
+        keys("routine", campaign_.routine, "variables", campaign_.variables, "sweep", campaign_.sweep.value,
+             "sweep", campaign_.cases, "parameters", campaign_.parameters, "derived", campaign_.derived,
+             "constraints", campaign_.constraints, "arguments", campaign_.arguments, "kernels",
+             campaign_.kernels, "verify", campaign_.verify, "metrics", campaign_.metrics, "objective",
+             campaign_.objectives);
         section("search", "strategy", search.strategy, "options", search.options, "seed", search.seed,
                 "max_evals", search.max_evals, "fraction", search.fraction, "time_limit_seconds",
                 search.time_limit_seconds, "target", search.target);

@@ -12,7 +12,8 @@ ProgramDescription Describer::describe(const Program& program, const std::string
         }
     }
     Reply reply = worker_->call(request::Describe{program, kernel}, {});
-    return reply.is_ok() ? std::move(reply.description) : ProgramDescription{.build_error = reply.outcome.message};
+    return reply.is_ok() ? std::move(reply.description)
+                         : ProgramDescription{.build_error = reply.outcome.message};
 }
 
 }  // namespace hone::detail

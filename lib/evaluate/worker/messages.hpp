@@ -94,10 +94,10 @@ struct Inspect {
 
 }  // namespace request
 
-using Request = std::variant<request::ListDevices, request::Open, request::Probe, request::Compile,
-                             request::Precompile, request::SetUp, request::Load, request::Check,
-                             request::Time, request::Observe, request::Inspect, request::TearDown,
-                             request::Describe>;
+using Request =
+    std::variant<request::ListDevices, request::Open, request::Probe, request::Compile, request::Precompile,
+                 request::SetUp, request::Load, request::Check, request::Time, request::Observe,
+                 request::Inspect, request::TearDown, request::Describe>;
 
 /// What a worker is doing, which decides how long it may stay silent.
 enum class Phase : std::uint8_t { working, compiling, running };

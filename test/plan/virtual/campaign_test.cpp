@@ -201,7 +201,8 @@ kernel void other(global float* y) { y[twice()] = 1; }
                        "'k' uses virtual_global_id, so it needs 'virtual: true'");
         CHECK_CONTAINS(starter_campaign({.sources = {source}, .kernel = "k"}), "virtual: true");
     }
-    CHECK_CONTAINS(starter_campaign({.sources = {folder.path() / "k.cl"}, .kernel = "other"}), "virtual: true");
+    CHECK_CONTAINS(starter_campaign({.sources = {folder.path() / "k.cl"}, .kernel = "other"}),
+                   "virtual: true");
 
     // Behind an #if the compiler must be the one to refuse, so it gets no stand-ins.
     folder.write("k.cl", "#if 1\n" + source_with("place(1)") + "#endif\n");
@@ -237,7 +238,8 @@ TEST_CASE("init makes a kernel virtual if it uses the functions")
     CHECK_CONTAINS(text, "global: [n, n, n, n]");
     CHECK(text.find("VIRTUAL_") == std::string::npos);
     CHECK_CONTAINS(*folder.plan(text).programs[0].source, "hone_axis == 3 ? 8UL");
-    CHECK(starter_campaign({.sources = {source}, .kernel = "plain_sum"}).find("virtual") == std::string::npos);
+    CHECK(starter_campaign({.sources = {source}, .kernel = "plain_sum"}).find("virtual") ==
+          std::string::npos);
 }
 
 }  // namespace
