@@ -151,8 +151,8 @@ class Capture(unittest.TestCase):
         self.assertEqual(sorted(os.listdir(self.folder / "mine")), [".driver", "brighten"])
 
     def test_input_flags_status_and_signals_are_the_programs(self):
-        result = self.start(HONE, "capture", "--", "sh", "-c", 'cat; echo "$@"; exit 7', "sh", "--json", "--", "[a,b]", "",
-                            "-h", input="typed\n", status=7)  # fmt: skip
+        command = ["sh", "-c", 'cat; echo "$@"; exit 7', "sh", "--json", "--", "[a,b]", "", "-h"]
+        result = self.start(HONE, "capture", "--", *command, input="typed\n", status=7)
         self.assertEqual(result.stdout, "typed\n--json -- [a,b]  -h\n")
         self.assertIn("launched no OpenCL kernel", result.stderr)
         self.assertIn("cannot start nowhere", self.start(HONE, "capture", "--", "nowhere", status=2).stderr)

@@ -47,10 +47,11 @@ def widened(campaign: Path) -> Path:
 
 def tune(hone: Path, kernel: dict[str, Any], evaluations: int) -> None:
     flags = ["--json", "--quiet", "--db", ":memory:", "--strategy", "random_sample", "--max-evals", str(evaluations)]
-    command = [hone, "tune", widened(Path(kernel["campaign"])), "--device", kernel["device"], *flags]
+    command = [str(hone), "tune", str(widened(Path(kernel["campaign"]))), "--device", kernel["device"], *flags]
     tuning = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     own, best = tuning["baseline"], tuning["best"]
-    changes = {name: f"{own['config'][name]} -> {to}" for name, to in best["config"].items() if to != own["config"][name]}
+    before = own["config"]
+    changes = {name: f"{before[name]} -> {value}" for name, value in best["config"].items() if value != before[name]}
     print(
         f"  {kernel['name']}: {own['time_ms'] / best['time_ms']:.2f} times, from {own['time_ms']:.4f} ms, {changes}",
         "tied" if own["config"] in tuning["ties"] else "",
