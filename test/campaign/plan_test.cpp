@@ -67,6 +67,17 @@ TEST_CASE("a launch is rounded up to whole work-groups")
     CHECK((free.global == Shape{34, 2} && free.local.empty()));
 }
 
+TEST_CASE("a work-group size that is an empty list is left to the driver")
+{
+    const CampaignFolder folder;
+    const std::string text = sample_with("local: [block]", "local: \"[block] if block > 8 else []\"");
+    const Launch free = folder.plan(text, {{"block", 8}, {"tile", 1}}).launches.at(0);
+    CHECK((free.global == Shape{100} && free.local.empty()));
+    CHECK(folder.plan(text, {{"block", 16}, {"tile", 1}}).launches.at(0).local == Shape{16});
+    CHECK_CONTAINS(error_of([&] { (void)folder.plan(edited(text, "global:", "groups:")); }),
+                   "local is empty");
+}
+
 TEST_CASE("only the kernels whose condition holds run, and they share a program")
 {
     const auto path = source_path("configs/reduction.yaml");
