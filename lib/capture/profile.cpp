@@ -75,8 +75,8 @@ std::vector<KernelProfile> read_profile(const fs::path& records)
             KernelProfile& profile = by_build[digest(bytes)];
             profile.kernel = std::move(kernel);
             add_process(folder, profile);
-        } catch (
-            const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): its process died while writing it
+        } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+            // Its process died while it wrote the record.
         }
     }
     std::vector<KernelProfile> profiles;

@@ -79,7 +79,8 @@ void CampaignDraft::add_sources()
     const auto save = [&](const std::string& name, std::string text) {
         // Hone also looks for an include beside the campaign.
         for (const std::string& path : std::views::keys(program.headers))
-            text = replace_each(std::move(text), '"' + path + '"', '"' + place_of(path) + '"');
+            text = replace_each(std::move(text), fmt::format("\"{}\"", path),
+                                fmt::format("\"{}\"", place_of(path)));
         create_directories((campaign_.folder / name).parent_path());
         write_file(campaign_.folder / name, text);
         code_ += text + "\n";

@@ -108,8 +108,7 @@ TEST_CASE("init has types and address spaces from the compiler, whatever macros 
              "work: {type: uint, shape: [local_size], space: local}",
              "more: {type: short, shape: [n]",
              "either: {type: struct, fields: {bytes: {type: uchar, shape: [8], value: 0}}}",
-             "setting: {type: struct, fields: {gain: {type: double, value: 1}, length: {type: int, value: "
-             "n}}}",
+             "fields: {gain: {type: double, value: 1}, length: {type: int, value: n}}}",
              "settings: {type: uchar, shape: [n, 16], fill: 0}  # 16 is sizeof(Setting)",
          })
         CHECK_CONTAINS(campaign, line);

@@ -24,12 +24,11 @@ struct Builds {
 };
 Builds& builds = *new Builds;
 
-void remember(cl_program program, ProgramRecord record)
+void remember(cl_program program, const ProgramRecord& record)
 {
     detail::Bytes content = detail::wire::encode(record);
     const std::scoped_lock lock(builds.mutex);
-    builds.by_handle[program] =
-        &builds.by_content.try_emplace(std::move(content), std::move(record)).first->second;
+    builds.by_handle[program] = &builds.by_content.try_emplace(std::move(content), record).first->second;
 }
 
 std::string source_of(cl_program program)
@@ -43,7 +42,7 @@ void remember_source(cl_program program, const char* options, Named<std::string>
                          .options = options != nullptr ? options : "",
                          .headers = std::move(headers)};
     add_included_files(record);
-    remember(program, record.sources[0].empty() ? ProgramRecord{} : std::move(record));
+    remember(program, record.sources[0].empty() ? ProgramRecord{} : record);
 }
 
 // A build's callback may already make kernels, so the record comes first.

@@ -204,6 +204,7 @@ Tokens reached_tokens(const KernelSignature& kernel, std::string_view source)
         }
     };
     for (std::size_t at = 0; at < tokens.size(); ++at) {
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): reading moves the tokens
         const std::string name = tokens[at];
         if (at + 1 < tokens.size() && tokens[at + 1] == "(")
             read(unread.functions, name);
