@@ -2,6 +2,8 @@ sources = files(
   'advice.cpp',
   'builder.cpp',
   'builder_part.cpp',
+  'bundle.cpp',
+  'c_kernel.cpp',
   'campaign.cpp',
   'conversions.cpp',
   'custom_strategy.cpp',

@@ -15,6 +15,7 @@ void add_commands(Subcommand& hone, const std::vector<std::string>& program_word
     add_replay(hone);
     add_best(hone);
     add_export(hone);
+    add_embed(hone);
     add_report(hone);
     add_runs(hone);
     add_compare(hone);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include <fmt/format.h>
 
@@ -25,6 +26,9 @@ struct Packing {
     std::uint32_t rows = 0, columns = 0, parts = 1;
     std::uint16_t transposes = 0, expands = 0;
 };
+
+/// A call at a new size makes a plan, and growing its lists would be much of that cost.
+constexpr std::size_t most_arguments = 14, most_defines = 27;
 
 constexpr std::uint64_t pack_side = 32;
 constexpr std::uint64_t small_group = 64;
@@ -83,9 +87,11 @@ public:
 
     Plan make() &&
     {
+        plan_.arguments.reserve(most_arguments);
         add_operands();
         // Some drivers print the count of warnings, such as for a constant condition, on the user's terminal.
         plan_.programs.push_back({.source = gemm_source(config_.method), .options = "-w"});
+        plan_.programs[0].defines.reserve(most_defines);
         define_types();
         define_tuning();
         const Feed a = feed("A", gemm_a, left_side(problem_), config_.part_m, config_.pack_a != 0);
@@ -323,6 +329,42 @@ private:
 Plan gemm_plan(const GemmProblem& problem, const GemmConfig& config, const Device& device)
 {
     return GemmPlanner(problem, config, device).make();
+}
+
+std::uint64_t offset_class(std::uint64_t offset)
+{
+    // The lowest bit that is set decides which vectors are whole, and none has more than 16 elements.
+    return offset & (~offset + 1) & 15;
+}
+
+void move_operands(const Plan& plan, const GemmProblem& problem,
+                   const std::function<void(std::size_t, std::span<const std::byte>)>& set)
+{
+    const auto change = [&]<class Struct>(std::size_t index, Struct value, const auto& move) {
+        std::memcpy(&value, plan.arguments[index].value.data(), sizeof value);
+        move(value);
+        set(index, std::as_bytes(std::span(&value, 1)));
+    };
+    // A launch that takes scratch memory in place of an operand finds it at the start.
+    for (const Launch& launch : plan.launches) {
+        const auto start = [&](GemmArgument which, const GemmOperand& operand, Placement& placement) {
+            if (std::ranges::count(launch.arguments, which) > 0)
+                placement.offset = operand.offset;
+        };
+        if (launch.kernel.starts_with("gemm_pack")) {
+            change(launch.arguments[0], Packing{}, [&](Packing& packing) {
+                start(gemm_a, problem.a, packing.from);
+                start(gemm_b, problem.b, packing.from);
+            });
+        } else {
+            change(launch.arguments[0], Geometry{}, [&](Geometry& geometry) {
+                start(gemm_a, problem.a, geometry.a);
+                start(gemm_b, problem.b, geometry.b);
+                start(gemm_c, problem.c, geometry.c);
+                start(gemm_d, problem.d, geometry.d);
+            });
+        }
+    }
 }
 
 Bytes gemm_factor(std::complex<double> factor, DataType type)
