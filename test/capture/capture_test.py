@@ -79,6 +79,8 @@ class Capture(unittest.TestCase):
         tuning = self.tune("blur", "--max-evals", "4")
         self.assertEqual(len(tuning["results"]), 4)
         self.assertEqual(tuning["baseline"]["config"], {"STEP": 1, "local_x": 0, "local_y": 0})
+        self.start(HONE, "export", "hone-capture/blur/campaign.yaml", "--format", "bundle", "-o", "blur.hone")
+        self.assertNotIn(bytes(PROGRAMS), (self.folder / "blur.hone").read_bytes())
         self.assertIn("only the program's own configuration", self.tune("brighten")["advice"])
 
         # The objective settles the winner, whatever the times are.

@@ -101,6 +101,7 @@ CampaignSpec without_sweep(const CampaignFile& launch, const Reading& tuned)
     campaign.cases.clear();
     campaign.search = {};
     campaign.measure = {};
+    campaign.captured_from = {};
     campaign.variables.clear();
     for (const auto& [name, value] : launch.variables().combinations().at(0)) {
         const Value& usual = launch.variables().is_swept(name) ? tuned.variables.at(name) : value;
