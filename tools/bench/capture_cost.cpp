@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <ctime>
 
 #include <fmt/format.h>
 
@@ -20,7 +20,8 @@ namespace {
 
 using namespace hone::detail;
 
-constexpr std::array ways{"queued, and waited for in batches of 200", "each waited for"};
+constexpr std::array ways{"in batches of 200, wall time", "in batches of 200, the calling thread's CPU time",
+                          "each waited for, wall time", "each waited for, the calling thread's CPU time"};
 constexpr std::array batch_sizes{200, 1};
 constexpr int launches_per_way = 10'000;
 constexpr int rounds = 5;
@@ -32,7 +33,14 @@ double median_of(std::vector<double> values)
     return values[values.size() / 2];
 }
 
-/// Prints each way's wall time for a launch, with the setting of its four arguments.
+double thread_time_us()
+{
+    timespec now{};
+    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return 1e6 * static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e3;
+}
+
+/// Prints each way's mean time for a launch, with the setting of its four arguments.
 void time_launches()
 {
     const DeviceContext device = open_device(hone::select_devices(describe_all_devices(), "")[0].index);
@@ -42,23 +50,25 @@ void time_launches()
                                             "int n) { y[get_global_id(0) % n] = a; }");
     cl::Kernel kernel(build_or_throw(device, {source}), "saxpy");
     const cl::Buffer y(device.context, CL_MEM_READ_WRITE, 256), x(device.context, CL_MEM_READ_WRITE, 256);
-    for (const int batch_size : batch_sizes) {
-        std::vector<double> times_us;
-        for (int batch = 0; batch < launches_per_way / batch_size; ++batch) {
-            const Stopwatch watch;
-            for (int i = 0; i < batch_size; ++i) {
-                kernel.setArg(0, y);
-                kernel.setArg(1, x);
-                kernel.setArg(2, 2.0F);
-                kernel.setArg(3, 64);
-                check(queue.enqueueNDRangeKernel(kernel, cl::NullRange, 64, 64), "launching");
-            }
-            check(queue.finish(), "waiting");
-            times_us.push_back(1000 * watch.elapsed_ms() / batch_size);
+    const auto launch = [&](int count, int batch_size) {
+        for (int i = 1; i <= count; ++i) {
+            kernel.setArg(0, y);
+            kernel.setArg(1, x);
+            kernel.setArg(2, 2.0F);
+            kernel.setArg(3, 64);
+            check(queue.enqueueNDRangeKernel(kernel, cl::NullRange, 64, 64), "launching");
+            if (i % batch_size == 0)
+                check(queue.finish(), "waiting");
         }
-        // A mean, since only some launches are timed. The first tenth holds the one that is recorded.
-        const std::span later = std::span(times_us).subspan(times_us.size() / 10);
-        fmt::print("{}\n", std::reduce(later.begin(), later.end()) / static_cast<double>(later.size()));
+    };
+    for (const int batch_size : batch_sizes) {
+        // These hold the launches that are recorded.
+        launch(launches_per_way / 10, batch_size);
+        const Stopwatch watch;
+        const double start_us = thread_time_us();
+        launch(launches_per_way, batch_size);
+        fmt::print("{}\n{}\n", 1000 * watch.elapsed_ms() / launches_per_way,
+                   (thread_time_us() - start_us) / launches_per_way);
     }
     fmt::print("{}", device.info.name);
 }
