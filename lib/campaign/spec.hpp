@@ -231,6 +231,8 @@ struct CampaignSpec {
     std::vector<spec::Objective> objectives;
     spec::Search search;
     spec::Measure measure;
+    /// The command whose launch the default configuration repeats.
+    std::optional<Text> captured_from;
 
     std::shared_ptr<const SourceFiles> files;  ///< unless null, in place of the folder's source files
     Named<std::string> input_sizes;  ///< expressions for `len(x)` and `x.shape`, where no data file tells

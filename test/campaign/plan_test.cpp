@@ -43,7 +43,8 @@ Named<std::string> defines_for(const std::string& source, const std::string& par
 std::string started_from(const CampaignFolder& folder, const std::string& source,
                          const std::string& kernel = "")
 {
-    const std::string text = starter_campaign({folder.write("my kernel.cl", source), folder.path(), kernel});
+    const std::string text =
+        starter_campaign({{folder.write("my kernel.cl", source)}, folder.path(), kernel});
     INFO(text);
     const auto problem = folder.bind(text);
     for (std::size_t i = 0; i < static_cast<std::size_t>(problem->space().count()); ++i)
@@ -64,6 +65,17 @@ TEST_CASE("a launch is rounded up to whole work-groups")
     const Launch free =
         folder.plan(sample_with("[n / tile]\n    local: [block]", "\"[n / 3, 2]\"")).launches[0];
     CHECK((free.global == Shape{34, 2} && free.local.empty()));
+}
+
+TEST_CASE("a work-group size that is an empty list is left to the driver")
+{
+    const CampaignFolder folder;
+    const std::string text = sample_with("local: [block]", "local: \"[block] if block > 8 else []\"");
+    const Launch free = folder.plan(text, {{"block", 8}, {"tile", 1}}).launches.at(0);
+    CHECK((free.global == Shape{100} && free.local.empty()));
+    CHECK(folder.plan(text, {{"block", 16}, {"tile", 1}}).launches.at(0).local == Shape{16});
+    CHECK_CONTAINS(error_of([&] { (void)folder.plan(edited(text, "global:", "groups:")); }),
+                   "local is empty");
 }
 
 TEST_CASE("only the kernels whose condition holds run, and they share a program")
@@ -315,7 +327,7 @@ TEST_CASE("a damaged source gives a starting campaign or an InputError")
     int written = 0;
     for (int round = 0; round < 2000; ++round) {
         const auto path = folder.write("k.cl", mutated(source, random, words));
-        written += error_of([&] { (void)starter_campaign({path, folder.path()}); }) == "no error" ? 1 : 0;
+        written += error_of([&] { (void)starter_campaign({{path}, folder.path()}); }) == "no error" ? 1 : 0;
     }
     CHECK(written > 500);
 }

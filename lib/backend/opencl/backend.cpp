@@ -6,6 +6,7 @@
 #include "backend/driver.hpp"
 #include "backend/opencl/build.hpp"
 #include "backend/opencl/comparer.hpp"
+#include "backend/opencl/describe.hpp"
 #include "backend/opencl/devices.hpp"
 #include "backend/opencl/memory.hpp"
 #include "backend/opencl/merged_program.hpp"
@@ -42,6 +43,12 @@ public:
     [[nodiscard]] std::optional<Program> merge(std::span<const Program> programs) const override
     {
         return driver_traits(device()).gains_by_merging ? merge_programs(programs) : std::nullopt;
+    }
+
+    [[nodiscard]] ProgramDescription describe(const Program& program,
+                                              const std::string& kernel) const override
+    {
+        return describe_program(device_, program, kernel);
     }
 
     [[nodiscard]] Program probe_program(std::uint64_t number) const override

@@ -20,6 +20,8 @@ sources = files(
   'build_cache.cpp',
   'build_order.cpp',
   'build_queue.cpp',
+  'default_check.cpp',
+  'describer.cpp',
   'device_runner.cpp',
   'device_set.cpp',
   'merge_policy.cpp',

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "hone/device.hpp"
+#include "plan/description.hpp"
 #include "plan/evaluator.hpp"
 #include "plan/timing/stop_rule.hpp"
 
@@ -61,6 +62,11 @@ struct CompileMerged {
     std::vector<Program> programs;
 };
 
+struct Describe {
+    Program program;
+    std::string kernel;
+};
+
 /// Has the driver finish compiling the program just built, for the work-group sizes of this plan.
 struct Precompile {
     Plan plan;
@@ -113,7 +119,7 @@ struct Inspect {
 using Request =
     std::variant<request::ListDevices, request::Open, request::Probe, request::Compile, request::Precompile,
                  request::SetUp, request::Load, request::Check, request::Time, request::Observe,
-                 request::Inspect, request::TearDown, request::CompileMerged>;
+                 request::Inspect, request::TearDown, request::CompileMerged, request::Describe>;
 
 /// What a worker is doing, which decides how long it may stay silent.
 enum class Phase : std::uint8_t { working, compiling, running };
@@ -143,6 +149,7 @@ struct Reply {
     Named<Array> outputs;
     Named<Array> expected;
     std::vector<std::string> notices;
+    ProgramDescription description;
 
     [[nodiscard]] static Reply failed(Status status, std::string message, Blame blame = Blame::configuration)
     {

@@ -180,6 +180,12 @@ private:
         return {.compiled = {.part = MergedPart{std::make_shared<const MergedBuild>(std::move(whole))}}};
     }
 
+    Reply handle(const request::Describe& asked)
+    {
+        beat(Phase::compiling);
+        return {.description = backend().describe(asked.program, asked.kernel)};
+    }
+
     Reply handle(request::Precompile asked)
     {
         const auto built = asked.part ? last_built_->part(*asked.part) : last_built_;
