@@ -204,10 +204,12 @@ private:
     {
         std::vector<float> standard = goals();
         const float deviation = std::max(standardise(standard), 0.1F);
+        // What holds for kernels in general gives way to what is seen of this one.
+        const float faith = std::min(1.0F, 30 / static_cast<float>(visit_count()));
         // The model learns how the results depart from this.
         const auto expectation = [&](const ValueIndices& config, const FeaturePoint& point) {
             if (priors_.empty())
-                return -1.2F * features_.oddness(config) - 0.08F * features_.extremeness(config);
+                return -faith * (1.2F * features_.oddness(config) + 0.08F * features_.extremeness(config));
             // What is good on any other device may be good on this one.
             return 0.6F * std::sqrt(0.5F + std::ranges::max(opinions(point))) / deviation -
                    0.3F * features_.oddness(config);

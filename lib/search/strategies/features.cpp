@@ -9,7 +9,7 @@ namespace hone::detail {
 namespace {
 
 constexpr FeatureWeight label_weight{.distance = 1.2F};
-constexpr FeatureWeight order_weight{.distance = 1.5F, .trend = 0.4F, .additive = 0.07F};
+constexpr FeatureWeight order_weight{.distance = 1.5F, .trend = 0.2F, .additive = 0.15F};
 /// Numbers that are no sizes are often the labels of variants, whose order means little.
 constexpr FeatureWeight numbered_label_weight{.distance = 0.15F};
 constexpr FeatureWeight power_of_two_weight{.distance = 2.4F, .trend = 0.35F};
@@ -142,7 +142,7 @@ void Features::add_product(Sum logarithms, float weight)
         range += range_of(column.by_value);
     for (Column& column : logarithms)
         column.by_value = centred(std::move(column.by_value), range);
-    add(std::move(logarithms), {.distance = weight, .additive = 0.2F * weight});
+    add(std::move(logarithms), {.distance = weight});
 }
 
 float Features::total(const Sum& sum, const ValueIndices& config)
