@@ -49,6 +49,9 @@ spec::Step kernel_step(const KernelSpec& given, std::string_view kind)
     kernel.local = part.if_given(given.local);
     kernel.offset = part.if_given(given.offset);
     kernel.is_virtual = {given.is_virtual, part.where};
+    kernel.language = part.if_given(given.language);
+    kernel.compiler = part.if_given(given.compiler);
+    kernel.returns_time = {given.returns_time, part.where};
     for (const auto& [macro, value] : given.defines)
         part.add(kernel.defines, macro, value);
 

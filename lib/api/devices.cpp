@@ -1,9 +1,12 @@
+#include "api/devices.hpp"
+
 #include <algorithm>
 #include <iterator>
 #include <tuple>
 
 #include <fmt/format.h>
 
+#include "backend/backend.hpp"
 #include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "evaluate/pool/worker_link.hpp"
@@ -45,6 +48,9 @@ std::vector<Device> candidates(const std::vector<Device>& devices, const std::st
         });
         return found;
     }
+    find([&](const Device& device) { return device.backend == wanted; });
+    if (!found.empty())
+        return found;
     // A whole name must be able to choose "RTX 3090" beside "RTX 3090 Ti".
     find([&](const Device& device) {
         return detail::stable_name(device.name) == detail::stable_name(selector);
@@ -66,8 +72,11 @@ Device select_one(const std::vector<Device>& devices, const std::string& selecto
     std::string known;
     for (const Device& device : devices)
         known += fmt::format("\n  {}: {} ({})", device.index, device.name, device.type);
+    const std::string& backend = devices[0].backend;
+    if (detail::backend_kinds().contains(selector))
+        known += fmt::format("\nThe kernels' language decides the back end, and theirs is {}", backend);
     throw InputError(fmt::format("no device matches '{}'; there are:{}{}", selector, known,
-                                 detail::explain_missing_devices()));
+                                 detail::explain_missing_devices(backend)));
 }
 
 }  // namespace
@@ -75,6 +84,33 @@ Device select_one(const std::vector<Device>& devices, const std::string& selecto
 std::vector<Device> list_devices()
 {
     return detail::discover_devices();
+}
+
+std::vector<Device> list_devices(const std::string& backend)
+{
+    if (backend != "all") {
+        std::ignore = detail::backend_kind(backend);
+        return detail::discover_devices({}, backend);
+    }
+    std::vector<Device> devices;
+    for (const auto& [name, kind] : detail::backend_kinds())
+        std::ranges::move(detail::discover_devices({}, name), std::back_inserter(devices));
+    return devices;
+}
+
+std::vector<Device> detail::choose_devices(const std::string& backend, const std::vector<Device>& listed,
+                                           const std::string& selector)
+{
+    if (!listed.empty() || backend != "cuda")
+        return select_devices(listed, selector);
+    const std::string faults = explain_missing_devices(backend);
+    throw MachineError("there is no CUDA device" +
+                       (faults.empty() ? "; it needs NVIDIA's driver, libcuda.so.1" : faults));
+}
+
+Device detail::choose_device(const std::string& backend, const std::string& selector)
+{
+    return choose_devices(backend, list_devices(backend), selector).front();
 }
 
 std::vector<Device> select_devices(const std::vector<Device>& devices, const std::string& selector)
@@ -86,8 +122,10 @@ std::vector<Device> select_devices(const std::vector<Device>& devices, const std
                                              "(pocl-opencl-icd on Debian and Ubuntu)"
                                            : faults));
     }
-    const std::string chosen =
-        selector.empty() ? detail::environment_variable("HONE_DEVICE").value_or("") : selector;
+    // An index or a name in the variable would mean nothing to another back end.
+    const std::string chosen = selector.empty() && devices[0].backend == "opencl"
+                                   ? detail::environment_variable("HONE_DEVICE").value_or("")
+                                   : selector;
     if (chosen.empty())
         return {strongest(devices)};
     if (chosen == "all")

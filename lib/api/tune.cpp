@@ -4,6 +4,7 @@
 
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
+#include "api/devices.hpp"
 #include "api/tuning_run.hpp"
 
 namespace hone {
@@ -86,7 +87,7 @@ Tuning run(const Campaign& campaign, const RunOptions& options)
 std::vector<Checked> check(const Campaign& campaign, const std::string& device)
 {
     const detail::CampaignFile& file = detail::CampaignState::of(campaign).file;
-    const Device chosen = file.needs_device() ? select_devices(list_devices(), device).front() : Device{};
+    const Device chosen = file.needs_device() ? detail::choose_device(file.backend(), device) : Device{};
     std::vector<Checked> checked;
     for (const Variables& variables : file.combinations()) {
         const detail::Stopwatch building;

@@ -70,7 +70,9 @@ Json detail::json_of(const Device& device)
                                 {"max_alloc_size", device.max_alloc_size},
                                 {"max_constant_size", device.max_constant_size},
                                 {"has_double", device.has_double},
-                                {"has_images", device.has_images}});
+                                {"has_images", device.has_images},
+                                {"compute_capability", device.compute_capability},
+                                {"backend", device.backend}});
 }
 
 Json detail::json_of(const SpaceSize& space)

@@ -8,6 +8,7 @@
 #include "api/campaign_state.hpp"
 #include "api/conversions.hpp"
 #include "api/custom_strategy.hpp"
+#include "api/devices.hpp"
 #include "api/priors.hpp"
 #include "api/sanitizer.hpp"
 
@@ -171,6 +172,8 @@ private:
             const bool is_from_file = options_.strategy.empty() && options_.strategy_options.empty();
             check_strategy(search_, first, is_from_file ? file_.search_location() : Location{});
         }
+        if (options_.sanitize && file_.backend() != "opencl")
+            throw InputError("--sanitize uses Oclgrind, which runs only OpenCL kernels");
         if (options_.sanitize)
             require_oclgrind();
         if (!options_.sanitize_variables.empty())
@@ -291,7 +294,8 @@ void require_runnable(const Campaign& campaign)
 PoolOptions pool_options_for(const Campaign& campaign, const TuneOptions& options, PoolSource& pools)
 {
     require_runnable(campaign);
-    return {.devices = select_devices(pools.devices(), options.device),
+    const std::string& backend = CampaignState::of(campaign).file.backend();
+    return {.devices = choose_devices(backend, pools.devices(backend), options.device),
             .compilers = options.jobs,
             .observers = CampaignState::of(campaign).options.observers};
 }

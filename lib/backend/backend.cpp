@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -22,28 +23,12 @@ const Named<BackendKind>& backend_kinds()
     return kinds;
 }
 
-std::vector<Device> list_backend_devices()
+const BackendKind& backend_kind(const std::string& name)
 {
-    std::vector<Device> devices;
-    for (const auto& [name, kind] : backend_kinds()) {
-        for (Device& device : kind.list_devices()) {
-            device.index = static_cast<int>(devices.size());
-            devices.push_back(std::move(device));
-        }
-    }
-    return devices;
-}
-
-std::unique_ptr<Backend> open_backend(int index)
-{
-    int first = 0;
-    for (const auto& [name, kind] : backend_kinds()) {
-        const auto count = static_cast<int>(kind.list_devices().size());
-        if (index >= first && index < first + count)
-            return kind.open(index - first);
-        first += count;
-    }
-    throw DeviceError(DeviceError::Cause::other, fmt::format("there is no device {}", index));
+    if (const BackendKind* kind = backend_kinds().find(name))
+        return *kind;
+    throw InputError(fmt::format("there is no back end '{}'; there are {}", name,
+                                 fmt::join(std::views::keys(backend_kinds()), ", ")));
 }
 
 void Stream::fill(const Argument& /*argument*/, void* /*handle*/, std::span<const std::byte> /*element*/,
@@ -74,6 +59,17 @@ void Memory::view(const std::function<void(std::span<const std::byte>)>& reader)
     Bytes content(argument().size_bytes());
     read(0, content);
     reader(content);
+}
+
+void check_group_limits(const Device& device, const Launch& launch)
+{
+    for (std::size_t axis = 0; axis < std::min<std::size_t>(launch.local.size(), 3); ++axis)
+        if (launch.local[axis] > device.max_work_item_sizes[axis])
+            throw OverLimits(fmt::format("a work-group of {} passes the device's limit of {} in dimension {}",
+                                         spell_size(launch.local), device.max_work_item_sizes[axis], axis));
+    if (const std::uint64_t items = element_count(launch.local); items > device.max_work_group_size)
+        throw OverLimits(fmt::format("a work-group of {} items passes the device's limit of {}", items,
+                                     device.max_work_group_size));
 }
 
 std::string spell_size(std::span<const std::uint64_t> size)

@@ -61,6 +61,9 @@ public:
 /// "16 x 8".
 [[nodiscard]] std::string spell_size(std::span<const std::uint64_t> size);
 
+/// Throws OverLimits if the device allows no work-group of this size.
+void check_group_limits(const Device& device, const Launch& launch);
+
 /// Whether it is scratch memory whose `value` is all of its content, which kernels only read.
 [[nodiscard]] inline bool is_table(const Argument& argument)
 {
@@ -167,6 +170,8 @@ public:
     enum class Progress : std::uint8_t { waiting, running, done };
 
     [[nodiscard]] virtual const Device& device() const = 0;
+    /// A hint that kernels will run. A back end that can build without the device opens it no sooner.
+    virtual void prepare_to_run() {}
 
     /// From `binary` if one is given, else from the source. `options` are added to the program's own.
     [[nodiscard]] virtual BuildResult build(const Program& program, const std::string& options,
@@ -202,14 +207,13 @@ public:
 /// A folder of lib/backend defines `BackendKind FOLDER_backend()`.
 struct BackendKind {
     std::vector<Device> (*list_devices)();
-    std::unique_ptr<Backend> (*open)(int index);  ///< into that list
-    std::vector<std::string> (*find_faults)();    ///< why a driver that is installed offers no device
+    std::unique_ptr<Backend> (*open)(const Device& listed);
+    std::vector<std::string> (*find_faults)();  ///< why a driver that is installed offers no device
 };
 
 [[nodiscard]] const Named<BackendKind>& backend_kinds();
 
-/// Of every back end, in the order that Device::index counts.
-[[nodiscard]] std::vector<Device> list_backend_devices();
-[[nodiscard]] std::unique_ptr<Backend> open_backend(int index);
+/// Throws InputError if there is none of that name.
+[[nodiscard]] const BackendKind& backend_kind(const std::string& name);
 
 }  // namespace hone::detail

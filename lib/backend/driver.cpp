@@ -56,6 +56,18 @@ constexpr std::array known_drivers{
     DriverTraits{.platform = "Clover",
                  .compiler_variables =
                      "CLOVER_EXTRA_BUILD_OPTIONS CLOVER_EXTRA_COMPILE_OPTIONS CLOVER_EXTRA_LINK_OPTIONS"},
+    // NVRTC needs no context, so only the measuring worker has one.
+    DriverTraits{.backend = "cuda",
+                 .compiles_in_first_run = false,
+                 .context_bytes = 0,
+                 .verbose_option = "--ptxas-options=-v",
+                 .over_limits_text = "uses too much",
+                 .worker_variable = "CUDA_DEVICE_MAX_CONNECTIONS",
+                 .has_nvml = true},
+    DriverTraits{.backend = "host",
+                 .compiles_in_first_run = false,
+                 .context_bytes = 0,
+                 .compiler_variables = "CC CXX OMP_NUM_THREADS OMP_PLACES OMP_PROC_BIND OMP_SCHEDULE"},
 };
 
 constexpr DriverTraits other_driver{};
@@ -65,7 +77,7 @@ constexpr DriverTraits other_driver{};
 const DriverTraits& driver_traits(const Device& device)
 {
     for (const DriverTraits& traits : known_drivers)
-        if (contains(device.platform, traits.platform))
+        if (device.backend == traits.backend && contains(device.platform, traits.platform))
             return traits;
     return other_driver;
 }

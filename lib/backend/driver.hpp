@@ -12,6 +12,7 @@ namespace hone::detail {
 
 /// How one driver differs from the others. All that Hone knows of vendors is in this table.
 struct DriverTraits {
+    std::string_view backend = "opencl";
     std::string_view platform;  ///< part of the platform's name
 
     /// Whether a build passes between processes as a binary. If not, it passes through the driver's disk

@@ -1,5 +1,5 @@
 # One name here registers a back end: the folder of that name.
-backends = ['opencl']
+backends = ['opencl', 'cuda', 'host']
 
 entries = ''
 foreach name : backends
@@ -7,7 +7,7 @@ foreach name : backends
 endforeach
 configure_file(output: 'backends.hpp', configuration: {'HONE_FOR_EACH_BACKEND(X)': entries})
 
-all_sources = files('backend.cpp', 'driver.cpp', 'executor.cpp', 'step_runner.cpp')
+all_sources = files('backend.cpp', 'driver.cpp', 'entry_points.cpp', 'executor.cpp', 'step_runner.cpp')
 foreach name : backends
   subdir(name)
   all_sources += sources

@@ -68,7 +68,7 @@ auto fields(Tag, [[maybe_unused]] T& value)
     HONE_TIE(9, a, b, c, d, e, f, g, h, i)
     HONE_TIE(10, a, b, c, d, e, f, g, h, i, j)
     HONE_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
-    HONE_TIE(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
+    HONE_TIE(23, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w)
 #undef HONE_TIE
     if constexpr (std::is_empty_v<T>)
         return std::tie();

@@ -53,7 +53,7 @@ CampaignFile::CampaignFile(CampaignSpec campaign, Overrides overrides)
     : spec_(std::make_shared<const CampaignSpec>(std::move(campaign))),
       overrides_(std::make_shared<const Overrides>(std::move(overrides))),
       variables_(std::make_shared<const VariableTable>(*spec_, overrides_->variables)),
-      name_(read_campaign_name(*spec_)), search_(read_search(spec_->search)),
+      name_(read_campaign_name(*spec_)), backend_(backend_of(*spec_)), search_(read_search(spec_->search)),
       measure_(read_measure(spec_->measure))
 {
     const Reading reading = read_any_size();
@@ -205,6 +205,10 @@ std::shared_ptr<const LaunchProblem> CampaignFile::bind_for_launch(const Variabl
 {
     const std::vector<Variables>& all = variables_->combinations();
     const Location whole{.file = spec_->file};
+    if (backend_ != device.backend && !device.name.empty())
+        fail_at(whole,
+                "Hone launches only OpenCL kernels in an application; 'hone best --format defines' gives "
+                "the winner for a build of your own");
     const std::vector<std::string> names = vector_of(std::views::keys(all[0]));
     for (const std::string& name : names) {
         const auto differs = [&](const Variables& other) { return other.at(name) != all[0].at(name); };

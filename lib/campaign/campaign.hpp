@@ -60,6 +60,8 @@ public:
 
     [[nodiscard]] const CampaignSpec& spec() const { return *spec_; }
     [[nodiscard]] const std::string& name() const { return name_; }
+    /// Whose devices can run it, as in Device::backend.
+    [[nodiscard]] const std::string& backend() const { return backend_; }
 
     /// The variables of each problem: one set, or one for each combination of a sweep.
     [[nodiscard]] std::vector<Variables> combinations() const;
@@ -121,6 +123,7 @@ private:
     std::shared_ptr<const Overrides> overrides_;
     std::shared_ptr<const VariableTable> variables_;
     std::string name_;
+    std::string backend_;
     SearchSettings search_;
     MeasureSettings measure_;
     bool needs_device_ = false;

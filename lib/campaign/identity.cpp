@@ -44,6 +44,9 @@ void describe_launch(const KernelDefinition& kernel, const std::string& when, Ke
         if (value.text() != name || value.slots() != std::vector{name})
             defines.push_back(fmt::format("{}={}", name, value.canonical()));
     texts.options += kernel.options.canonical() + "\n" + sorted_lines(defines);
+    if (kernel.language != Language::opencl)
+        texts.options += fmt::format("language {} {} {}\n", static_cast<int>(kernel.language),
+                                     kernel.compiler, kernel.returns_time);
     texts.geometry += fmt::format("{} {} local {} when {}\n", kernel.size_counts_groups ? "groups" : "global",
                                   kernel.size.canonical(), kernel.local.canonical(), when);
     if (kernel.virtual_size)

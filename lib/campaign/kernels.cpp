@@ -31,6 +31,7 @@ std::shared_ptr<const Source> read_source(const spec::Kernel& given, const Kerne
 {
     SourceRequest request = read_source_request(given, "a kernel", context.folder);
     request.include_folders = kernel.options.include_folders;
+    request.has_system_headers = kernel.language != Language::opencl;
     request.given_macros = [&](const std::string& macro) {
         return GivenMacros{kernel.defines, kernel.options, kernel.driver}.texts(macro, parameters);
     };
@@ -67,6 +68,10 @@ void read_defines(const spec::Entries& defines, Context& context, KernelDefiniti
 
 void read_geometry(const spec::Kernel& given, Context& context, KernelDefinition& kernel)
 {
+    if (kernel.language == Language::c && !given.global && !given.groups && !given.local) {
+        kernel.size = {{Expression(Value(1))}, given.location};
+        return;
+    }
     if (given.global.has_value() == given.groups.has_value())
         fail_at(given.location,
                 given.global ? "give 'global' or 'groups', not both" : "a kernel needs 'global' or 'groups'");
@@ -91,6 +96,9 @@ void read_geometry(const spec::Kernel& given, Context& context, KernelDefinition
 /// Macros can build a kernel's name, so this refuses only one that nothing could give.
 void check_kernel_name(const Text& node, const KernelDefinition& kernel, const Context& context)
 {
+    // In C++ a name can be any expression, which is for the compiler to judge.
+    if (kernel.language != Language::opencl && !is_identifier(kernel.name) && !contains(kernel.name, "\n"))
+        return;
     if (!is_identifier(kernel.name))
         node.fail(fmt::format("'{}' cannot name a kernel", kernel.name));
     const auto could_give_it = [&](const auto& define) {
@@ -114,6 +122,12 @@ KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments
 {
     KernelDefinition kernel{.options = read_options(given, context), .driver = context.device.driver};
     context.require_no_loop(kernel.options.expressions(), "an option");
+    kernel.language = language_of(given, context.folder);
+    kernel.compiler = given.compiler ? given.compiler->text : "";
+    kernel.returns_time = given.returns_time.value;
+    if (kernel.language == Language::c && given.source && !given.source->list().empty() &&
+        given.source->list().back().text.ends_with(".c"))
+        kernel.options.words.insert(kernel.options.words.begin(), {std::string("-xc")});
     if (!is_reference)
         for (const Parameter& parameter : context.parameters)
             kernel.defines.set(parameter.name, Formula::parse(parameter.name).bind(context.scope));
@@ -130,11 +144,14 @@ KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments
         kernel.origin.length = static_cast<int>(kernel.origin.line_text.find(']', kernel.origin.column) + 2) -
                                kernel.origin.column;
     kernel.origin.length = std::max(kernel.origin.length, 1);
+    check_language_fits(kernel.language, given, arguments, kernel.arguments);
     read_geometry(given, context, kernel);
 
     check_kernel_name(name, kernel, context);
     kernel.virtual_size = read_virtual(given, kernel, context);
-    kernel.code = kernel.virtual_size ? kernel.source->text : ordinary_source(kernel, name.location());
+    kernel.code = kernel.virtual_size || kernel.language != Language::opencl
+                      ? kernel.source->text
+                      : ordinary_source(kernel, name.location());
 
     if (is_reference)
         for (const ExpressionList& list :
@@ -151,11 +168,13 @@ KernelDefinition read_kernel(const spec::Kernel& given, ArgumentTable& arguments
 
 Program KernelDefinition::program(const Configuration& values) const
 {
-    Program result{.source = code, .options = options.evaluate(values)};
+    Program result{.source = code, .options = options.evaluate(values), .compiler = compiler};
 
     // An option or the text of one define can bring another into view.
     Mentions indirect;
     indirect.add(result.options);
+    if (language != Language::opencl)
+        indirect.add(name);
     for (const std::string& define : option_operands(driver, "-D"))
         indirect.add(define);
     std::vector<std::optional<std::string>> texts(defines.size());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "campaign/arguments.hpp"
+#include "campaign/language.hpp"
 #include "campaign/options.hpp"
 #include "campaign/source/source.hpp"
 #include "campaign/virtual_kernel.hpp"
@@ -32,6 +33,9 @@ struct KernelDefinition {
     /// The parameters, unless it is a reference, and then its own `defines`.
     Named<Expression> defines;
     std::string driver;  ///< as in Device, since it can hold further options
+    Language language = Language::opencl;
+    std::string compiler;
+    bool returns_time = false;
 
     [[nodiscard]] Program program(const Configuration& values) const;
     /// The work-items, not rounded up, and the work-group or nothing.

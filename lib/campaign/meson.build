@@ -11,6 +11,7 @@ sources = files(
   'identity.cpp',
   'kernel_problem.cpp',
   'kernels.cpp',
+  'language.cpp',
   'literal.cpp',
   'metrics.cpp',
   'options.cpp',

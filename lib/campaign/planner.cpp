@@ -173,8 +173,11 @@ private:
         step::Launch action{plan_.launches.size()};
         Program program = kernel.program(values_);
         Launch& launch = plan_.launches.emplace_back(kernel.launch(values_, program));
-        launch.program = plan_.add_program(std::move(program));
         launch.arguments = vector_of(kernel.arguments, [&](std::size_t index) { return places_[index]; });
+        if (kernel.language != Language::opencl)
+            program.entry_points.emplace_back(entry_point_of(plan_, launch)).returns_time =
+                kernel.returns_time;
+        launch.program = plan_.add_program(std::move(program));
         if (kernel.sizes_follow_loop)
             action.geometry = {deferred(kernel.size, source), kernel.size_counts_groups,
                                deferred(kernel.local, source), deferred(kernel.offset, source)};

@@ -94,6 +94,9 @@ struct Kernel : Function {
     Entries defines;
     Placed<bool> is_virtual;
     std::optional<Placed<Entries>> limits;
+    std::optional<Text> language;
+    std::optional<Text> compiler;  ///< these two are for a function on the host
+    Placed<bool> returns_time;
 };
 
 struct Step;

@@ -75,6 +75,8 @@ public:
         // An option or the text of one define can bring another into view.
         Mentions indirect;
         indirect.add(kernel.options.canonical() + " " + join(option_operands(kernel.driver, "-D"), " "));
+        if (kernel.language != Language::opencl)
+            indirect.add(kernel.name);
         for (const Expression& expression : kernel.options.expressions().items)
             add_texts(expression, indirect);
         std::set<std::string> seen;

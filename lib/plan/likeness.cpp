@@ -74,6 +74,8 @@ std::string stable_name(std::string_view reported)
 
 Likeness likeness(const Device& left, const Device& right)
 {
+    if (left.backend != right.backend)
+        return Likeness::none;
     if (model_of(left) == model_of(right)) {
         // Mesa's two drivers give one device the same name and version.
         const bool is_same_driver = left.driver == right.driver && left.platform == right.platform &&
@@ -93,7 +95,7 @@ Value model_of(const Device& device)
     const Vendor vendor = vendor_of(device);
     return Value::List{stable_name(device.name),
                        vendor == Vendor::other ? Value(device.vendor) : Value(static_cast<int>(vendor)),
-                       device.type, device.compute_units};
+                       device.type, device.compute_units, device.backend};
 }
 
 bool answers_to(const Device& device, std::string_view word)

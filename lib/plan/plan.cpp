@@ -25,9 +25,33 @@ std::string define_text(const Value& value)
     return join(items, ",");
 }
 
+std::string EntryPoint::key() const
+{
+    std::string text = name;
+    for (const Passed& passed : arguments)
+        text +=
+            fmt::format(", {} {} {}", static_cast<int>(passed.kind), passed.type.name(), passed.struct_bytes);
+    return text;
+}
+
+EntryPoint entry_point_of(const Plan& plan, const Launch& launch)
+{
+    EntryPoint entry{launch.kernel};
+    for (const std::size_t index : launch.arguments) {
+        const Argument& argument = plan.arguments[index];
+        const std::size_t bytes =
+            argument.kind == ArgumentKind::value ? argument.value.size() : argument.element_bytes();
+        entry.arguments.push_back(
+            {argument.name, argument.kind, argument.type, argument.is_struct ? bytes : 0});
+    }
+    return entry;
+}
+
 std::string Program::key() const
 {
-    std::string text = digest(*source) + options;
+    std::string text = digest(*source) + options + compiler;
+    for (const EntryPoint& entry : entry_points)
+        text.append(1, '\0').append(entry.key()).append(entry.returns_time ? " timed" : "");
     for (const auto& [name, value] : defines)
         text.append(1, '\0').append(name).append("=").append(value);
     return digest(text);
@@ -43,12 +67,17 @@ std::size_t Plan::add_program(Program program)
 {
     const auto same = std::ranges::find_if(programs, [&](const Program& other) {
         return (other.source == program.source || *other.source == *program.source) &&
-               other.options == program.options && other.defines == program.defines;
+               other.options == program.options && other.defines == program.defines &&
+               other.compiler == program.compiler;
     });
-    if (same != programs.end())
-        return same - programs.begin();
-    programs.push_back(std::move(program));
-    return programs.size() - 1;
+    if (same == programs.end()) {
+        programs.push_back(std::move(program));
+        return programs.size() - 1;
+    }
+    for (EntryPoint& entry : program.entry_points)
+        if (std::ranges::count(same->entry_points, entry.key(), &EntryPoint::key) == 0)
+            same->entry_points.push_back(std::move(entry));
+    return same - programs.begin();
 }
 
 void count_work_items(Shape& items, const Shape& local, bool counts_groups, const Location& items_origin,

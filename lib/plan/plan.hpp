@@ -101,11 +101,30 @@ struct OwnInput {
 /// A value as the compiler is given it: booleans are 1 and 0, and a list's items are separated by commas.
 [[nodiscard]] std::string define_text(const Value& value);
 
+/// A function that a C or C++ compiler must be told of, to instantiate it and to check what it is passed.
+struct EntryPoint {
+    struct Passed {
+        std::string name;
+        ArgumentKind kind = ArgumentKind::buffer;
+        DataType type;
+        std::uint64_t struct_bytes = 0;  ///< of the value or of one element, if that is a struct
+    };
+
+    std::string name;  ///< it may have a namespace and template arguments
+    std::vector<Passed> arguments;
+    bool returns_time = false;  ///< a host function gives its own, in milliseconds
+
+    /// Equal for those that are called alike, whatever their arguments' names.
+    [[nodiscard]] std::string key() const;
+};
+
 /// One build. It needs no file: the user's #include lines are already expanded in the source.
 struct Program {
     std::shared_ptr<const std::string> source;
     Named<std::string> defines;  ///< only those that the source can see, so that equal programs build once
     std::string options;
+    std::vector<EntryPoint> entry_points;  ///< OpenCL needs none
+    std::string compiler;                  ///< for the host, in place of $CC or $CXX
 
     /// Equal for programs that compile to the same thing.
     [[nodiscard]] std::string key() const;
@@ -132,10 +151,12 @@ struct Plan {
     std::vector<OwnInput> own_inputs;  ///< each may read those before it
     std::vector<Argument> checked;     ///< what the workload's checking function takes
 
-    /// These return the index. A program equal to an earlier one is not added again.
+    /// These return the index. A program equal to an earlier one adds only its entry points to that.
     std::size_t add_argument(Argument argument);
     std::size_t add_program(Program program);
 };
+
+[[nodiscard]] EntryPoint entry_point_of(const Plan& plan, const Launch& launch);
 
 /// Fails unless `local` has as many dimensions as `items`, which become work-items if they count groups.
 void count_work_items(Shape& items, const Shape& local, bool counts_groups, const Location& items_origin,

@@ -15,22 +15,6 @@
 namespace hone::detail {
 namespace {
 
-/// Runs `check` on the first device of each back end that has one here.
-void for_each_backend(const std::function<void(Backend&, const Program&)>& check)
-{
-    int checked = 0;
-    for (const auto& [name, kind] : backend_kinds()) {
-        INFO(name);
-        if (kind.list_devices().empty())
-            continue;
-        const auto source = std::make_shared<std::string>(
-            read_file(source_path("test/backend/" + name + "/contract.kernel")));
-        check(*kind.open(0), {source, {{"FACTOR", "3"}}});
-        ++checked;
-    }
-    CHECK(checked > 0);
-}
-
 std::unique_ptr<Memory> hold(Backend& backend, const Array& array,
                              std::size_t margin_bytes = Guards::wanted_bytes)
 {
@@ -55,6 +39,26 @@ Plan steps_of(const Program& program, std::size_t count, int shift = 0, std::uin
             .programs = {program},
             .launches = std::vector(
                 count, Launch{.kernel = "step_once", .arguments = {0, 1}, .global = {items}, .local = {1}})};
+}
+
+/// Runs `check` on the first device of each back end that has one here.
+void for_each_backend(const std::function<void(Backend&, const Program&)>& check)
+{
+    int checked = 0;
+    for (const auto& [name, kind] : backend_kinds()) {
+        INFO(name);
+        const std::vector<Device> devices = kind.list_devices();
+        if (devices.empty())
+            continue;
+        Program program{std::make_shared<std::string>(
+                            read_file(source_path("test/backend/" + name + "/contract.kernel"))),
+                        {{"FACTOR", "3"}}};
+        const Plan plan = steps_of(program, 1);
+        program.entry_points = {entry_point_of(plan, plan.launches[0])};
+        check(*kind.open(devices[0]), program);
+        ++checked;
+    }
+    CHECK(checked > 1);
 }
 
 void check_comparer(Backend& backend, DeviceComparer& comparer)

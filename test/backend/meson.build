@@ -1,1 +1,6 @@
-sources = files('contract_test.cpp', 'opencl/backend_test.cpp', 'opencl/named_types_test.cpp')
+sources = files(
+  'contract_test.cpp',
+  'cuda/nvrtc_test.cpp',
+  'opencl/backend_test.cpp',
+  'opencl/named_types_test.cpp',
+)

@@ -133,8 +133,8 @@ TEST_CASE("KTT's dialect gives its geometry, fills and references")
 TEST_CASE("a T1 file that cannot run is still counted, and says why by its field")
 {
     const std::vector<std::array<std::string, 3>> cases{
-        {R"("Language": "OpenCL")", R"("Language": "CUDA")",
-         "Language: Hone runs OpenCL kernels, and this one is CUDA"},
+        {R"("Language": "OpenCL")", R"("Language": "Vulkan")",
+         "Language: Hone runs OpenCL and CUDA kernels, and this one is Vulkan"},
         {"run.cl", "gone.cl", "KernelFile: there is no file"},
         {R"("run")", R"("walk")", "KernelName: the source has no kernel 'walk'"},
         {R"("X": "block")", R"("X": "blok")", "LocalSize.X: unknown name 'blok'"},

@@ -6,6 +6,7 @@ sources = files(
   'imported_test.cpp',
   'init_test.cpp',
   'injected_faults_test.cpp',
+  'languages_test.cpp',
   'replay_test.cpp',
   'results_test.cpp',
   'resume_test.cpp',

@@ -61,7 +61,8 @@ TEST_CASE("the command line takes amd for the GPU that ROCm calls gfx90a")
     const CommandResult result = run_command(command, 60);
     CHECK(result.err == "");
     const Json devices = Json::parse(result.out);
-    REQUIRE(devices.size() == 3);
+    REQUIRE(std::ranges::count_if(devices,
+                                  [](const Json& device) { return device["backend"] == "opencl"; }) == 3);
     for (const Json& device : devices)
         CHECK(device["default"] == (device["name"] == "gfx90a:sramecc+:xnack-"));
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/campaign_state.hpp"
+#include "api/devices.hpp"
 #include "api/tuning_json.hpp"
 #include "cli/campaign_flags.hpp"
 #include "cli/commands.hpp"
@@ -23,7 +24,7 @@ void check_other_strategy(const Campaign& campaign, const CheckFlags& flags, con
 {
     const detail::CampaignFile& file = detail::CampaignState::of(campaign).file;
     const Device device =
-        file.needs_device() ? select_devices(list_devices(), flags.device).front() : Device{};
+        file.needs_device() ? detail::choose_device(file.backend(), flags.device) : Device{};
     const detail::SearchSettings search{.strategy = flags.strategy};
     const std::size_t objectives =
         file.has_kernels() ? file.bind(variables, device, search.seed)->info().objectives.size() : 1;
@@ -65,7 +66,7 @@ int check_campaign(const CheckFlags& flags)
             checked.space.is_estimate ? "; the space is too large to list, so this is an estimate" : "",
             cannot_run            ? "; it cannot be tuned:\n" + *cannot_run
             : checked.has_kernels ? ""
-                                  : "; it has no OpenCL kernel to tune");
+                                  : "; it has no kernel to tune");
     }
     if (!flags.strategy.empty())
         check_other_strategy(campaign, flags, fitting);

@@ -13,27 +13,33 @@ namespace {
 
 int show_devices(bool as_json)
 {
-    const std::vector<Device> devices = list_devices();
-    const int chosen = select_devices(devices, "").front().index;
+    const std::vector<Device> devices = list_devices("all");
+    std::vector<Device> opencl = devices;
+    std::erase_if(opencl, [](const Device& device) { return device.backend != "opencl"; });
+    // The host is always there, so a machine with nothing else has a driver to install.
+    const bool has_only_cuda = opencl.empty() && devices.size() > 1;
+    const int chosen = has_only_cuda ? -1 : select_devices(opencl, "").front().index;
     detail::Json documents = detail::Json::array();
     std::vector<std::vector<std::string>> rows{
-        {"#", "name", "type", "units", "work-group", "local", "global", "double", "driver"}};
+        {"#", "back end", "name", "type", "units", "work-group", "local", "global", "double", "driver"}};
     for (const Device& device : devices) {
+        const bool is_default = device.backend == "opencl" && device.index == chosen;
         documents.push_back(detail::json_of(device));
-        documents.back()["default"] = device.index == chosen;
-        rows.push_back({std::to_string(device.index), device.name, device.type,
+        documents.back()["default"] = is_default;
+        rows.push_back({std::to_string(device.index), device.backend, device.name, device.type,
                         std::to_string(device.compute_units), std::to_string(device.max_work_group_size),
                         detail::format_bytes(static_cast<double>(device.local_mem_size)),
                         detail::format_bytes(static_cast<double>(device.global_mem_size)),
                         device.has_double ? "yes" : "no", device.platform + " " + device.driver,
-                        device.index == chosen ? "(default)" : ""});
+                        is_default ? "(default)" : ""});
     }
     if (as_json)
         print_json(detail::dump(documents));
     else
         print(detail::format_table(rows, 0));
     // With PoCL installed too, a GPU whose driver is broken would just be missing from the list.
-    for (const std::string& fault : detail::split(detail::explain_missing_devices(), '\n'))
+    for (const std::string& fault : detail::split(
+             detail::explain_missing_devices("opencl") + detail::explain_missing_devices("cuda"), '\n'))
         if (!fault.empty())
             print_note(fault);
     return exit_done;
@@ -44,7 +50,7 @@ int show_devices(bool as_json)
 void add_devices(Subcommand& hone)
 {
     const auto as_json = std::make_shared<bool>(false);
-    Subcommand command = hone.add("devices", "List the OpenCL devices and their limits");
+    Subcommand command = hone.add("devices", "List the devices of each back end, and their limits");
     command.flag("--json", *as_json, "Print one JSON document");
     command.on_run([as_json] { return show_devices(*as_json); });
 }

@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <thread>
 
+#include "api/campaign_state.hpp"
+#include "api/devices.hpp"
 #include "api/tuning_run.hpp"
 #include "base/os/system.hpp"
 #include "cli/command_line.hpp"
@@ -18,12 +20,15 @@ namespace {
 detail::Coordinator* current_coordinator = nullptr;
 
 /// Under a launcher, a device that is not chosen by its index stands for all that are like it.
-std::vector<Device> devices_of_rank(const std::string& selector)
+/// `wish` is a back end's name, a blank, and a selector.
+std::vector<Device> devices_of_rank(const std::string& wish)
 {
-    std::vector<Device> devices = list_devices();
-    std::vector<Device> chosen = select_devices(devices, selector);
-    const std::string text =
-        selector.empty() ? detail::environment_variable("HONE_DEVICE").value_or("") : selector;
+    const std::string backend = wish.substr(0, wish.find(' ')), selector = wish.substr(backend.size() + 1);
+    std::vector<Device> devices = list_devices(backend);
+    std::vector<Device> chosen = detail::choose_devices(backend, devices, selector);
+    const std::string text = selector.empty() && backend == "opencl"
+                                 ? detail::environment_variable("HONE_DEVICE").value_or("")
+                                 : selector;
     if (text.starts_with(std::to_string(chosen[0].index)))
         return chosen;
     std::erase_if(devices, [&](const Device& device) {
@@ -89,8 +94,9 @@ std::vector<Tuning> tune_on_ranks(const Campaign& campaign, const TuneOptions& o
         return tune_all(campaign, options);
     const detail::Stopwatch started;
     detail::require_runnable(campaign);
-    return detail::run_tuning(
-        campaign, options, *current_coordinator->gather_devices(options.device, options.jobs), {}, started);
+    const std::string wish = detail::CampaignState::of(campaign).file.backend() + " " + options.device;
+    return detail::run_tuning(campaign, options, *current_coordinator->gather_devices(wish, options.jobs), {},
+                              started);
 }
 
 }  // namespace hone::cli

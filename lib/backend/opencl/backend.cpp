@@ -174,10 +174,11 @@ private:
 
 BackendKind opencl_backend()
 {
-    return {
-        .list_devices = describe_all_devices,
-        .open = [](int index) -> std::unique_ptr<Backend> { return std::make_unique<OpenClBackend>(index); },
-        .find_faults = find_driver_faults};
+    return {.list_devices = describe_all_devices,
+            .open = [](const Device& listed) -> std::unique_ptr<Backend> {
+                return std::make_unique<OpenClBackend>(listed.index);
+            },
+            .find_faults = find_driver_faults};
 }
 
 }  // namespace hone::detail

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "backend/comparison_groups.hpp"
 #include "backend/opencl/build.hpp"
 #include "backend/opencl/memory.hpp"
 #include "base/kernel_files.hpp"
@@ -13,7 +14,6 @@ namespace hone::detail {
 namespace {
 
 constexpr std::size_t group_size = 64;
-constexpr std::size_t results_per_group = 5;
 constexpr std::string_view comparing = "comparing on the device";
 
 const cl::Buffer& whole_of(const Memory& memory)
@@ -60,10 +60,9 @@ public:
             return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
         if (acceptance.is_pair && !device_.info.has_double)
             return std::nullopt;
-        const double poison_value = poison.empty() ? std::nan("") : Array{{scalar}, {1}, poison}.get(0);
         return acceptance.is_pair || scalar == Scalar::f64 || reference.argument().type.scalar == Scalar::f64
-                   ? pass_floats<double>(output, reference, acceptance, poison_value)
-                   : pass_floats<float>(output, reference, acceptance, poison_value);
+                   ? pass_floats<double>(output, reference, acceptance, poison_value(scalar, poison))
+                   : pass_floats<float>(output, reference, acceptance, poison_value(scalar, poison));
     }
 
 private:
@@ -83,8 +82,7 @@ private:
                                                  {"PAIRS", define_text(is_pair)},
                                                  {"GROUP", std::to_string(group_size)}}});
         if (results_() == nullptr)
-            results_ =
-                make_buffer(device_, group_count() * results_per_group * sizeof(double), "the comparison");
+            results_ = make_buffer(device_, group_count() * sizeof(GroupErrors<double>), "the comparison");
         return kernels_[{output, reference, is_pair}] = {{program, "compare_floats"},
                                                          {program, "compare_bytes"}};
     }
@@ -104,28 +102,15 @@ private:
     {
         const Scalar scalar = output.argument().type.scalar;
         Kernels& kernels = kernels_for(scalar, reference.argument().type.scalar, acceptance.is_pair);
-        // A little stricter than the host, so that rounding in `Real` never passes what the host would not.
-        const auto bound = [](double value) { return static_cast<Real>(value * (1 - 1e-6)); };
         run(kernels.floats, whole_of(output), cl_ulong{output.margin_bytes()}, whole_of(reference),
             cl_ulong{output.argument().size_bytes() / size_bytes(scalar) / (acceptance.is_pair ? 2 : 1)},
-            bound(acceptance.atol), bound(acceptance.rtol), static_cast<Real>(acceptance.max_ulp),
-            static_cast<Real>(1 / acceptance.largest), static_cast<Real>(poison), results_);
-        std::vector<std::array<Real, results_per_group>> groups(group_count());
+            device_bound<Real>(acceptance.atol), device_bound<Real>(acceptance.rtol),
+            static_cast<Real>(acceptance.max_ulp), static_cast<Real>(1 / acceptance.largest),
+            static_cast<Real>(poison), results_);
+        std::vector<GroupErrors<Real>> groups(group_count());
         check(queue_.enqueueReadBuffer(results_, CL_TRUE, 0, std::span(groups).size_bytes(), groups.data()),
               comparing);
-
-        Errors errors;
-        double squares = 0;
-        for (const auto& [doubt, absolute, relative, ulp, square] : groups) {
-            if (doubt != 0)
-                return std::nullopt;
-            errors.absolute = std::max<double>(errors.absolute, absolute);
-            errors.relative = std::max<double>(errors.relative, relative);
-            errors.ulp = std::max<double>(errors.ulp, ulp);
-            squares += square;
-        }
-        errors.norm = squares == 0 ? 0 : std::sqrt(squares) / acceptance.norm;
-        return errors.norm <= acceptance.norm_rtol * (1 - 1e-3) ? std::optional(errors) : std::nullopt;
+        return join_groups(groups, acceptance);
     }
 
     [[nodiscard]] std::size_t group_count() const { return 16 * device_.info.compute_units; }

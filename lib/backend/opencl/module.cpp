@@ -33,17 +33,8 @@ cl::Sampler make_sampler(const cl::Context& context, const Sampler& sampler)
 void check_work_group(const DeviceContext& device, const Launch& launch, const cl::Kernel& kernel,
                       const std::array<std::size_t, 3>& required)
 {
-    std::uint64_t items = 1;
-    for (std::size_t axis = 0; axis < std::min<std::size_t>(launch.local.size(), 3); ++axis) {
-        if (launch.local[axis] > device.info.max_work_item_sizes[axis])
-            throw OverLimits(fmt::format("a work-group of {} passes the device's limit of {} in dimension {}",
-                                         spell_size(launch.local), device.info.max_work_item_sizes[axis],
-                                         axis));
-        items *= launch.local[axis];
-    }
-    if (items > device.info.max_work_group_size)
-        throw OverLimits(fmt::format("a work-group of {} items passes the device's limit of {}", items,
-                                     device.info.max_work_group_size));
+    check_group_limits(device.info, launch);
+    const std::uint64_t items = element_count(launch.local);
 
     auto given = launch.local;
     given.resize(3, 1);

@@ -68,6 +68,21 @@ std::uint64_t available_memory_bytes()
     return bytes;
 }
 
+std::string processor_property(std::string_view key)
+{
+    std::ifstream file("/proc/cpuinfo");
+    for (std::string line; std::getline(file, line);)
+        if (const std::size_t colon = line.find(':');
+            colon != std::string::npos && trim(line.substr(0, colon)) == key)
+            return std::string(trim(line.substr(colon + 1)));
+    return "";
+}
+
+std::uint64_t installed_memory_bytes()
+{
+    return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE);
+}
+
 std::string host_name()
 {
     std::array<char, 256> name{};
@@ -135,6 +150,13 @@ bool was_interrupted()
 SharedLibrary::SharedLibrary(const char* name)
     : handle_(::dlopen(name, RTLD_NOW | RTLD_LOCAL)), error_(is_loaded() ? "" : ::dlerror())
 {
+}
+
+std::filesystem::path SharedLibrary::path() const
+{
+    link_map* map = nullptr;
+    return is_loaded() && ::dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name
+                                                                                            : "";
 }
 
 void* SharedLibrary::address_of(const char* name) const

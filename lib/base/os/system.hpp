@@ -15,6 +15,11 @@ namespace hone::detail {
 
 [[nodiscard]] std::string host_name();
 
+/// What the system says of the first processor under a key such as "model name". Empty if it says nothing.
+[[nodiscard]] std::string processor_property(std::string_view key);
+
+[[nodiscard]] std::uint64_t installed_memory_bytes();
+
 /// Nothing if it is unset or empty.
 [[nodiscard]] std::optional<std::string> environment_variable(const char* name);
 
@@ -39,6 +44,9 @@ void catch_interrupts();
 class SharedLibrary {
 public:
     explicit SharedLibrary(const char* name);
+
+    /// Where the loader found it.
+    [[nodiscard]] std::filesystem::path path() const;
 
     [[nodiscard]] bool is_loaded() const { return handle_ != nullptr; }
 

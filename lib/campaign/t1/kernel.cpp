@@ -35,8 +35,12 @@ public:
 
     void translate()
     {
-        if (const JsonField language = kernel_.at("Language"); to_lower(language.text()) != "opencl")
-            language.fail(fmt::format("Hone runs OpenCL kernels, and this one is {}", language.text()));
+        const JsonField language = kernel_.at("Language");
+        if (to_lower(language.text()) == "cuda")
+            launch_.language = out_.at(language, "cuda");
+        else if (to_lower(language.text()) != "opencl")
+            language.fail(
+                fmt::format("Hone runs OpenCL and CUDA kernels, and this one is {}", language.text()));
         const std::string source = find_source();
         translate_problem_size();
 

@@ -27,9 +27,13 @@ Term passed_from(const Yaml& item, spec::Function& function)
 spec::Kernel kernel_from(const Yaml& node)
 {
     node.allow_keys("a kernel",
-                    {"source", "code", "name", "args", "global", "groups", "local", "options", "defines",
-                     "when", "virtual", "limits", "offset", "timed", "for", "swap", "fill", "copy"});
+                    {"source",  "code",    "name", "args",    "global",   "groups",   "local",
+                     "options", "defines", "when", "virtual", "limits",   "offset",   "timed",
+                     "for",     "swap",    "fill", "copy",    "language", "compiler", "returns_time"});
     spec::Kernel kernel{function_from(node, "a kernel's name")};
+    kernel.language = word_under(node, "language", "language");
+    kernel.compiler = word_under(node, "compiler", "compiler");
+    kernel.returns_time = flag_under(node, "returns_time").value_or(kernel.returns_time);
     kernel.defines = entries_under(node, "defines", "a define (text needs quotes of its own)", "1");
     if (const YamlEntry* size = node.one_of({"global", "groups"});
         size != nullptr && size->key.text == "groups")

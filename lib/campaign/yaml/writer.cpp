@@ -181,7 +181,8 @@ private:
             function_keys(*kernel);
             keys("global", kernel->global, "groups", kernel->groups, "local", kernel->local, "offset",
                  kernel->offset, "defines", kernel->defines, "virtual", kernel->is_virtual.value, "limits",
-                 kernel->limits);
+                 kernel->limits, "language", kernel->language, "compiler", kernel->compiler, "returns_time",
+                 kernel->returns_time.value);
         } else if (const auto* loop = std::get_if<spec::Loop>(&step.action)) {
             keys("for", spec::Entries{loop->variable}, "until", loop->until, "kernels", loop->steps);
         } else if (const auto* swap = std::get_if<spec::Swap>(&step.action)) {

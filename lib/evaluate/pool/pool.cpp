@@ -114,6 +114,7 @@ public:
     [[nodiscard]] bool serves(const PoolOptions& other) const
     {
         return std::ranges::equal(options_.devices, other.devices, {}, &Device::index, &Device::index) &&
+               options_.devices[0].backend == other.devices[0].backend &&
                options_.compilers == other.compilers && options_.observers == other.observers;
     }
 
@@ -374,11 +375,12 @@ private:
 
 }  // namespace
 
-const std::vector<Device>& PoolSource::devices()
+const std::vector<Device>& PoolSource::devices(const std::string& backend)
 {
-    if (devices_.empty())
-        devices_ = discover_devices();
-    return devices_;
+    std::vector<Device>& known = devices_[backend];
+    if (known.empty())
+        known = discover_devices({}, backend);
+    return known;
 }
 
 std::unique_ptr<Evaluator> PoolSource::open(PoolOptions options)

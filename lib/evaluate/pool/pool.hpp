@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -26,15 +27,15 @@ public:
     /// With `keeps_workers`, a pool is lent and not given: it serves the next call that has the same options.
     explicit PoolSource(bool keeps_workers = false) : keeps_workers_(keeps_workers) {}
 
-    [[nodiscard]] const std::vector<Device>& devices();
+    [[nodiscard]] const std::vector<Device>& devices(const std::string& backend);
     /// Once it is destroyed, nothing reads its jobs. A call from a callback, while the kept pool is lent,
     /// gets a pool of its own.
     [[nodiscard]] std::unique_ptr<Evaluator> open(PoolOptions options);
 
 private:
     bool keeps_workers_;
-    std::vector<Device> devices_;
-    std::shared_ptr<Evaluator> kept_;  ///< shared while it is lent
+    std::map<std::string, std::vector<Device>> devices_;  ///< by back end
+    std::shared_ptr<Evaluator> kept_;                     ///< shared while it is lent
 };
 
 /// Evaluates jobs in worker processes: several that compile, feeding one for each device that checks and

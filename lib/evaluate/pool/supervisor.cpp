@@ -53,7 +53,8 @@ WorkerLink& Supervisor::worker()
         std::string fault;
         try {
             auto started = std::make_unique<WorkerLink>(command_for(setup_), pauser_, is_abandoned_);
-            const Reply reply = started->call(request::Open{setup_.device.index, setup_.has_guards}, {});
+            const Reply reply =
+                started->call(request::Open{setup_.device, setup_.has_guards, setup_.only_compiles}, {});
             if (reply.blame == Blame::outside && ++kills < 10 * max_outside_kills)
                 continue;
             // When a device drops out, its index passes to the next one.

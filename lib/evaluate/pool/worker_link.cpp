@@ -40,15 +40,17 @@ Reply timeout_in(Phase phase, const Limits& limits)
                                      is_run ? "kernel" : "build", seconds, is_run ? "run" : "compile"));
 }
 
-Reply ask_for_devices(const std::vector<std::string>& launcher)
+Reply ask_for_devices(const std::string& backend, const std::vector<std::string>& launcher)
 {
     WorkerPauser pauser;
     for (int attempt = 1;; ++attempt) {
-        Reply reply = WorkerLink({launcher}, pauser, [] { return false; }).call(request::ListDevices{}, {});
+        Reply reply =
+            WorkerLink({launcher}, pauser, [] { return false; }).call(request::ListDevices{backend}, {});
         if (reply.is_ok())
             return reply;
         if (reply.blame != Blame::outside || attempt == 10)
-            throw MachineError("cannot list the OpenCL devices: " + reply.outcome.message);
+            throw MachineError(fmt::format("cannot list the {} devices: {}",
+                                           backend == "opencl" ? "OpenCL" : backend, reply.outcome.message));
     }
 }
 
@@ -162,15 +164,15 @@ Reply WorkerLink::call(const Request& request, const Limits& limits, const std::
     return timeout_in(phase, limits);
 }
 
-std::vector<Device> discover_devices(const std::vector<std::string>& launcher)
+std::vector<Device> discover_devices(const std::vector<std::string>& launcher, const std::string& backend)
 {
-    return ask_for_devices(launcher).devices;
+    return ask_for_devices(backend, launcher).devices;
 }
 
-std::string explain_missing_devices()
+std::string explain_missing_devices(const std::string& backend)
 {
     std::string text;
-    for (const std::string& fault : ask_for_devices({}).notices)
+    for (const std::string& fault : ask_for_devices(backend, {}).notices)
         text += "\n" + fault;
     return text;
 }

@@ -52,9 +52,10 @@ private:
 [[nodiscard]] std::string worker_path();
 
 /// Asks a worker that is started for the purpose.
-[[nodiscard]] std::vector<Device> discover_devices(const std::vector<std::string>& launcher = {});
+[[nodiscard]] std::vector<Device> discover_devices(const std::vector<std::string>& launcher = {},
+                                                   const std::string& backend = "opencl");
 
 /// Asks a worker why installed drivers offer no device. Each reason starts a new line.
-[[nodiscard]] std::string explain_missing_devices();
+[[nodiscard]] std::string explain_missing_devices(const std::string& backend = "opencl");
 
 }  // namespace hone::detail

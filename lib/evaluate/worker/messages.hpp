@@ -27,11 +27,14 @@ enum class Rigor : std::uint8_t {
 /// What the pool asks of a worker. Each request gets any number of heartbeats, then one reply.
 namespace request {
 
-struct ListDevices {};
+struct ListDevices {
+    std::string backend;
+};
 
 struct Open {
-    int device_index = 0;
+    Device device;
     bool has_guards = true;
+    bool only_compiles = false;
 };
 
 /// Builds and runs a trivial kernel, to learn whether the machine still can.

@@ -101,18 +101,18 @@ private:
         return backend().build(backend().probe_program(unseen_number()), "", {});
     }
 
-    static Reply handle(request::ListDevices)
+    static Reply handle(const request::ListDevices& list)
     {
-        Reply reply{.devices = list_backend_devices()};
-        for (const auto& [name, kind] : backend_kinds())
-            std::ranges::copy(kind.find_faults(), std::back_inserter(reply.notices));
-        return reply;
+        const BackendKind& kind = backend_kind(list.backend);
+        return {.devices = kind.list_devices(), .notices = kind.find_faults()};
     }
 
-    Reply handle(request::Open open)
+    Reply handle(const request::Open& open)
     {
         has_guards_ = open.has_guards;
-        backend_ = open_backend(open.device_index);
+        backend_ = backend_kind(open.device.backend).open(open.device);
+        if (!open.only_compiles)
+            backend_->prepare_to_run();
         runner_.emplace(*backend_, [this](Phase phase) { beat(phase); });
         // At its first build LLVM sets a handler that hides SIGXFSZ. PoCL then goes on with a file that is
         // cut short, and fails later as if the kernel were at fault.

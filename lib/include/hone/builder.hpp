@@ -78,7 +78,7 @@ struct SamplerSpec {
 struct KernelSpec {
     std::string name{};
     std::filesystem::path source{};   ///< a file, or else
-    std::string code{};               ///< the OpenCL C itself
+    std::string code{};               ///< the code itself
     std::vector<std::string> args{};  ///< by default every argument, in the order added
     std::vector<Expr> global{};       ///< work-items, or else
     std::vector<Expr> groups{};       ///< work-groups
@@ -92,6 +92,9 @@ struct KernelSpec {
     std::vector<FieldSpec>
         values{};  ///< written in place: `args` can name them, and "null" for a null pointer
     bool timed = true;
+    std::string language{};  ///< "opencl", "cuda" or "c"; by default from the file's name
+    std::string compiler{};  ///< these two are for "c"
+    bool returns_time = false;
 };
 
 /// What any step can have.

@@ -9,9 +9,9 @@
 
 namespace hone {
 
-/// An OpenCL device and its limits.
+/// A device and its limits.
 struct Device {
-    int index = 0;  ///< its place among the devices of all platforms; two devices can share a name
+    int index = 0;  ///< its place among the devices of its back end; two devices can share a name
     std::string name;
     std::string vendor;
     std::string type;  ///< "gpu", "cpu" or "accelerator"
@@ -33,9 +33,13 @@ struct Device {
     bool has_double = false;
     bool has_images = false;
     bool shares_host_memory = false;
+    std::string backend = "opencl";  ///< or "cuda", or "host" for C and C++ functions
 };
 
-/// Every device of every platform. A worker process asks, so no driver is loaded into the caller.
+/// Every device of every OpenCL platform. A worker process asks, so no driver is loaded into the caller.
 [[nodiscard]] HONE_API std::vector<Device> list_devices();
+
+/// Those of one back end, or with "all", of each in turn.
+[[nodiscard]] HONE_API std::vector<Device> list_devices(const std::string& backend);
 
 }  // namespace hone

@@ -31,7 +31,8 @@ struct Progress {
 /// What is not set here comes from the campaign. Callbacks run on the calling thread.
 struct TuneOptions {
     /// An index, "gpu", "cpu", part of a name, several of those with commas, or "all". By default
-    /// $HONE_DEVICE, else the strongest GPU, else the first device.
+    /// $HONE_DEVICE for OpenCL, else the strongest GPU, else the first device. The kernels' language decides
+    /// which back end's devices are meant.
     std::string device{};
     /// By default $HONE_DB, else hone.db. ":memory:" keeps nothing.
     std::filesystem::path database{};

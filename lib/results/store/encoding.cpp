@@ -103,6 +103,7 @@ void for_each_field(AnyDevice& device, Visit visit)
     visit("has_double", device.has_double);
     visit("has_images", device.has_images);
     visit("shares_host_memory", device.shares_host_memory);
+    visit("backend", device.backend);
 }
 
 using ItemSizes = decltype(Device::max_work_item_sizes);
@@ -165,6 +166,8 @@ Json encode(const Device& device)
         else
             object[name] = encode_value(field);
     });
+    if (device.backend == Device().backend)
+        object.erase("backend");
     return object;
 }
 

@@ -1,0 +1,1 @@
+sources = files('backend.cpp', 'comparer.cpp', 'context.cpp', 'devices.cpp', 'module.cpp', 'nvrtc.cpp')
