@@ -29,6 +29,10 @@ if cpp.get_id() == 'clang'
   add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
 endif
 
+if get_option('python') != ''
+  subdir('packaging/python/requirements')
+endif
+
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 opencl_dep = dependency('OpenCL', include_type: 'system')
@@ -48,6 +52,9 @@ subdir('kernels')
 subdir('lib')
 subdir('tools')
 subdir('packaging')
+if get_option('python') != ''
+  subdir('packaging/python')
+endif
 if get_option('tests') and not meson.is_subproject()
   subdir('test')
 endif

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Follows the links and runs the examples of README.md and docs/: docs_test.py HONE LIBHONE [PAGE...]
 
-Each fenced block of sh, yaml, c or cpp must have one of these comments on the line before it:
+Each fenced block of sh, yaml, c, cpp or python must have one of these comments on the line before it:
 
     <!-- test: run -->              the block is run by bash, and every command must succeed
     <!-- test: run, prints TEXT --> likewise, and TEXT must be in its output
@@ -10,6 +10,7 @@ Each fenced block of sh, yaml, c or cpp must have one of these comments on the l
     <!-- test: program -->          the block is a C++ program; it is built against libhone and run
     <!-- test: statements -->       a page's blocks of this kind make up one `main`, which runs after the last of them
     <!-- test: copy of PATH -->     the block must equal that file of the checkout, which other tests run
+    <!-- test: wheel, run ... -->   as `run`, but only under tools/test-python; a block of Python is run by Python
     <!-- test: skip, REASON -->     as for the commands that install, build or test Hone itself
 
 A page's blocks run in order, in a new folder that holds copies of configs/ and examples/. There, `hone` and
@@ -109,7 +110,7 @@ def check_links(page: Path) -> bool:
 
 def check_examples(page: Path, hone: Path, library: Path) -> bool:
     text = page.read_text()
-    blocks = [block for block in BLOCK.finditer(text) if block[1] or block[2] in ("sh", "yaml", "c", "cpp")]
+    blocks = [block for block in BLOCK.finditer(text) if block[1] or block[2] in ("sh", "yaml", "c", "cpp", "python")]
     statements = [block for block in blocks if block[1] == "statements"]
     with tempfile.TemporaryDirectory(prefix="hone-docs-") as folder:
         environment = prepare(Path(folder), hone, library)
@@ -117,6 +118,11 @@ def check_examples(page: Path, hone: Path, library: Path) -> bool:
             action, code = block[1] or "", block[3]
             if block in statements[:-1]:
                 continue
+            if action.startswith("wheel, ") and "HONE_WHEEL" not in os.environ:
+                continue
+            action = action.removeprefix("wheel, ")
+            if block[2] == "python" and action.startswith("run"):
+                code = f"python - <<'END'\n{code}END\n"
             if action == "statements":
                 action, code = "program", MAIN.format("".join(part[3] for part in statements))
             if fault := find_fault(action, code, Path(folder), environment):

@@ -1,0 +1,150 @@
+"""Calls on PyOpenCL's queues and arrays. Each waits for its arrays' events, and adds its own to the result."""
+
+import functools
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hone import _core
+from hone._core import InputError
+
+if TYPE_CHECKING:
+    from pyopencl import CommandQueue, Event
+    from pyopencl.array import Array
+
+Database = str | os.PathLike[str]
+
+
+def _empty(queue: "CommandQueue", shape: tuple[int, ...], dtype: Any) -> "Array":
+    from pyopencl.array import Array
+
+    return Array(queue, shape, dtype)
+
+
+def _event(address: int) -> "Event":
+    from pyopencl import Event
+
+    return Event.from_int_ptr(address, retain=False)
+
+
+def _queue_of(array: "Array") -> "CommandQueue":
+    queue: CommandQueue | None = getattr(array, "queue", None)
+    if queue is None:
+        raise InputError(f"expected a PyOpenCL array that has a queue, not this {type(array).__name__}")
+    return queue
+
+
+def _events_of(*arrays: "Array") -> list[int]:
+    return [event.int_ptr for array in arrays for event in array.events]
+
+
+def _type_of(array: "Array") -> _core.ElementType:
+    if array.dtype.name not in _core.ElementType.__members__:
+        raise InputError(f"no routine takes an array of {array.dtype}")
+    return _core.ElementType[array.dtype.name]
+
+
+def _buffer_of(array: Any) -> int:
+    if not hasattr(array, "base_data"):
+        raise InputError(f"expected a PyOpenCL array, not this {type(array).__name__}")
+    return int(array.base_data.int_ptr) if array.base_data is not None else 0
+
+
+def _whole_buffer_of(array: "Array") -> int:
+    buffer = _buffer_of(array)
+    if array.offset != 0 or not array.flags.c_contiguous:
+        raise InputError("this array must be row-major and start its buffer; copy it first")
+    return buffer
+
+
+def _place_of(array: "Array") -> dict[str, Any]:
+    return {"buffer": _buffer_of(array), "type": _type_of(array), "offset": array.offset // array.dtype.itemsize}
+
+
+def _matrix_of(array: "Array") -> dict[str, Any]:
+    place = _place_of(array)
+    if array.ndim not in (2, 3):
+        raise InputError(f"a matrix has 2 dimensions, and a batch of them 3, not {array.ndim}")
+    *batch, rows, columns = array.shape
+    *batch_stride, down, across = (stride // array.dtype.itemsize for stride in array.strides)
+    is_row_major = (across == 1 or columns == 1) and (down >= columns or rows == 1)
+    is_column_major = (down == 1 or rows == 1) and (across >= rows or columns == 1)
+    if not (is_row_major or is_column_major) or min(batch_stride, default=0) < 0:
+        raise InputError("a matrix needs consecutive elements along its rows or its columns; copy it first")
+    return place | {
+        "rows": rows,
+        "columns": columns,
+        "is_row_major": is_row_major,
+        "leading_dimension": max(down, columns) if is_row_major else max(across, rows),
+        "batch": batch[0] if batch else 1,
+        "batch_stride": batch_stride[0] if batch else None,
+    }
+
+
+def gemm(
+    a: "Array",
+    b: "Array",
+    out: "Array | None" = None,
+    *,
+    alpha: complex = 1,
+    beta: complex = 0,
+    database: Database = "",
+) -> "Array":
+    """Enqueues out = alpha a @ b + beta out. Transposes and slices need no copy, and a third dimension is a batch."""
+    queue, left, right = _queue_of(a), _matrix_of(a), _matrix_of(b)
+    if out is None:
+        if beta != 0:
+            raise InputError("beta scales 'out', so it needs one")
+        batch = (max(left["batch"], right["batch"]),) if 3 in (a.ndim, b.ndim) else ()
+        dtype = np.int32 if a.dtype == np.int8 else np.result_type(a.dtype, b.dtype)
+        out = _empty(queue, (*batch, left["rows"], right["columns"]), dtype)
+    matrices = [left, right, _matrix_of(out)]
+    out.add_event(_event(_core.gemm(queue.int_ptr, _events_of(a, b, out), matrices, alpha, beta, os.fspath(database))))
+    return out
+
+
+@functools.lru_cache(maxsize=32)
+def _plan_fft(queue: "CommandQueue", *problem: Any) -> _core.Fft:
+    return _core.plan_fft(queue.int_ptr, *problem)
+
+
+def fft(
+    x: "Array",
+    out: "Array | None" = None,
+    *,
+    axes: Sequence[int] | None = None,
+    inverse: bool = False,
+    database: Database = "",
+) -> "Array":
+    """Enqueues a complex transform, as `numpy.fft.fftn` or `ifftn` computes it. `out` may be `x`."""
+    queue = _queue_of(x)
+    out = _empty(queue, x.shape, x.dtype) if out is None else out
+    source, target = _whole_buffer_of(x), _whole_buffer_of(out)
+    if (out.shape, out.dtype) != (x.shape, x.dtype):
+        raise InputError(f"'out' must be {x.dtype}{x.shape} as the input is, not {out.dtype}{out.shape}")
+    sides = tuple(axis + x.ndim if axis < 0 else axis for axis in axes or ())
+    plan = _plan_fft(queue, x.shape, sides, _type_of(x), os.fspath(database))
+    out.add_event(_event(plan.enqueue(_events_of(x, out), source, target, inverse)))
+    return out
+
+
+def _reduce(arrays: Sequence["Array"], database: Database) -> "Array":
+    queue = _queue_of(arrays[0])
+    vectors = [_place_of(array) | {"size": array.size} for array in arrays]
+    if not all(array.flags.c_contiguous for array in arrays):
+        raise InputError("a sum needs consecutive elements; copy the array first")
+    out = _empty(queue, (2,), arrays[0].dtype)
+    out.add_event(_event(_core.sum(queue.int_ptr, _events_of(*arrays), vectors, _buffer_of(out), os.fspath(database))))
+    return out
+
+
+def sum(x: "Array", *, database: Database = "") -> "Array":
+    """Enqueues a compensated sum. The result has two numbers, hi and lo, which stand for hi + lo."""
+    return _reduce([x], database)
+
+
+def dot(x: "Array", y: "Array", *, database: Database = "") -> "Array":
+    """As `sum`, of the products of x and y."""
+    return _reduce([x, y], database)

@@ -1,0 +1,127 @@
+// Calls on an application's queue. OpenCL's handles come and go as integers, as PyOpenCL gives them.
+
+#include <nanobind/stl/complex.h>
+
+#include "base/vector_of.hpp"
+#include "conversions.hpp"
+#include "hone/compensated.hpp"
+#include "hone/fft.hpp"
+#include "hone/gemm.hpp"
+
+namespace hone::python {
+namespace {
+
+using Address = std::uintptr_t;
+
+template <class Handle>
+Handle handle_at(Address address)
+{
+    return reinterpret_cast<Handle>(address);  // NOLINT(performance-no-int-to-ptr): that is how it is passed
+}
+
+/// The queue of one call, and the events around it.
+struct Call {
+    cl_command_queue queue;
+    std::vector<cl_event> after;
+    cl_event done = nullptr;
+
+    Call(Address queue_address, const std::vector<Address>& events)
+        : queue(handle_at<cl_command_queue>(queue_address)),
+          after(detail::vector_of(events, handle_at<cl_event>))
+    {
+    }
+
+    /// The first call at a size builds its kernels, so other threads run meanwhile.
+    template <class Enqueue>
+    Address run(const Enqueue& enqueue)
+    {
+        const nb::gil_scoped_release unlocked;
+        enqueue();
+        return reinterpret_cast<Address>(done);
+    }
+};
+
+Matrix matrix_from(nb::handle given)
+{
+    return {.buffer = handle_at<cl_mem>(nb::cast<Address>(given["buffer"])),
+            .rows = nb::cast<std::uint64_t>(given["rows"]),
+            .columns = nb::cast<std::uint64_t>(given["columns"]),
+            .type = nb::cast<ElementType>(given["type"]),
+            .order = nb::cast<bool>(given["is_row_major"]) ? Order::row_major : Order::column_major,
+            .leading_dimension = nb::cast<std::uint64_t>(given["leading_dimension"]),
+            .offset = nb::cast<std::uint64_t>(given["offset"]),
+            .batch = nb::cast<std::uint64_t>(given["batch"]),
+            .batch_stride = nb::cast<std::optional<std::uint64_t>>(given["batch_stride"])};
+}
+
+Vector vector_from(nb::handle given)
+{
+    return {.buffer = handle_at<cl_mem>(nb::cast<Address>(given["buffer"])),
+            .size = nb::cast<std::uint64_t>(given["size"]),
+            .type = nb::cast<ElementType>(given["type"]),
+            .offset = nb::cast<std::uint64_t>(given["offset"])};
+}
+
+Address enqueue_gemm(Address queue, const std::vector<Address>& after, const nb::list& given,
+                     std::complex<double> alpha, std::complex<double> beta, const std::string& database)
+{
+    Call call(queue, after);
+    const Matrix a = matrix_from(given[0]), b = matrix_from(given[1]), d = matrix_from(given[2]);
+    return call.run([&] {
+        gemm(call.queue, a, b, d,
+             {.alpha = alpha, .beta = beta, .database = database, .after = call.after, .done = &call.done});
+    });
+}
+
+Address enqueue_sum(Address queue, const std::vector<Address>& after, const nb::list& given, Address result,
+                    const std::string& database)
+{
+    Call call(queue, after);
+    const bool is_dot = given.size() == 2;
+    const Vector x = vector_from(given[0]), y = is_dot ? vector_from(given[1]) : Vector{};
+    const SumOptions options{.database = database, .after = call.after, .done = &call.done};
+    return call.run([&] {
+        if (is_dot)
+            dot(call.queue, x, y, handle_at<cl_mem>(result), options);
+        else
+            sum(call.queue, x, handle_at<cl_mem>(result), options);
+    });
+}
+
+Fft plan_fft(Address queue, const std::vector<std::uint64_t>& shape, const std::vector<int>& axes,
+             ElementType type, const std::string& database)
+{
+    return {handle_at<cl_command_queue>(queue),
+            {.shape = shape, .axes = axes, .type = type, .database = database}};
+}
+
+Address enqueue_fft(const Fft& plan, const std::vector<Address>& after, Address x, Address y, bool is_inverse)
+{
+    Call call(0, after);
+    return call.run([&] {
+        if (is_inverse)
+            plan.inverse(handle_at<cl_mem>(x), handle_at<cl_mem>(y), {call.after, &call.done});
+        else
+            plan.forward(handle_at<cl_mem>(x), handle_at<cl_mem>(y), {call.after, &call.done});
+    });
+}
+
+}  // namespace
+
+void bind_routines(nb::module_& module)
+{
+    nb::enum_<ElementType>(module, "ElementType")
+        .value("float16", ElementType::float16)
+        .value("float32", ElementType::float32)
+        .value("float64", ElementType::float64)
+        .value("int8", ElementType::int8)
+        .value("int32", ElementType::int32)
+        .value("complex64", ElementType::complex64)
+        .value("complex128", ElementType::complex128);
+    module.def("gemm", enqueue_gemm);
+    module.def("sum", enqueue_sum);
+    nb::class_<Fft>(module, "Fft").def("enqueue", enqueue_fft);
+    module.def("plan_fft", plan_fft, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace hone::python

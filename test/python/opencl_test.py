@@ -1,0 +1,49 @@
+import numpy as np
+import pyopencl as cl
+import pytest
+from pyopencl.array import to_device
+
+import hone
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module")
+def queue():
+    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+
+
+def test_gemm_takes_slices_transposes_and_batches(queue):
+    a, b, c = (RANDOM.integers(-9, 9, shape).astype(np.float32) for shape in [(7, 9), (4, 5), (6, 4)])
+    out = to_device(queue, c)
+    assert hone.gemm(to_device(queue, a)[1:, 2:7], to_device(queue, b).T, out, alpha=2, beta=-1) is out
+    np.testing.assert_array_equal(out.get(), 2 * a[1:, 2:7] @ b.T - c)
+    batch = RANDOM.integers(-9, 9, (3, 2, 4)).astype(np.float32)
+    np.testing.assert_array_equal(hone.gemm(to_device(queue, batch), to_device(queue, b)).get(), batch @ b, strict=True)
+
+
+def test_fft_agrees_with_numpy(queue):
+    x = (RANDOM.random((3, 10)) + 1j * RANDOM.random((3, 10))).astype(np.complex128)
+    y = hone.fft(to_device(queue, x), axes=[-1])
+    np.testing.assert_allclose(y.get(), np.fft.fft(x), atol=1e-13)
+    np.testing.assert_allclose(hone.fft(y, y, axes=[1], inverse=True).get(), x, atol=1e-13)
+
+
+def test_sums_keep_what_floats_would_lose(queue):
+    x = to_device(queue, np.array([5, 1e8, 1, -1e8], dtype=np.float32))
+    assert hone.sum(x[1:]).get().sum() == 1
+    assert hone.dot(x, to_device(queue, np.full(4, 2, np.float32))).get().sum() == 12
+
+
+def test_an_array_that_does_not_fit_is_refused(queue):
+    a = to_device(queue, np.ones((4, 6), np.float32))
+    for call, text in [
+        (lambda: hone.gemm(a, a), "4 x 6"),
+        (lambda: hone.gemm(a, np.ones((6, 2))), "PyOpenCL array"),
+        (lambda: hone.gemm(a[::2, ::2], a), "consecutive"),
+        (lambda: hone.fft(a), "complex"),
+        (lambda: hone.sum(a[:, 1]), "consecutive"),
+        (lambda: hone.sum(a.astype(np.uint8)), "uint8"),
+    ]:
+        with pytest.raises(hone.InputError, match=text):
+            call()

@@ -1,0 +1,1 @@
+#define SCALE(a, x) ((a) * (x))
