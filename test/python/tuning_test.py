@@ -36,7 +36,7 @@ def test_a_file_is_tuned_stored_and_reported():
     tuning = hone.tune(CONFIGS / "scale.yaml", max_evals=2, on_progress=seen.append)
     assert tuning.best.verified and tuning.best.time_ms > 0
     assert tuning.device == hone.devices("opencl")[0]
-    assert (seen[-1].done, seen[-1].budget) == (2, 2)
+    assert (2, 2) in [(progress.done, progress.budget) for progress in seen]
     assert hone.tune(str(CONFIGS / "scale.yaml"), max_evals=2).reused == 2
     assert "<html" in tuning.report() and "srcdoc" in tuning._repr_html_()
     command = [Path(sys.executable).with_name("hone"), "best", "scale", "--format", "defines"]

@@ -242,7 +242,7 @@ public:
         pool_options.devices = {device};
         options.measure = file.measure();
 
-        const TunerResult result = interruptible.run([&, &file = file, &device = device] {
+        const TunerResult result = interruptible.run([&] {
             const ScriptProblem bound(file.bind({}, device, 0), script);
             const auto strategy = make_strategy({bound.space(), search, bound.info().objectives.size()});
             const auto pool = device.name.empty() ? nullptr : pools_.open(pool_options);
@@ -272,7 +272,7 @@ public:
         Interruptible interruptible;
         const Shared script = share(callbacks);
         const auto [file, device] = read_problem(problem);
-        const auto job_result = interruptible.run([&, &file = file, &device = device] {
+        const auto job_result = interruptible.run([&] {
             const ScriptProblem bound(file.bind({}, device, 0), script);
             const auto workload =
                 std::make_shared<SharedWorkload>([&] { return bound.workload(0); }, file.measure());

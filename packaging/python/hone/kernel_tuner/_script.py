@@ -93,7 +93,8 @@ class Search:
         device: Device | None,
     ) -> None:
         self._given, self._goals, self._cache, self._kernel, self._device = given, goals, cache, kernel, device
-        self.space = Space(given["tune_params"], given["restrictions"], device and device.max_work_group_size)
+        max_threads = device.max_work_group_size if device else None
+        self.space = Space(given["tune_params"], given["restrictions"], max_threads)
         self.observers = Observers(given["observers"] if device else None, given, device)
         self._verify = given["verify"]
         has_answer = kernel is not None and given["answer"] is not None and self._verify is None
@@ -238,5 +239,6 @@ class Search:
         return self.observers.stop()
 
     def notice(self, text: str) -> None:
-        if not self._given["quiet"]:
+        # Advice on the keys of a campaign is of no use to a script.
+        if not self._given["quiet"] and "campaign" not in text:
             notice(text)

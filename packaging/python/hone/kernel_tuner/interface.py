@@ -75,8 +75,12 @@ def _environment_of(device: Device) -> dict[str, Any]:
         versions = {"device_version": device.version, "driver_version": device.driver}
         return {"device_name": device.name, "platform_name": device.platform, **versions}
     major, minor = map(int, device.version.removeprefix("CUDA ").split("."))
-    versions = {"cuda_version": 1000 * major + 10 * minor, "compute_capability": str(device.compute_capability)}
-    return {"device_name": device.name, **versions, "device_properties": vars(device)}
+    return {
+        "device_name": device.name,
+        "cuda_version": 1000 * major + 10 * minor,
+        "compute_capability": str(device.compute_capability),
+        "device_properties": vars(device),
+    }
 
 
 def tune_kernel(
@@ -137,9 +141,9 @@ def tune_kernel(
     with ExitStack() as stack:
         workers = stack.enter_context(workers_of(kernel.backend if kernel else "opencl"))
         chosen = find_device(workers, platform, device) if kernel else None
-        env = (
-            _environment_of(chosen) | {"iterations": iterations, "compiler_options": compiler_options} if chosen else {}
-        )
+        env: dict[str, Any] = {}
+        if chosen is not None:
+            env = _environment_of(chosen) | {"iterations": iterations, "compiler_options": compiler_options}
         header = {
             "device_name": env.get("device_name"),
             "kernel_name": kernel_name,

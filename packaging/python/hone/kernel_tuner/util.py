@@ -218,7 +218,8 @@ def read_cache(cachefile: FileName, open_cache: bool = True) -> dict[str, Any]:
 
 
 def _revive_markers(records: Iterable[Record]) -> None:
-    markers = {kind.__name__: kind() for kind in (ErrorConfig, *ErrorConfig.__subclasses__())}
+    kinds = [ErrorConfig, *ErrorConfig.__subclasses__()]
+    markers = {kind.__name__: kind() for kind in kinds}
     for record in records:
         for name, value in list(record.items()):
             if isinstance(value, str) and value in markers:

@@ -1,4 +1,4 @@
-#include "kernels/scale.h"
+#include "kernels/scale.cl"
 
 __kernel void saxpy(__global float* y, __global const float* x, float a, int n)
 {

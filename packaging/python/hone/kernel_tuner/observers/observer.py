@@ -93,7 +93,7 @@ class Observers:
 
     def __init__(self, observers: Sequence[Any] | None, given: Mapping[str, Any], device: Device | None) -> None:
         setting = {name: given[name] for name in ("device", "platform", "compiler", "lang")}
-        self._kernel = device and ObservedKernel(device)
+        self._kernel = ObservedKernel(device) if device else None
         parts: list[BenchmarkObserver] = []
         for item in observers or ():
             observer = item(setting) if callable(item) else item
@@ -110,7 +110,8 @@ class Observers:
             part.register_device(self._kernel)
         self._watching = [part for part in parts if _watches_runs(part)]
         self._others = [part for part in parts if not _watches_runs(part)]
-        self.built_in = sorted({name for part in self._others for name in part.built_in})
+        is_gpu = device is not None and device.type == "gpu"
+        self.built_in = sorted({name for part in self._others for name in part.built_in if is_gpu})
         self.watch_runs = bool(self._watching)
         self.want_outputs = any(isinstance(part, OutputObserver) for part in parts)
         self._readings: dict[int, dict[str, Any]] = {}
