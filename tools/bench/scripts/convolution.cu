@@ -2,7 +2,7 @@
 // tile_size_x by tile_size_y outputs.
 
 #define SIZE 4096
-#define FILTER 9
+#define FILTER 7
 #define PADDED (SIZE + FILTER - 1)
 #define WIDTH (block_size_x * tile_size_x)
 #define HEIGHT (block_size_y * tile_size_y)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from kernel_tuner import run_kernel, tune_kernel
 
-SIZE, FILTER = 4096, 9
+SIZE, FILTER = 4096, 7
 random = np.random.default_rng(0)
 image = random.random((SIZE + FILTER - 1, SIZE + FILTER - 1), dtype=np.float32)
 problem = ("convolve", str(Path(__file__).with_suffix(".cu")), (SIZE, SIZE), [np.zeros((SIZE, SIZE), "f4"), image])
@@ -29,7 +29,7 @@ tune_params = {
 }
 restrictions = [
     "64 <= block_size_x * block_size_y <= 512",
-    "(block_size_x * tile_size_x + 9) * (block_size_y * tile_size_y + 8) * 4 <= 48 * 1024",
+    "(block_size_x * tile_size_x + 7) * (block_size_y * tile_size_y + 6) * 4 <= 48 * 1024",
 ]
 
 if len(sys.argv) > 1:
