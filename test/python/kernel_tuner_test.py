@@ -1,6 +1,7 @@
 """Where hone.kernel_tuner goes beyond Kernel Tuner, or departs from it. The kernels are C, which builds quickly."""
 
 import json
+import multiprocessing
 import subprocess
 import sys
 import time
@@ -33,6 +34,8 @@ float twice(float* y, const float* x) {
 X = np.arange(1, 9, dtype=np.float32)
 TWICE = ("twice", FAULTY, 1, [np.ones_like(X), X])
 ANSWER = [1 + 2 * X, None]
+# run_kernel would write a host function's results there.
+TWICE[3][0].flags.writeable = False
 
 
 def write_cache(configs):
@@ -218,6 +221,14 @@ def test_the_sequential_runner_takes_values_that_are_not_listed():
     runner = SequentialRunner(core.KernelSource("twice", FAULTY, None), options, interface.Options(), 3, None)
     results = runner.run([[-2], [-5]], interface.Options(tune_params={"fault": [0]}))
     assert [result["times"] for result in results] == [[12] * 3, [15] * 3]
+
+
+def test_a_forked_process_gets_workers_of_its_own():
+    run_kernel(*TWICE, {"fault": 0})
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        outputs = pool.apply_async(run_kernel, (*TWICE, {"fault": 0})).get(timeout=120)
+    np.testing.assert_array_equal(outputs[0], ANSWER[0])
+    np.testing.assert_array_equal(run_kernel(*TWICE[:3], [X * 0, X], {"fault": 0})[0], 2 * X)
 
 
 def test_the_launcher_passes_arguments_and_the_exit_status():

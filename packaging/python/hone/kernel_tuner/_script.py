@@ -1,6 +1,7 @@
 """One call of tune_kernel or run_kernel, as the extension's tuner sees it."""
 
 import atexit
+import ctypes
 import inspect
 import json
 import math
@@ -24,25 +25,33 @@ from hone.kernel_tuner.observers.observer import Observers
 Outcome = Mapping[str, Any]
 
 _lock = threading.RLock()
-# By process, since a forked one has the objects without their threads.
-_kept: dict[tuple[int, str], tuple[object, _core.Workers]] = {}
+_kept: dict[str, tuple[object, _core.Workers]] = {}
 
 
 @contextmanager
 def workers_of(backend: str) -> Iterator[_core.Workers]:
     """Workers last from call to call, unless the folder or the environment that they inherited has changed."""
     with _lock:
-        key, setting = (os.getpid(), backend), (os.getcwd(), dict(os.environ))
-        if key not in _kept or _kept[key][0] != setting:
-            _kept[key] = setting, _core.Workers(backend)
-        yield _kept[key][1]
+        setting = os.getcwd(), dict(os.environ)
+        if backend not in _kept or _kept[backend][0] != setting:
+            _kept[backend] = setting, _core.Workers(backend)
+        yield _kept[backend][1]
 
 
 @atexit.register
 def _close_workers() -> None:
-    for (process, _), (_, workers) in _kept.items():
-        if process == os.getpid():
-            workers.close()
+    for _, workers in _kept.values():
+        workers.close()
+
+
+def _disown_workers() -> None:
+    """A forked process has the objects without their threads, so it must neither use nor free them."""
+    for _, workers in _kept.values():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(workers))
+    _kept.clear()
+
+
+os.register_at_fork(after_in_child=_disown_workers)
 
 
 def find_device(workers: _core.Workers, platform: int, index: int) -> Device:
