@@ -16,15 +16,10 @@ typedef unsigned uint;
 typedef unsigned short ushort;
 
 namespace std {
-using ::int16_t;
-using ::int32_t;
-using ::int64_t;
-using ::int8_t;
-using ::size_t;
-using ::uint16_t;
-using ::uint32_t;
-using ::uint64_t;
-using ::uint8_t;
+using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::size_t;
+using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t;
+using ::abs; using ::fabs; using ::fmin; using ::fmax; using ::fma; using ::floor; using ::ceil; using ::round;
+using ::sqrt; using ::pow; using ::exp; using ::log; using ::sin; using ::cos; using ::tanh; using ::atan2;
 }
 
 #define CHAR_BIT 8

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/os/file.hpp"
+#include "base/text.hpp"
 #include "campaign/source/signature.hpp"
 
 namespace hone::detail {
@@ -80,6 +81,8 @@ void check_language_fits(Language language, const spec::Kernel& kernel, const Ar
 {
     if (language != Language::c && kernel.compiler)
         kernel.compiler->fail("only a function of 'language: c' takes a compiler");
+    if (kernel.compiler && trim(kernel.compiler->text).empty())
+        kernel.compiler->fail("compiler is empty");
     if (language != Language::c && kernel.returns_time.value)
         fail_at(kernel.returns_time.location, "only a function of 'language: c' can return its time");
     if (language == Language::opencl)

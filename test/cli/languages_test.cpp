@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/os/process.hpp"
 #include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "support/hone_json.hpp"
@@ -39,7 +40,7 @@ TEST_CASE("a C file is tuned on the host with OpenMP, and its results are stored
     CHECK(tuning["evaluated"] == 6);
     CHECK(tuning["best"]["verified"] == true);
     CHECK(hone_json(folder, tune)["reused"] == 6);
-    CHECK(hone_json(folder, {"best", tune[1], "--set", "n=100"})["best"]["config"] ==
+    CHECK(hone_json(folder, {"best", tune[1], "--set", "n=100", "--device", "host"})["best"]["config"] ==
           tuning["best"]["config"]);
 }
 
@@ -93,6 +94,19 @@ TEST_CASE("a host function's own time counts only where the campaign says so, in
         CHECK(time_with(", returns_time: true") == 125);
         CHECK(time_with("") != 125);
     }
+}
+
+TEST_CASE("a named compiler that hangs is killed with its worker")
+{
+    const ScratchFolder folder;
+    folder.write("f.cpp", "void f(float* y, float* x, int n) {}");
+    folder.write("hang.sh", "echo $$ > \"$(dirname \"$0\")/pid\"; exec sleep 100");
+    std::string campaign =
+        doubling("{source: f.cpp, name: f, compiler: 'sh \"" + (folder / "hang.sh").string() + "\"'}");
+    campaign.replace(campaign.find("run_seconds"), 3, "compile");
+    CHECK(hone_json(folder, {"tune", folder.write("hang.yaml", campaign)}, 1)["results"][0]["status"] ==
+          "timeout");
+    CHECK(resident_bytes(std::stoi(read_file(folder / "pid"))) == 0);
 }
 
 TEST_CASE("a campaign that does not fit its language says why")

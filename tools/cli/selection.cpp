@@ -111,6 +111,8 @@ void keep_device(std::vector<StoredProblem>& problems, const std::string& text)
     };
     if (wanted == "gpu" || wanted == "cpu" || wanted == "accelerator")
         return keep([&](const Device& device) { return device.type == wanted; });
+    if (wanted == "opencl" || wanted == "cuda" || wanted == "host")
+        return keep([&](const Device& device) { return device.backend == wanted; });
     // A whole name must be able to choose "RTX 3090" beside "RTX 3090 Ti".
     const auto has_name = [&](const Device& device) { return stable_name(device.name) == stable_name(text); };
     if (has_any(has_name))

@@ -105,8 +105,8 @@ Command compiler_command(const std::string& chosen, bool is_c)
 {
     const std::string words =
         chosen.empty() ? environment_variable(is_c ? "CC" : "CXX").value_or(is_c ? "cc" : "c++") : chosen;
-    // Its errors are read in English.
-    return {split_options(words), {{"LC_ALL", "C"}}};
+    // Its errors are read in English. It must pause with its worker while another function is timed.
+    return {.arguments = split_options(words), .environment = {{"LC_ALL", "C"}}, .shares_group = true};
 }
 
 class HostKernel : public Kernel {

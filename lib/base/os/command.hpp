@@ -11,6 +11,7 @@ namespace hone::detail {
 struct Command {
     std::vector<std::string> arguments;  ///< the first is the program, looked up in PATH if it has no slash
     Named<std::string> environment;      ///< added to this process's own
+    bool shares_group = false;           ///< it is paused and killed with this process, and not on its own
 };
 
 /// How a process ended.

@@ -61,6 +61,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words)
 }  // namespace
 
 Process::Process(const Command& command, const std::vector<int>& descriptors)
+    : shares_group_(command.shares_group)
 {
     // Copies above the targets, so that placing one descriptor cannot overwrite another.
     std::vector<Descriptor> copies;
@@ -83,8 +84,8 @@ Process::Process(const Command& command, const std::vector<int>& descriptors)
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, (shares_group_ ? 0 : POSIX_SPAWN_SETPGROUP) |
+                                              POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
     auto arguments = command.arguments;
     auto environment = environment_with(command.environment);
@@ -117,7 +118,7 @@ std::optional<Exit> Process::finish(int grace_ms)
         if (exit_ || waited.elapsed_ms() >= grace_ms)
             break;
     }
-    ::kill(-id_, SIGKILL);
+    ::kill(shares_group_ ? id_ : -id_, SIGKILL);
     // A process stuck in a driver may never end, and must not take the campaign with it.
     constexpr double reap_limit_ms = 30'000;
     for (const Stopwatch waited;

@@ -27,6 +27,7 @@ public:
 
 private:
     int id_ = 0;
+    bool shares_group_;
     bool is_reaped_ = false;
     std::optional<Exit> exit_;
 };

@@ -51,7 +51,7 @@ TEST_CASE(
     const Plan plan =
         cuda_plan("maths::twice<T, N>",
                   R"(#include <stdint.h>\n#include <math.h>\nnamespace maths { template <class U, int K> )"
-                  "__global__ void twice(U* __restrict__ y, int64_t n) { y[n % K] = M_PI; } }",
+                  "__global__ void twice(U* __restrict__ y, int64_t n) { y[n % K] = std::sqrt(M_PI); } }",
                   ", options: -std=c++14");
     const cuda::Compilation compiled = cuda::compile(plan.programs[0], "--ptxas-options=-v", 90);
     INFO(compiled.log);

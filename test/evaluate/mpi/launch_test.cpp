@@ -62,6 +62,19 @@ CommandResult stop_midway(const ScratchFolder& folder, int signal, const std::ve
 
 }  // namespace
 
+TEST_CASE("ranks use the back end that the campaign's language asks for")
+{
+    const ScratchFolder folder;
+    const Command tune =
+        hone_command(folder, {"tune", source_path("configs/transpose_host.yaml"), "--set", "n=64", "--json"});
+    const CommandResult result = run_command(under_mpirun(2, tune), 120);
+    INFO(result.err);
+    const auto tuning = nlohmann::json::parse(result.out);
+    CHECK(tuning["device"]["backend"] == "host");
+    CHECK(tuning["evaluated"] == 6);
+    CHECK(tuning["best"]["verified"] == true);
+}
+
 TEST_CASE("other ranks run steps, and judge with a check that only the first has the source of")
 {
     const ScratchFolder folder;
