@@ -124,6 +124,15 @@ def test_a_simulation_counts_recorded_time_and_needs_every_configuration():
     assert len(results) == 10
 
 
+def test_a_metric_that_is_no_number_does_not_win_and_a_time_that_is_none_is_refused():
+    problem = write_cache(np.ndindex(12, 12))
+    options = {"cache": "grid", "simulation_mode": True, "metrics": {"cost": lambda p: p["x"] or np.nan}}
+    assert tune_kernel(*problem, objective="cost", **options)[1]["best_config"]["x"] == 1
+    Path("grid.json").write_text(Path("grid.json").read_text().replace('"time": 1.0', '"time": "n/a"'))
+    with pytest.raises(ValueError, match="the time of 3,4 is 'n/a'"):
+        tune_kernel(*problem, **options)
+
+
 def test_restrictions_of_each_kind_agree():
     problem = write_cache(np.ndindex(12, 12))
     constraint = pytest.importorskip("constraint")

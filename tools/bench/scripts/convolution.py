@@ -1,10 +1,6 @@
-"""An ordinary Kernel Tuner script, for tools/bench/script_speed.py. It prints one line of JSON at its end.
-
-usage: convolution.py [CONFIGS_AS_JSON]    With a list, it times only those, many times each.
-"""
+"""An ordinary Kernel Tuner script, for tools/bench/script_speed.py. It prints one line of JSON at its end."""
 
 import json
-import sys
 import time
 from pathlib import Path
 
@@ -32,11 +28,10 @@ restrictions = [
     "(block_size_x * tile_size_x + 7) * (block_size_y * tile_size_y + 6) * 4 <= 48 * 1024",
 ]
 
-if len(sys.argv) > 1:
-    singles = [{name: [config[name]] for name in tune_params} for config in json.loads(sys.argv[1])]
-    runs = [tune_kernel(*problem, single, iterations=201, **options)[0][0]["times"] for single in singles]
-    print(json.dumps([float(np.median(times)) for times in runs]))
-    sys.exit()
+
+def key_of(result: dict[str, float]) -> str:
+    return ",".join(str(result[name]) for name in tune_params)
+
 
 started = time.perf_counter()
 plain = {"block_size_x": 16, "block_size_y": 16, "tile_size_x": 1, "tile_size_y": 1, "padding": 0}
@@ -46,8 +41,8 @@ results, env = tune_kernel(*problem, tune_params, restrictions=restrictions, ans
 summary = {
     "device": env["device_name"],
     "seconds": time.perf_counter() - started,
-    "timed": sum("times" in result for result in results),
-    "winner": {name: env["best_config"][name] for name in tune_params},
+    "winner": key_of(env["best_config"]),
     "totals_ms": {key: round(value) for key, value in env.items() if key.endswith("_time")},
+    "times_ms": {key_of(result): result["time"] for result in results if "times" in result},
 }
 print(json.dumps(summary))

@@ -53,6 +53,9 @@ class Cache:
             is_free = key not in stored or wanted[key] == "callable" or (key == "device_name" and is_simulation)
             if not is_free and np.ravel(stored[key]).tolist() != np.ravel(wanted[key]).tolist():
                 raise ValueError(f"{path} has results for the {key} {stored[key]!r}, not {wanted[key]!r}")
+        for key, record in records.items():
+            if not util.has_failed(record) and not isinstance(record.get("time", 0), int | float):
+                raise ValueError(f"{path}: the time of {key} is {record['time']!r}, not a number or a failure's marker")
         self.header = stored
         self.records = {key: record for key, record in records.items() if is_simulation or CAUSE not in record}
 

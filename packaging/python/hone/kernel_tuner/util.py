@@ -65,7 +65,8 @@ def get_objective_defaults(objective: str | None, objective_higher_is_better: bo
 
 def get_best_config(results: Sequence[Record], objective: str, objective_higher_is_better: bool = False) -> Record:
     sign = -1 if objective_higher_is_better else 1
-    return min(results, key=lambda record: math.inf if has_failed(record) else sign * record[objective])
+    ranked = [record for record in results if not has_failed(record) and not math.isnan(record[objective])]
+    return min(ranked, key=lambda record: sign * record[objective]) if ranked else results[0]
 
 
 def get_pareto_results(
