@@ -41,11 +41,11 @@ void collect_kernels(const std::vector<spec::Step>& steps, std::vector<const spe
 
 }  // namespace
 
-Language language_of(const spec::Kernel& kernel, const std::filesystem::path& folder)
+Language language_of(const spec::Kernel& kernel, const std::filesystem::path& folder, bool is_bundled)
 {
     if (kernel.language)
         return static_cast<Language>(kernel.language->choice("language", language_words));
-    if (!kernel.source || kernel.source->list().empty())
+    if (is_bundled || !kernel.source || kernel.source->list().empty())
         return Language::opencl;
     const std::filesystem::path path = folder / kernel.source->list().back().text;
     const std::string ending = path.extension();
@@ -64,9 +64,12 @@ std::string backend_of(const CampaignSpec& campaign)
                                     ? std::get_if<std::vector<spec::Step>>(&campaign.verify->reference.value)
                                     : nullptr)
         collect_kernels(*reference, kernels);
-    const Language first = kernels.empty() ? Language::opencl : language_of(*kernels[0], campaign.folder);
+    const auto language_in = [&](const spec::Kernel* kernel) {
+        return language_of(*kernel, campaign.folder, campaign.files != nullptr);
+    };
+    const Language first = kernels.empty() ? Language::opencl : language_in(kernels[0]);
     for (const spec::Kernel* kernel : kernels)
-        if (const Language language = language_of(*kernel, campaign.folder); language != first)
+        if (const Language language = language_in(kernel); language != first)
             fail_at(
                 kernel->language ? kernel->language->location() : kernel->location,
                 fmt::format("a campaign's kernels share one device, but this one's language is {} and the "

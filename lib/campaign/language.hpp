@@ -6,8 +6,9 @@ namespace hone::detail {
 
 enum class Language : std::uint8_t { opencl, cuda, c };
 
-/// The kernel's `language`, else what the name of its last file implies.
-[[nodiscard]] Language language_of(const spec::Kernel& kernel, const std::filesystem::path& folder);
+/// The kernel's `language`, else what the name of its last file implies. A bundle's files imply none.
+[[nodiscard]] Language language_of(const spec::Kernel& kernel, const std::filesystem::path& folder,
+                                   bool is_bundled);
 
 /// The back end that runs a campaign, as in Device::backend. Fails if its kernels differ in language.
 [[nodiscard]] std::string backend_of(const CampaignSpec& campaign);

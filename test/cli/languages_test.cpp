@@ -42,6 +42,8 @@ TEST_CASE("a C file is tuned on the host with OpenMP, and its results are stored
     CHECK(hone_json(folder, tune)["reused"] == 6);
     CHECK(hone_json(folder, {"best", tune[1], "--set", "n=100", "--device", "host"})["best"]["config"] ==
           tuning["best"]["config"]);
+    CHECK_CONTAINS(run_hone(folder, {"export", tune[1], "--set", "n=100", "-o", folder / "t.hone"}).err,
+                   "can launch only OpenCL kernels");
 }
 
 TEST_CASE("each fault of a host function gets its status")

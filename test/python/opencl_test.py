@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pyopencl as cl
 import pytest
@@ -11,6 +15,32 @@ RANDOM = np.random.default_rng(0)
 @pytest.fixture(scope="module")
 def queue():
     return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+
+
+@pytest.mark.parametrize("source", ["scale.cl", "scale.c"])
+def test_a_bundle_runs_at_any_size(queue, source):
+    configs = Path(__file__).parents[2] / "configs"
+    Path(source).write_text((configs / "scale.cl").read_text())
+    Path("scale.yaml").write_text((configs / "scale.yaml").read_text().replace("scale.cl", source))
+    best = hone.tune("scale.yaml", variables={"n": 1000}, max_evals=1).best
+    subprocess.run([sys.executable, "-m", "hone", "export", "scale.yaml", "-o", "scale.hone"], check=True)
+    Path(source).unlink()
+
+    for bundle, n in [(Path("scale.hone"), 1000), (Path("scale.hone").read_bytes(), 17)]:
+        scale, x = hone.TunedKernel(bundle, queue), np.arange(n, dtype=np.float32)
+        x_device, y_device = to_device(queue, x), to_device(queue, 0 * x)
+        scale(y_device, x_device, n=n)
+        np.testing.assert_array_equal(y_device.get(), 2 * x + 1)
+        scale(x_device.data, y_device.data, np.int32(n), wait_for=y_device.events, n=n).wait()
+        np.testing.assert_array_equal(x_device.get(), 4 * x + 3)
+    assert (scale.choice(n=1000).match, scale.choice(n=1000).config) == ("exact", best.config)
+    for arguments, size, text in [
+        ((y_device, x_device), 18, "72 bytes"),
+        ((y_device, x), 17, "not this ndarray"),
+        ((y_device, x_device, np.float32(17)), 17, "floating-point"),
+    ]:
+        with pytest.raises(hone.InputError, match=text):
+            scale(*arguments, n=size)
 
 
 def test_gemm_takes_slices_transposes_and_batches(queue):

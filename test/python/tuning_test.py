@@ -78,6 +78,7 @@ def test_a_sweep_gives_a_tuning_for_each_size():
     campaign = twice(parameters={"STEP": [1]}, sweep={"n": [8, 16]})
     assert [tuning.variables["n"] for tuning in hone.tune_all(campaign)] == [8, 16]
     assert hone.tune(campaign, variables={"n": np.int64(8)}).reused == 1
+    assert [tuning.evaluated for tuning in hone.tune_all(campaign, sizes=[{"n": 16}, {"n": 3}])] == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from hone._core import Error, InputError, MachineError
 from hone._core import version as __version__
-from hone._opencl import dot, fft, gemm, sum
-from hone._results import Checked, Device, Progress, Result, SpaceSize, Tuning
+from hone._opencl import TunedKernel, dot, fft, gemm, sum
+from hone._results import Checked, Choice, Device, Progress, Result, SpaceSize, Tuning
 from hone._tuning import check, devices, evaluate, run, tune, tune_all
 
 __all__ = [
     "Checked",
+    "Choice",
     "Device",
     "Error",
     "InputError",
@@ -19,6 +20,7 @@ __all__ = [
     "Progress",
     "Result",
     "SpaceSize",
+    "TunedKernel",
     "Tuning",
     "__version__",
     "check",

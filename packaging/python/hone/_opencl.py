@@ -9,6 +9,7 @@ import numpy as np
 
 from hone import _core
 from hone._core import InputError
+from hone._results import Choice
 
 if TYPE_CHECKING:
     from pyopencl import CommandQueue, Event
@@ -81,6 +82,37 @@ def _matrix_of(array: "Array") -> dict[str, Any]:
         "batch": batch[0] if batch else 1,
         "batch_stride": batch_stride[0] if batch else None,
     }
+
+
+def _passed(argument: Any) -> int | tuple[str, bytes]:
+    if hasattr(argument, "base_data"):
+        return _whole_buffer_of(argument)
+    if hasattr(argument, "int_ptr"):
+        return int(argument.int_ptr)
+    if isinstance(argument, np.generic) or (isinstance(argument, np.ndarray) and argument.ndim == 0):
+        return argument.dtype.name, argument.tobytes()
+    raise InputError(
+        f"a kernel takes PyOpenCL's arrays, buffers and images, and NumPy's scalars, not this {type(argument).__name__}"
+    )
+
+
+class TunedKernel:
+    """A bundle's kernels on a queue. `bundle` is a path, or the file's bytes."""
+
+    def __init__(self, bundle: str | os.PathLike[str] | bytes, queue: "CommandQueue") -> None:
+        self._kernel = _core.open_kernel(queue.int_ptr, bundle if isinstance(bundle, bytes) else os.fspath(bundle))
+
+    def __call__(self, /, *arguments: Any, wait_for: "Sequence[Event]" = (), **variables: Any) -> "Event":
+        """Enqueues them on the campaign's inputs and outputs, in its order, at the size that `variables` give."""
+        arrays = [argument for argument in arguments if hasattr(argument, "add_event")]
+        after = [event.int_ptr for event in wait_for] + _events_of(*arrays)
+        event = _event(self._kernel.enqueue(after, list(map(_passed, arguments)), variables))
+        for array in arrays:
+            array.add_event(event)
+        return event
+
+    def choice(self, /, **variables: Any) -> Choice:
+        return Choice(*self._kernel.choice(variables))
 
 
 def gemm(

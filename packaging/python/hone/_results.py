@@ -90,6 +90,18 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """The configuration that a TunedKernel runs at one size, and where that came from."""
+
+    match: str
+    config: Values
+    tuned_variables: Values
+    tuned_device: str
+    skipped: list[str]
+    provisional: bool
+
+
+@dataclass(frozen=True)
 class Tuning:
     """The outcome for one problem on one model of device. `best` is None if no configuration is good."""
 

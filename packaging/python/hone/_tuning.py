@@ -33,6 +33,7 @@ class TuneOptions(RunOptions, total=False):
     time_limit_seconds: float
     target: float
     priors: Sequence[str | os.PathLike[str]]
+    sizes: Sequence[Mapping[str, Any]]
     jobs: int
     fresh: bool
     retry_failed: bool
@@ -61,6 +62,7 @@ def _native(options: Mapping[str, Any], known: type) -> Iterator[dict[str, Any]]
             "database": os.fspath(options.get("database", "")),
             "priors": [os.fspath(path) for path in options.get("priors", ())],
             "strategy_options": dict(options.get("strategy_options", {})),
+            "sizes": [dict(size) for size in options.get("sizes", ())],
             "on_progress": lambda *state: show(Progress(*state)),
             "on_notice": (lambda _: None) if is_quiet else line.notice,
         }

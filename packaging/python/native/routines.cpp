@@ -1,5 +1,7 @@
 // Calls on an application's queue. OpenCL's handles come and go as integers, as PyOpenCL gives them.
 
+#include <cstring>
+
 #include <nanobind/stl/complex.h>
 
 #include "base/vector_of.hpp"
@@ -7,6 +9,7 @@
 #include "hone/compensated.hpp"
 #include "hone/fft.hpp"
 #include "hone/gemm.hpp"
+#include "hone/opencl.hpp"
 
 namespace hone::python {
 namespace {
@@ -106,6 +109,52 @@ Address enqueue_fft(const Fft& plan, const std::vector<Address>& after, Address 
     });
 }
 
+TunedKernel open_kernel(Address queue, nb::handle source)
+{
+    const auto open = [&](const Bundle& bundle) {
+        return TunedKernel(bundle, handle_at<cl_command_queue>(queue));
+    };
+    if (nb::isinstance<nb::str>(source))
+        return open(Bundle::load(nb::cast<std::string>(source)));
+    const detail::Bytes bytes = bytes_from(source);
+    return open(Bundle::from_bytes(bytes.data(), bytes.size()));
+}
+
+/// Memory is given by its address, and a value as its type's name and its bytes.
+KernelArgument argument_from(nb::handle given)
+{
+    if (nb::isinstance<nb::int_>(given))
+        return handle_at<cl_mem>(nb::cast<Address>(given));
+    const detail::Bytes bytes = bytes_from(given[1]);
+    const auto type = detail::parse_type(nb::cast<std::string>(given[0]));
+    if (!type || type->lanes > 1)
+        return KernelArgument::from_bytes(bytes.data(), bytes.size());
+    return detail::with_scalar(type->scalar, [&](auto number) {
+        std::memcpy(static_cast<void*>(&number), bytes.data(), sizeof number);
+        return KernelArgument(number);
+    });
+}
+
+Address enqueue_kernel(const TunedKernel& kernel, const std::vector<Address>& after, const nb::list& given,
+                       const nb::dict& size)
+{
+    Call call(0, after);
+    const Variables variables = values_from(size);
+    std::vector<KernelArgument> arguments;
+    for (const nb::handle argument : given)
+        arguments.push_back(argument_from(argument));
+    return call.run([&] { kernel.at(variables).enqueue(arguments, call.after, &call.done); });
+}
+
+nb::tuple describe_choice(const TunedKernel& kernel, const nb::dict& size)
+{
+    const TunedKernel sized = kernel.at(values_from(size));
+    const Choice& choice = sized.choice();
+    return nb::make_tuple(to_python(to_string(choice.match)), to_python(choice.config),
+                          to_python(choice.tuned_variables), choice.tuned_device, choice.skipped,
+                          choice.provisional);
+}
+
 }  // namespace
 
 void bind_routines(nb::module_& module)
@@ -118,6 +167,10 @@ void bind_routines(nb::module_& module)
         .value("int32", ElementType::int32)
         .value("complex64", ElementType::complex64)
         .value("complex128", ElementType::complex128);
+    nb::class_<TunedKernel>(module, "TunedKernel")
+        .def("enqueue", enqueue_kernel)
+        .def("choice", describe_choice);
+    module.def("open_kernel", open_kernel);
     module.def("gemm", enqueue_gemm);
     module.def("sum", enqueue_sum);
     nb::class_<Fft>(module, "Fft").def("enqueue", enqueue_fft);

@@ -70,6 +70,8 @@ TuneOptions tune_options(const nb::dict& given, Interruptible& interruptible)
     read_key(given, "sanitize", options.sanitize);
     options.database = database;
     options.priors.assign(priors.begin(), priors.end());
+    for (const nb::handle size : given["sizes"])
+        options.sizes.push_back(values_from(size));
     options.strategy_options = values_from(given["strategy_options"]);
     options.on_progress = [show = share(given["on_progress"])](const Progress& progress) {
         const nb::gil_scoped_acquire locked;
