@@ -140,7 +140,7 @@ class Tuning:
         """The page that `hone report` writes for this campaign."""
         if self.database is None:
             raise InputError("a report is made from the database, and these results are in none")
-        command = [str(PROGRAM), "report", "--quiet", "--db", str(self.database), "-o", "-", "--", self.campaign]
+        command = [str(PROGRAM), "report", "--quiet", "--db", str(self.database), "-o", "-", self.campaign]
         made = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
         if made.returncode != 0:
             raise InputError(made.stderr.strip())

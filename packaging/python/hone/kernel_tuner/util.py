@@ -219,7 +219,7 @@ def read_cache(cachefile: FileName, open_cache: bool = True) -> dict[str, Any]:
 
 
 def _revive_markers(records: Iterable[Record]) -> None:
-    kinds = [ErrorConfig, *ErrorConfig.__subclasses__()]
+    kinds: list[type[ErrorConfig]] = [ErrorConfig, *ErrorConfig.__subclasses__()]
     markers = {kind.__name__: kind() for kind in kinds}
     for record in records:
         for name, value in list(record.items()):
