@@ -57,6 +57,15 @@ struct Nvrtc {
         version(&found.first, &found.second);
         return found;
     }
+
+    /// It opens a second library by name alone, which the loader would not look for in a folder of pip's.
+    Nvrtc()
+    {
+        if (version == nullptr)
+            return;
+        const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", release().first, release().second);
+        std::ignore = SharedLibrary(library.path().replace_filename(name).c_str());
+    }
 };
 
 const Nvrtc& nvrtc()
