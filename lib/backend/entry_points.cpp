@@ -126,7 +126,7 @@ std::string check_parameters(std::size_t number, const std::string& function,
     return text.append(own_lines);
 }
 
-BuildResult failed_build(std::string log)
+BuildResult failed_build(const std::string& log)
 {
     constexpr std::size_t kept_bytes = 8192;
     for (const std::string& line : split(log, '\n')) {

@@ -27,7 +27,7 @@ inline constexpr std::string_view args_lines = "\n#line 1 \"<args>\"\n", own_lin
                                            std::span<const EntryPoint::Passed> passed);
 
 /// A failed build. If the first error is in `args_lines`, it has a module that refuses every launch.
-[[nodiscard]] BuildResult failed_build(std::string log);
+[[nodiscard]] BuildResult failed_build(const std::string& log);
 
 /// The place of the launch's among `entry_points`. Throws BadSignature.
 [[nodiscard]] std::size_t find_entry_point(const std::vector<EntryPoint>& entry_points, const Plan& plan,

@@ -1,5 +1,7 @@
 #include <map>
 
+#include <fmt/format.h>
+
 #include "base/os/process.hpp"
 #include "base/os/system.hpp"
 #include "base/text.hpp"
@@ -90,7 +92,7 @@ TEST_CASE("a host function's own time counts only where the campaign says so, in
         folder.write(name, code);
         const auto time_with = [&](const std::string& keys) {
             const auto campaign =
-                folder.write("own.yaml", doubling("{name: twice, source: " + name + keys + "}"));
+                folder.write("own.yaml", doubling(fmt::format("{{name: twice, source: {}{}}}", name, keys)));
             return hone_json(folder, {"run", campaign})["results"][0]["time_ms"].get<double>();
         };
         CHECK(time_with(", returns_time: true") == 125);

@@ -223,7 +223,7 @@ BuildResult build(Context& context, const Program& program, const std::string& o
     if (!compiled.image.empty())
         return {std::make_shared<CudaModule>(context, program.entry_points, std::move(compiled)),
                 std::move(log)};
-    BuildResult failed = failed_build(std::move(log));
+    BuildResult failed = failed_build(log);
     failed.has_bad_options = compiled.has_bad_options;
     return failed;
 }

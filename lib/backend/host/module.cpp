@@ -65,6 +65,7 @@ std::string c_operand(const EntryPoint::Passed& passed, std::size_t position)
 std::string entry_in_c(std::size_t number, const EntryPoint& entry)
 {
     std::vector<std::string> operands;
+    operands.reserve(entry.arguments.size());
     for (const EntryPoint::Passed& passed : entry.arguments)
         operands.push_back(c_operand(passed, operands.size()));
     return fmt::format(

@@ -62,7 +62,8 @@ Named<detail::Array> arrays_from(nb::handle dictionary)
 
 nb::str to_python(std::string_view text)
 {
-    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+    return nb::steal<nb::str>(
+        PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 nb::object to_python(const Value& value)
