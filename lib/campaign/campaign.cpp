@@ -42,7 +42,7 @@ CampaignFile::CampaignFile(CampaignSpec campaign, Overrides overrides)
     : spec_(std::make_shared<const CampaignSpec>(std::move(campaign))),
       overrides_(std::make_shared<const Overrides>(std::move(overrides))),
       variables_(std::make_shared<const VariableTable>(*spec_, overrides_->variables)),
-      name_(read_campaign_name(*spec_)), search_(read_search(spec_->search)),
+      name_(read_campaign_name(*spec_)), backend_(backend_of(*spec_)), search_(read_search(spec_->search)),
       measure_(read_measure(spec_->measure))
 {
     const Reading reading = read_any_size();

@@ -28,6 +28,10 @@ CampaignSpec without_data(CampaignSpec campaign)
 CampaignFile CampaignFile::for_launch(std::shared_ptr<const SourceFiles> files) const
 {
     require_kernels();
+    if (backend_ != "opencl")
+        fail_at({.file = spec_->file},
+                "an application can launch only OpenCL kernels through Hone; 'hone best --format "
+                "defines' gives the winner for a build of your own");
     CampaignSpec lean = without_data(*spec_);
     if (files)
         lean.files = std::move(files);

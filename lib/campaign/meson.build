@@ -12,6 +12,7 @@ sources = files(
   'identity.cpp',
   'kernel_problem.cpp',
   'kernels.cpp',
+  'language.cpp',
   'literal.cpp',
   'metrics.cpp',
   'open_arguments.cpp',

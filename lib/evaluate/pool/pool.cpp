@@ -135,6 +135,7 @@ public:
     bool serves(const PoolOptions& other) const override
     {
         return std::ranges::equal(options_.devices, other.devices, {}, &Device::index, &Device::index) &&
+               options_.devices[0].backend == other.devices[0].backend &&
                options_.compilers == other.compilers && options_.observers == other.observers;
     }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -36,14 +37,14 @@ public:
     /// With `keeps_workers`, a pool is lent and not given: it serves the next call that has the same options.
     explicit PoolSource(bool keeps_workers = false) : keeps_workers_(keeps_workers) {}
 
-    [[nodiscard]] const std::vector<Device>& devices();
+    [[nodiscard]] const std::vector<Device>& devices(const std::string& backend);
     /// Once it is destroyed, nothing reads its jobs. A call from a callback, while the kept pool is lent,
     /// gets a pool of its own.
     [[nodiscard]] std::unique_ptr<Evaluator> open(PoolOptions options);
 
 private:
     bool keeps_workers_;
-    std::vector<Device> devices_;
+    std::map<std::string, std::vector<Device>> devices_;  ///< by back end
     std::shared_ptr<Pool> kept_;  ///< shared while it is lent
 };
 

@@ -27,11 +27,12 @@ private:
 
 }  // namespace
 
-const std::vector<Device>& PoolSource::devices()
+const std::vector<Device>& PoolSource::devices(const std::string& backend)
 {
-    if (devices_.empty())
-        devices_ = discover_devices();
-    return devices_;
+    std::vector<Device>& known = devices_[backend];
+    if (known.empty())
+        known = discover_devices({}, backend);
+    return known;
 }
 
 std::unique_ptr<Evaluator> PoolSource::open(PoolOptions options)
