@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -57,8 +59,9 @@ SearchSettings search_settings(const CampaignFile& file, const TuneOptions& opti
 struct BoundSize {
     std::shared_ptr<const Problem> problem;  ///< null if no configuration fits
     Tuning unfit;                            ///< what to report then
-    std::size_t number = 0;
-    bool is_first = false;  ///< of the model's sizes that have a problem
+    std::size_t place = 0;                   ///< among all sizes
+    std::size_t number = 0;                  ///< among the model's sizes that have a problem
+    bool is_first = false;                   ///< of those, in the order of tuning
     bool is_last = false;
 };
 
@@ -70,22 +73,17 @@ std::vector<std::vector<BoundSize>> bind_sizes(const CampaignFile& file,
     std::vector<std::vector<BoundSize>> all;
     for (const Device& model : models) {
         std::vector<BoundSize>& sizes = all.emplace_back();
-        std::optional<std::size_t> last;
         for (const Variables& variables : combinations) {
+            BoundSize& size = sizes.emplace_back(BoundSize{.place = sizes.size()});
             try {
-                sizes.push_back({.problem = file.bind(variables, model, seed),
-                                 .number = sizes.size(),
-                                 .is_first = !last});
-                last = sizes.size() - 1;
+                size.problem = file.bind(variables, model, seed);
             } catch (const NothingFits& error) {
-                sizes.push_back({.unfit = {.campaign = file.name(),
-                                           .variables = variables,
-                                           .device = model,
-                                           .notices = {error.what()}}});
+                size.unfit = {.campaign = file.name(),
+                              .variables = variables,
+                              .device = model,
+                              .notices = {error.what()}};
             }
         }
-        if (last)
-            sizes[*last].is_last = true;
     }
     return all;
 }
@@ -141,23 +139,18 @@ public:
     std::vector<Tuning> run(DeviceSet& device_set)
     {
         const std::vector<Device> models = device_set.models();
-        const auto problems = bind_all(models);
+        auto problems = bind_all(models);
         priors_.emplace(options_.priors);
         store_.emplace(options_.database.empty() ? default_store_path() : options_.database,
                        Store::Access::write);
 
         std::vector<Tuning> tunings;
         std::string faults;
-        const auto is_interrupted = [&] { return !tunings.empty() && tunings.back().interrupted; };
-        for (std::size_t model = 0; model < models.size() && !is_interrupted(); ++model) {
+        for (std::size_t model = 0; model < models.size() && !is_interrupted_; ++model) {
             // The loss of one model of device leaves the others their turn.
             try {
-                const auto evaluator = device_set.open(models[model]);
-                shared_.emplace(combinations_);
-                for (const BoundSize& size : problems[model])
-                    if (!is_interrupted())
-                        tunings.push_back(size.problem ? tune_one(size, *evaluator)
-                                                       : report_unfit(size, options_));
+                std::ranges::move(tune_sizes(problems[model], *device_set.open(models[model])),
+                                  std::back_inserter(tunings));
             } catch (const MachineError& error) {
                 faults += (faults.empty() ? "" : "\n") + std::string(error.what());
             }
@@ -168,6 +161,38 @@ public:
     }
 
 private:
+    /// Sizes that others learn from go first.
+    void put_in_order(std::vector<BoundSize>& sizes)
+    {
+        const auto has_problem = [](const BoundSize& size) { return size.problem != nullptr; };
+        std::vector<Variables> fitting;
+        for (BoundSize& size : sizes | std::views::filter(has_problem)) {
+            size.number = fitting.size();
+            fitting.push_back(size.problem->info().variables);
+        }
+        shared_.emplace(fitting);
+        std::ranges::stable_partition(sizes, [&](const BoundSize& size) {
+            return size.problem && shares_search(size) && shared_->leads(size.number);
+        });
+        if (fitting.empty())
+            return;
+        std::ranges::find_if(sizes, has_problem)->is_first = true;
+        std::ranges::find_if(sizes | std::views::reverse, has_problem)->is_last = true;
+    }
+
+    /// Gives them back in the order that they came in.
+    std::vector<Tuning> tune_sizes(std::vector<BoundSize>& sizes, Evaluator& evaluator)
+    {
+        put_in_order(sizes);
+        std::map<std::size_t, Tuning> by_place;
+        for (auto size = sizes.begin(); size != sizes.end() && !is_interrupted_; ++size) {
+            by_place[size->place] =
+                size->problem ? tune_one(*size, evaluator) : report_unfit(*size, options_);
+            is_interrupted_ = by_place[size->place].interrupted;
+        }
+        return vector_of(std::views::values(by_place));
+    }
+
     std::vector<std::vector<BoundSize>> bind_all(const std::vector<Device>& models) const
     {
         if (!assignment_.allows_several && combinations_.size() * models.size() > 1)
@@ -318,6 +343,7 @@ private:
     std::vector<Variables> combinations_;
     std::optional<SharedSizes> shared_;  ///< on the present model of device
     bool has_shortlisted_ = false;
+    bool is_interrupted_ = false;
     std::optional<PriorSources> priors_;
     std::optional<Store> store_;
 };

@@ -71,7 +71,10 @@ int tune_campaign(const TuneFlags& flags)
             print_json(is_list ? "[" + detail::join(documents, ",\n") + "]" : documents[0]);
     };
     try {
-        tune_on_ranks(campaign, options);
+        // Sizes can finish in another order than the one that they are listed in.
+        if (const std::vector<Tuning> all = tune_on_ranks(campaign, options);
+            flags.campaign.json && all.size() > 1)
+            documents = detail::vector_of(all, [](const Tuning& tuning) { return to_json(tuning); });
     } catch (const Error&) {
         print_documents();
         throw;

@@ -45,7 +45,7 @@ public:
 private:
     bool keeps_workers_;
     std::map<std::string, std::vector<Device>> devices_;  ///< by back end
-    std::shared_ptr<Pool> kept_;  ///< shared while it is lent
+    std::shared_ptr<Pool> kept_;                          ///< shared while it is lent
 };
 
 /// Evaluates jobs in worker processes: several that compile, feeding one for each device that checks and

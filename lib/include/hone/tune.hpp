@@ -62,7 +62,7 @@ struct TuneOptions {
     /// Asked many times a second. Once it is true, the search returns what it has.
     std::function<bool()> is_cancelled{};
 
-    /// In place of the campaign's own, in this order. A variable that one leaves out is as in the campaign.
+    /// In place of the campaign's own. A variable that one leaves out is as in the campaign.
     std::vector<Variables> sizes{};
 
     std::optional<std::uint64_t> patience{};  ///< stop after this many results without a gain of 1%

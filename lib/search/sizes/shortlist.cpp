@@ -22,27 +22,21 @@ constexpr std::size_t max_consulted_sizes = 32;
 /// unit of distance.
 constexpr double loss_per_distance = 0.03;
 
-/// Those that lie further than `radius` from every earlier one of them.
-std::vector<std::size_t> spread_of(const std::vector<SizePoint>& points,
-                                   const std::vector<std::size_t>& sizes, double radius, std::size_t most)
-{
-    std::vector<std::size_t> spread;
-    for (const std::size_t size : sizes)
-        if (spread.size() <= most && std::ranges::none_of(spread, [&](std::size_t other) {
-                return points[size].compare(points[other]).distance <= radius;
-            }))
-            spread.push_back(size);
-    return spread;
-}
-
-/// Two of 6 sizes, three of 32, and a dozen of 400.
+/// The first, and then each time the one that is furthest from those so far. The ends of a range come early,
+/// which matters: a climb from one end seldom finds what wins at the other. Two of 32 sizes, and eight of
+/// 400.
 std::vector<std::size_t> sizes_to_search(const std::vector<SizePoint>& points,
                                          const std::vector<std::size_t>& sizes)
 {
-    const auto count = static_cast<std::size_t>(std::max(2.0, std::round(0.6 * std::sqrt(sizes.size()))));
-    for (double radius = 0.05;; radius *= 1.05)
-        if (std::vector<std::size_t> spread = spread_of(points, sizes, radius, count); spread.size() <= count)
-            return spread;
+    const auto count = static_cast<std::size_t>(std::max(2.0, std::round(0.4 * std::sqrt(sizes.size()))));
+    std::vector<std::size_t> chosen{sizes[0]};
+    std::vector<double> gaps(sizes.size(), ruled_out);
+    while (chosen.size() < count) {
+        for (std::size_t i = 0; i < sizes.size(); ++i)
+            gaps[i] = std::min(gaps[i], points[sizes[i]].compare(points[chosen.back()]).distance);
+        chosen.push_back(sizes[std::ranges::max_element(gaps) - gaps.begin()]);
+    }
+    return chosen;
 }
 
 class Shortlist : public Strategy {

@@ -12,11 +12,14 @@ namespace hone::detail {
 /// of those.
 class SharedSizes {
 public:
-    /// The sizes, in the order that they will be tuned.
     explicit SharedSizes(const std::vector<Variables>& sizes);
 
     /// False if there are too few sizes of its kind, or too few configurations, for sharing to save much.
     [[nodiscard]] bool is_shared(std::size_t size, const Space& space) const;
+
+    /// Whether it is one of those that are searched in full for the others' sake, and so must be tuned before
+    /// them.
+    [[nodiscard]] bool leads(std::size_t size) const { return parts_[size] == Part::leads; }
 
     /// Null if this size is to be searched in full. `full` makes that search, for when no shortlisted
     /// configuration is good.

@@ -1,5 +1,6 @@
 #include "search/sizes/shortlist.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/check.hpp"
@@ -40,8 +41,11 @@ std::vector<TunerResult> tune_shared(const std::vector<Variables>& sizes,
     const GridProblem problem;
     const auto full = [&] { return make_strategy({problem.space()}); };
     SharedSizes shared(sizes);
-    std::vector<TunerResult> results;
-    for (std::size_t size = 0; size < sizes.size(); ++size) {
+    std::vector<TunerResult> results(sizes.size());
+    std::vector<std::size_t> order(sizes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_partition(order, [&](std::size_t size) { return shared.leads(size); });
+    for (const std::size_t size : order) {
         // The judge is asked about a job's candidates in turn.
         FakeEvaluator evaluator([&, turn = std::size_t{0}](int, const Job& job) mutable {
             const ValueIndices& config = job.candidates[turn].config;
@@ -49,8 +53,8 @@ std::vector<TunerResult> tune_shared(const std::vector<Variables>& sizes,
             return outcome_at(size, GridProblem::number_of(config));
         });
         const auto shortlist = shared.shortlist_for(size, problem.space(), full);
-        results.push_back(run_tuner(problem, shortlist ? *shortlist : *full(), evaluator, {}));
-        shared.learn(size, problem.space(), results.back().trials);
+        results[size] = run_tuner(problem, shortlist ? *shortlist : *full(), evaluator, {});
+        shared.learn(size, problem.space(), results[size].trials);
     }
     return results;
 }
@@ -77,8 +81,17 @@ TEST_CASE("a few of many sizes are searched in full, and the rest find their win
         full += results[size].trials.size() == 300 ? 1 : 0;
         tried += results[size].trials.size();
     }
-    CHECK(full == 3);
-    CHECK(tried < 32 * 300 / 4);
+    CHECK(full == 2);
+    CHECK(tried < 32 * 300 / 3);
+}
+
+TEST_CASE("a winner that no climb leads to is found, if it wins at an end of the range")
+{
+    const auto results = tune_shared(doubling_sizes(32), [](std::size_t size, int x) {
+        return timed(size >= 28 && x == 287 ? 0.5 : 1 + x);
+    });
+    for (std::size_t size = 0; size < results.size(); ++size)
+        CHECK(winner_of(results[size]) == (size >= 28 ? 287 : 0));
 }
 
 TEST_CASE("few sizes, and sizes of another kind, are searched in full")
