@@ -6,7 +6,7 @@ ProgramDescription Describer::describe(const Program& program, const std::string
 {
     if (!worker_ || !worker_->is_usable()) {
         worker_.emplace(Command{}, pauser_, is_cancelled_);
-        if (const Reply opened = worker_->call(request::Open{device_index_}, {}); !opened.is_ok()) {
+        if (const Reply opened = worker_->call(request::Open{device_}, {}); !opened.is_ok()) {
             worker_.reset();
             throw MachineError("cannot open the device: " + opened.outcome.message);
         }

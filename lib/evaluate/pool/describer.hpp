@@ -9,8 +9,8 @@ namespace hone::detail {
 /// Asks one device's compiler about programs. It does so in a worker, since compilers crash and hang.
 class Describer {
 public:
-    Describer(const Device& device, std::function<bool()> is_cancelled)
-        : device_index_(device.index), is_cancelled_(std::move(is_cancelled))
+    Describer(Device device, std::function<bool()> is_cancelled)
+        : device_(std::move(device)), is_cancelled_(std::move(is_cancelled))
     {
     }
 
@@ -19,7 +19,7 @@ public:
     [[nodiscard]] ProgramDescription describe(const Program& program, const std::string& kernel);
 
 private:
-    int device_index_;
+    Device device_;
     std::function<bool()> is_cancelled_;
     WorkerPauser pauser_;
     std::optional<WorkerLink> worker_;
