@@ -26,9 +26,6 @@ struct Errand {
     std::optional<Stopwatch> since_cancel;
 };
 
-/// A driver opens contexts almost one at a time. Those that start together would all be ready last.
-const std::size_t max_opening = 4;
-
 /// A thread for each worker process, so that each can block on its own while the tuner's thread thinks.
 class WorkerPool : public Pool {
 public:
@@ -245,12 +242,8 @@ private:
                 const bool is_kept = supervisor.has_worker() && idle_compilers_ <= kept_compilers();
                 return is_winding_down_ && builds_.size() == 0 && !is_kept;
             };
-            const auto can_work = [&] {
-                return builds_.size() > 0 && !fault_ &&
-                       (supervisor.has_worker() || opening_compilers_ < max_opening);
-            };
             idle_compilers_ += supervisor.has_worker() ? 1 : 0;
-            changed_.wait(lock, [&] { return is_closing_ || is_spare() || can_work(); });
+            changed_.wait(lock, [&] { return is_closing_ || is_spare() || (builds_.size() > 0 && !fault_); });
             const bool leaves = is_closing_ || is_spare();
             idle_compilers_ -= supervisor.has_worker() ? 1 : 0;
             if (leaves)
@@ -258,9 +251,8 @@ private:
             errand = {epoch_};
             ++busy_compilers_;
             if (!supervisor.has_worker()) {
-                ++opening_compilers_;
+                // First, so that the queue has filled by the time that it takes from it.
                 unlocked(lock, [&] { supervisor.worker(); });
-                --opening_compilers_;
             } else if (BuildQueue::Batch batch = builds_.take(); !batch.orders.empty()) {
                 MergedReplies result;
                 const auto build = [&] {
@@ -375,7 +367,6 @@ private:
     std::exception_ptr fault_;
     std::size_t compilers_ = 0;
     std::size_t busy_compilers_ = 0;
-    std::size_t opening_compilers_ = 0;
     std::size_t idle_compilers_ = 0;  ///< of those with a worker
     std::size_t runners_started_ = 0;
     std::size_t busy_devices_ = 0;
