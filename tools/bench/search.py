@@ -100,7 +100,7 @@ def read_times(source: Path) -> tuple[list[str], Json]:
 def score_varied_priors(bench: Bench) -> None:
     """A warm start hardly depends on its seed, so each recording is one throw of the dice.
 
-    This makes many problems of each: two values are struck from the space, and the priors get 6% of noise.
+    This makes many problems of each: one value is struck from the space, and the priors get 6% of noise.
     """
     recordings = {name: read_times(bench.path(name)) for name in CONVOLUTIONS}
     names, cache = recordings[CONVOLUTIONS[0]]
@@ -110,9 +110,10 @@ def score_varied_priors(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(bench.seeds):
             dice = random.Random(seed)
-            struck = {name: dice.choice(values[name]) for name in dice.sample(free, 2)}
+            parameter = dice.choice(free)
+            struck = dice.choice(values[parameter])
             for name, (_, cache) in recordings.items():
-                kept = {key: one for key, one in cache.items() if all(one[x] != struck[x] for x in struck)}
+                kept = {key: one for key, one in cache.items() if one[parameter] != struck}
                 noisy = {
                     key: one | {"time": one["time"] * dice.lognormvariate(0, 0.06)}
                     for key, one in kept.items()
