@@ -21,8 +21,8 @@ wheel_files = [
     link_args: ['-s', '-Wl,--exclude-libs,ALL'], install: true, install_tag: tag, subdir: 'hone',
   ),
 ]
-# Each of them looks for the worker beside itself.
-foreach name, program : {'hone-cli': hone_cli, 'hone-worker': hone_worker}
+# They look for each other in one folder.
+foreach name, program : {'hone-cli': hone_cli, 'hone-worker': hone_worker, 'hone-capture.so': hone_capture}
   wheel_files += custom_target(
     input: program, output: name, command: ['strip', '@INPUT@', '-o', '@OUTPUT@'],
     install: true, install_tag: tag, install_dir: python.get_install_dir() / 'hone',

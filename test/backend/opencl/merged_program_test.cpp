@@ -14,7 +14,7 @@ std::vector<Program> programs_of(const std::string& text, const std::string& opt
 }
 
 struct MergedOnDevice {
-    std::unique_ptr<Backend> backend = open_backend(tested_device().info.index);
+    std::unique_ptr<Backend> backend = backend_kinds().at("opencl").open(tested_device().info);
     std::vector<Program> programs;
     BuildResult whole;
 
