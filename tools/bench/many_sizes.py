@@ -70,7 +70,7 @@ def picks_of(library: str, bundle: Path, device: str, sizes: list[Size]) -> list
     kernel, choice, picks = ctypes.c_void_p(), ctypes.c_char_p(), []
     has_failed = hone.hone_kernel_open(bytes(bundle), queue_on(device), ctypes.byref(kernel))
     for size in sizes:
-        variables = (Variable * len(size))(*((name.encode(), value) for name, value in size.items()))
+        variables = (Variable * len(size))(*(Variable(name.encode(), value) for name, value in size.items()))
         if has_failed or hone.hone_kernel_prepare(kernel, ctypes.c_size_t(len(size)), variables, ctypes.byref(choice)):
             raise SystemExit(hone.hone_last_error().decode())
         values = (choice.value or b"").decode().split(" (")[0].split(", ")
