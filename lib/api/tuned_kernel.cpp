@@ -4,7 +4,7 @@
 #include "hone/opencl.hpp"
 
 namespace hone {
-namespace {
+namespace detail {
 
 struct KernelOnQueue {
     KernelOnQueue(detail::ShippedCampaign campaign, detail::Dispatcher dispatcher, cl_command_queue given,
@@ -23,7 +23,9 @@ struct KernelOnQueue {
     cl::CommandQueue queue;
 };
 
-}  // namespace
+}  // namespace detail
+
+using detail::KernelOnQueue;
 
 struct TunedKernel::State {
     State(std::shared_ptr<KernelOnQueue> of_all, std::shared_ptr<const detail::SizedKernel> of_one)

@@ -65,7 +65,7 @@ std::span<const Executor::Use> Executor::uses_of(std::size_t argument) const
 void Executor::reclaim_kernels()
 {
     for (std::size_t index = 0; const Argument& argument : plan_->arguments) {
-        if (argument.kind == ArgumentKind::value || argument.kind == ArgumentKind::local)
+        if (!argument.has_memory())
             bind_value(index, argument.value);
         ++index;
     }

@@ -32,7 +32,7 @@ public:
     /// Takes over a plan that launches the same kernels at other sizes. Its memory must be bound again.
     void resize(Plan plan);
 
-    /// Sets the plan's values and local memory again, after another executor has used the kernels.
+    /// Sets every argument that needs no memory again, after another executor has used the kernels.
     void reclaim_kernels();
 
     /// Gives the plan's argument with this index a buffer or an image, or new bytes if it is a value.

@@ -32,6 +32,21 @@ std::string read_campaign_name(const CampaignSpec& campaign)
 
 }  // namespace
 
+ValueIndices default_config_of(const Reading& reading, const Space& space, const VariableTable& table)
+{
+    const SpaceDefinition& definition = reading.space;
+    ValueIndices start(definition.parameters.size());
+    try {
+        return definition.complete(space, start, definition.defaults, "these defaults");
+    } catch (const InputError&) {
+        if (std::ranges::count(table.combinations(), reading.variables) > 0)
+            throw;
+        for (const Pin& pin : definition.defaults)
+            start[pin.parameter] = pin.value;
+        return definition.complete(space, start, {}, "");
+    }
+}
+
 CampaignFile CampaignFile::parse(const std::string& text, const std::filesystem::path& path,
                                  Overrides overrides)
 {
@@ -247,9 +262,10 @@ std::shared_ptr<KernelProblem> CampaignFile::bind_kernels(const Variables& given
     const SpaceDefinition& definition = reading.space;
     Space space = definition.build();
     const auto& pins = reading.setup.verification.configuration;
-    const ValueIndices start = definition.complete(
-        space, ValueIndices(definition.parameters.size()),
-        is_other_size && !pins ? std::vector<Pin>{} : definition.defaults, "these defaults");
+    const ValueIndices start =
+        is_other_size && !pins
+            ? definition.complete(space, ValueIndices(definition.parameters.size()), {}, "")
+            : default_config_of(reading, space, *variables_);
 
     ProblemData::Setting data{.overrides = overrides_,
                               .parameters = space.parameters(),

@@ -65,10 +65,9 @@ Named<std::string> CampaignFile::launch_identity(const Reading& reading) const
 Configuration CampaignFile::default_values(const Variables& variables, const Device& device) const
 {
     return variables_->naming_size(variables, [&] {
-        const SpaceDefinition definition = read_up_to_space(variables, &device).space;
-        const Space space = definition.build();
-        return space.values(definition.complete(space, ValueIndices(definition.parameters.size()),
-                                                definition.defaults, "these defaults"));
+        const Reading reading = read_up_to_space(variables, &device);
+        const Space space = reading.space.build();
+        return space.values(default_config_of(reading, space, *variables_));
     });
 }
 

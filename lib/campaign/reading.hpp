@@ -17,4 +17,9 @@ struct Reading {
     Scoring scoring;
 };
 
+/// The default configuration. At a size that is not one of the campaign's own, and that rules out the
+/// defaults which it names, it is the nearest valid one.
+[[nodiscard]] ValueIndices default_config_of(const Reading& reading, const Space& space,
+                                             const VariableTable& table);
+
 }  // namespace hone::detail

@@ -136,6 +136,18 @@ std::vector<MetSize> sizes_in_csv(const std::string& text, const std::string& fi
     return sizes;
 }
 
+/// A bundle has variables for the sides of an input that has its file's shape, but a campaign needs the data.
+void refuse_file_sides(const Variables& size, const CampaignFile& campaign)
+{
+    for (const spec::Argument& input : campaign.spec().arguments)
+        for (const std::string& side : {input.name.text + "_length", input.name.text + "_shape0"})
+            if (!input.shape && input.fill && size.contains(side))
+                throw InputError(
+                    fmt::format("'{0}' has the shape of its file, so '{1}' cannot be set; tune with data "
+                                "of that size, as in --input {0}=FILE",
+                                input.name.text, side));
+}
+
 double magnitude_of(const Value& value)
 {
     if (!value.is_list())
@@ -181,8 +193,10 @@ std::vector<Variables> read_size_list(const std::filesystem::path& path, const C
     for (const auto& [variables, calls, line] : met) {
         const auto [place, is_new] = places.try_emplace(key_of(variables), costed.size());
         if (is_new) {
-            located({.file = path, .line = line, .column = 1}, "this size",
-                    [&, &given = variables] { campaign.variables().check_settable(given); });
+            located({.file = path, .line = line, .column = 1}, "this size", [&, &given = variables] {
+                refuse_file_sides(given, campaign);
+                campaign.variables().check_settable(given);
+            });
             costed.emplace_back(0, variables);
         }
         double cost = calls;

@@ -1,10 +1,12 @@
 #include "runtime/launcher.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "backend/opencl/event_chain.hpp"
+#include "backend/opencl/module.hpp"
 
 namespace hone::detail {
 namespace {
@@ -16,6 +18,13 @@ std::uint64_t next_launcher_number()
 }
 
 }  // namespace
+
+KernelFamily::~KernelFamily()
+{
+    for (const cl::CommandQueue& queue : sampling_queues)
+        for (const auto& kernel : kernels)
+            keep_samplers_for(queue, *kernel);
+}
 
 Launcher::Launcher(Plan plan, std::shared_ptr<KernelFamily> family, std::shared_ptr<ScratchPool> pool)
     : number_(next_launcher_number()), family_(std::move(family)), pool_(std::move(pool)),
@@ -52,7 +61,7 @@ void Launcher::launch(cl_command_queue queue, std::span<const Binding> bindings,
     if (!scratch_.empty())
         return launch_with_scratch(queue, bindings, after, done);
     const std::scoped_lock lock(family_->mutex);
-    bind(bindings);
+    bind(queue, bindings);
     EventChain chain(queue, after, done != nullptr || !plan().steps.empty());
     executor_.run(chain);
     if (done != nullptr)
@@ -67,7 +76,7 @@ void Launcher::launch_with_scratch(cl_command_queue queue, std::span<const Bindi
     const std::shared_ptr<ScratchSet> set = pool_->set_for(queue, needs_turns ? number_ : 0);
     const std::scoped_lock turn(set->mutex);
     const std::scoped_lock lock(family_->mutex);
-    bind(bindings);
+    bind(queue, bindings);
     const auto slot = [&](std::size_t number) -> const ScratchSet::Slot& {
         return set->fit(*family_->device, number, plan().arguments[scratch_[number]]);
     };
@@ -101,7 +110,7 @@ void Launcher::launch_with_scratch(cl_command_queue queue, std::span<const Bindi
         *done = std::exchange(end(), nullptr);
 }
 
-void Launcher::bind(std::span<const Binding> bindings)
+void Launcher::bind(cl_command_queue queue, std::span<const Binding> bindings)
 {
     if (family_->user != number_) {
         family_->user = 0;
@@ -126,6 +135,10 @@ void Launcher::bind(std::span<const Binding> bindings)
             continue;
         if (argument.has_memory() && argument.role != Role::scratch)
             throw InputError(fmt::format("no memory was passed for '{}'", argument.name));
+        if (std::vector<cl::CommandQueue>& queues = family_->sampling_queues;
+            argument.kind == ArgumentKind::sampler &&
+            std::ranges::count(queues, queue, &cl::CommandQueue::get) == 0)
+            queues.emplace_back(queue, true);
         if (argument.kind == ArgumentKind::value && bound_in_[index] != 0) {
             executor_.bind_value(index, argument.value);
             bound_in_[index] = 0;

@@ -16,12 +16,15 @@ struct Binding {
 
 /// The built kernels of plans that differ only in their sizes and values.
 struct KernelFamily {
+    ~KernelFamily();
+
     std::shared_ptr<const DeviceContext> device;
     std::vector<cl::Program> programs;
     Kernels kernels;
-    std::mutex mutex;                      ///< a kernel's arguments are shared state until it is enqueued
-    std::uint64_t user = 0;                ///< the launcher whose values the kernels hold
-    std::atomic<bool> is_checked = false;  ///< they gave their known answers
+    std::mutex mutex;        ///< a kernel's arguments are shared state until it is enqueued
+    std::uint64_t user = 0;  ///< the launcher whose values the kernels hold
+    std::vector<cl::CommandQueue> sampling_queues;  ///< those that were given a launch with a sampler
+    std::atomic<bool> is_checked = false;           ///< they gave their known answers
 };
 
 /// A plan, to launch on any queue of its context and device. Safe across threads. Launches on one queue that
@@ -49,7 +52,7 @@ public:
 
 private:
     [[nodiscard]] Executor make_executor(Plan plan) const;
-    void bind(std::span<const Binding> bindings);
+    void bind(cl_command_queue queue, std::span<const Binding> bindings);
     void launch_with_scratch(cl_command_queue queue, std::span<const Binding> bindings,
                              std::span<const cl_event> after, cl_event* done);
 

@@ -275,6 +275,38 @@ TEST_CASE("another size has its own checks, and leaves the kernel's own size as 
     CHECK(first_of(y, default_sum()(y, x)) == 1064);
 }
 
+TEST_CASE("a launch keeps its own sampler, through other sizes and past the end of its kernel")
+{
+    // It reads past the edge of an image of sevens.
+    const Campaign campaign = Campaign::from_yaml(R"(
+variables: {n: 1}
+arguments:
+  y: {type: int, shape: [1], role: output}
+  sevens: {type: image2d, element: int, shape: [2, 2], role: scratch, fill: 7}
+  edge: {type: sampler, addressing: clamp_to_edge}
+  border: {type: sampler, addressing: clamp}
+kernels:
+  - {name: k, global: [1], args: [y, sevens, edge], when: n < 8, code: &code
+     'kernel void k(global int* y, read_only image2d_t i, sampler_t s) { *y = read_imagei(i, s, (int2)(5, 0)).x; }'}
+  - {name: k, global: [1], args: [y, sevens, border], when: n >= 8, code: *code}
+)");
+    std::vector<std::pair<cl::Buffer, cl::Event>> launches;
+    cl::UserEvent gate(application_device().context);
+    {
+        const TunedKernel kernel(campaign, new_queue(), no_files);
+        for (const int n : {1, 8, 1, 2, 8}) {
+            const cl::Buffer y = buffer_of({-1});
+            launches.emplace_back(y, kernel.at({{"n", n}}).launch({y}, {gate}));
+        }
+    }
+    gate.setStatus(CL_COMPLETE);
+    std::vector<int> read;
+    read.reserve(launches.size());
+    for (const auto& [y, done] : launches)
+        read.push_back(first_of(y, done));
+    CHECK(read == std::vector{7, 0, 7, 7, 0});
+}
+
 TEST_CASE("a bundle of version 1 runs, with its winners and its rule")
 {
     const Bundle bundle = Bundle::load(source_path("test/api/fixtures/version1.hone"));

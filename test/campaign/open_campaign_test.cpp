@@ -113,6 +113,19 @@ TEST_CASE("a variable that decides how a campaign reads needs another reading")
     CHECK(!serves_other_size(edited(base, "  w: 1", "  w: true"), {{"w", 1}}));
 }
 
+TEST_CASE("another size that rules out the named default has the nearest valid one")
+{
+    const CampaignFolder folder;
+    const std::string text =
+        sample_with("  tile: [1, 2]", "  tile: {values: [1, 2], default: 2}\nconstraints: [n % tile == 0]");
+    const CampaignFile file = folder.parse(text);
+    const OpenCampaign open({file.for_launch()}, {}, campaign_test_device());
+    CHECK(OpenCampaign::Size(open, {{"n", 7}}).defaults().at("tile") == Value(1));
+    CHECK(agrees_with_tuner(open, file, {{"n", 7}}));
+    CHECK_CONTAINS(folder.bind_error(text, {.variables = {{"n", 7}}}),
+                   "no valid configuration has these defaults");
+}
+
 TEST_CASE("the shipped campaigns give the tuner's plans at other sizes")
 {
     const std::vector<std::pair<const char*, Variables>> cases{

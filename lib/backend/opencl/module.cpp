@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -84,8 +86,7 @@ public:
         else if (argument.kind == ArgumentKind::null)
             set_memory(position, nullptr);
         else if (argument.kind == ArgumentKind::sampler)
-            code =
-                kernel_.setArg(index, samplers_[position] = make_sampler(device_.context, argument.sampler));
+            code = kernel_.setArg(index, sampler_for(argument.sampler));
         else if (code = kernel_.setArg(index, value.size(), value.data()); code == CL_INVALID_ARG_SIZE)
             return false;
         if (code != CL_SUCCESS)
@@ -119,10 +120,22 @@ public:
                  static_cast<double>(kernel_.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device_.device))}};
     }
 
+    [[nodiscard]] auto samplers() const { return std::views::values(samplers_); }
+
 private:
+    /// None is ever replaced, since PoCL does not hold the samplers of a launch that waits.
+    const cl::Sampler& sampler_for(const Sampler& settings)
+    {
+        cl::Sampler& sampler =
+            samplers_[{settings.normalized_coordinates, settings.linear_filter, settings.addressing}];
+        if (sampler() == nullptr)
+            sampler = make_sampler(device_.context, settings);
+        return sampler;
+    }
+
     DeviceContext device_;
     cl::Kernel kernel_;
-    std::map<std::size_t, cl::Sampler> samplers_;  ///< by position
+    std::map<std::tuple<bool, bool, Addressing>, cl::Sampler> samplers_;
 };
 
 class OpenClModule : public Module {
@@ -166,6 +179,19 @@ std::shared_ptr<const Module> module_of(const DeviceContext& device, cl::Program
                                         Signatures signatures)
 {
     return std::make_shared<OpenClModule>(device, std::move(program), std::move(signatures));
+}
+
+void keep_samplers_for(const cl::CommandQueue& queue, const Kernel& kernel)
+{
+    using Samplers = std::vector<cl::Sampler>;
+    const auto own = static_cast<const OpenClKernel&>(kernel).samplers();
+    auto kept = std::make_unique<Samplers>(own.begin(), own.end());
+    const auto release = [](cl_event, cl_int, void* samplers) { delete static_cast<Samplers*>(samplers); };
+    cl::Event end;
+    if (!kept->empty() && queue.enqueueMarkerWithWaitList(nullptr, &end) == CL_SUCCESS) {
+        end.setCallback(CL_COMPLETE, release, kept.release());
+        queue.flush();
+    }
 }
 
 cl_int enqueue_launch(cl_command_queue queue, const Kernel& kernel, const Launch& launch,

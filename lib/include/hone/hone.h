@@ -1,8 +1,8 @@
 /* Hone for C99: bundles and the built-in routines, on an application's own queue.
  *
- * A function that fails enqueues nothing, and hone_last_error() says why. Wait lists and events are as in
- * OpenCL: `done`, unless NULL, receives an event for the caller to release. In a struct, 0 or NULL asks for
- * the default.
+ * hone_last_error() says why a call failed. One with wrong arguments enqueues nothing. Wait lists and events
+ * are as in OpenCL: `done`, unless NULL, receives an event for the caller to release. In a struct, 0 or NULL
+ * asks for the default.
  */
 #ifndef HONE_HONE_H
 #define HONE_HONE_H
