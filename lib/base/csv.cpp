@@ -18,7 +18,7 @@ std::vector<CsvRow> parse_csv(std::string_view text, const std::string& file)
         CsvRow row{number, {""}};
         bool is_quoted = false;
         for (std::size_t at = 0; at < line.size(); ++at) {
-            if (line[at] == '"' && !(is_quoted && line[at + 1] == '"')) {
+            if (line[at] == '"' && (!is_quoted || line[at + 1] != '"')) {
                 is_quoted = !is_quoted;
             } else if (!is_quoted && contains(separators, {&line[at], 1})) {
                 separators = line[at];

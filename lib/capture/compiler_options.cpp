@@ -20,7 +20,7 @@ std::string take_option(std::string_view& text)
 
 }  // namespace
 
-std::vector<CompilerOption> split_options(std::string_view options)
+std::vector<CompilerOption> parse_options(std::string_view options)
 {
     std::vector<CompilerOption> found;
     for (std::string word; !(word = take_option(options)).empty();) {

@@ -12,6 +12,6 @@ struct CompilerOption {
 };
 
 /// Splits a program's build options at the blanks that are outside double quotes.
-[[nodiscard]] std::vector<CompilerOption> split_options(std::string_view options);
+[[nodiscard]] std::vector<CompilerOption> parse_options(std::string_view options);
 
 }  // namespace hone::detail

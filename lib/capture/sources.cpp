@@ -98,7 +98,7 @@ void CampaignDraft::add_sources()
     Mentions mentions;
     for (const CLine& line : split_c_lines(code_))
         mentions.add(line.code);
-    const std::vector<CompilerOption> given = split_options(program.options);
+    const std::vector<CompilerOption> given = parse_options(program.options);
     const auto macro_of = [](const CompilerOption& option) {
         return option.operand.substr(0, option.operand.find('='));
     };

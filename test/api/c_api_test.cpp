@@ -50,7 +50,7 @@ TEST_CASE_FIXTURE(CProgram, "C launches a bundle, and gets a status and a messag
         return hone_kernel_launch(kernel, 1, &variable, arguments.size(), arguments.data(), 0, nullptr,
                                   nullptr);
     };
-    const hone_argument output{sizeof(cl_mem), &y()};
+    const hone_argument output{sizeof(cl_mem), static_cast<const void*>(&y())};
     const int number = 0;
     CHECK(launch({"n", 998}, {output}) == HONE_OK);
     CHECK(read<int>(y) == std::vector{8998});

@@ -35,11 +35,11 @@ void use(std::string_view bytes)
             changes.set(name, 100);
         const OpenCampaign open(bundle.shipped("fuzz.hone"), changes, tuned.device);
         const auto size = std::make_shared<OpenCampaign::Size>(open, open.first_variables());
-        std::ignore =
-            Dispatcher(bundle.winners)
-                .dispatch({tuned.name, open.first_variables(), tuned.device, size}, [](const auto&, Plan) {});
-    } catch (
-        const hone::InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is right, and a crash is not
+        std::ignore = Dispatcher(bundle.winners)
+                          .dispatch({tuned.name, open.first_variables(), tuned.device, size},
+                                    [](const auto&, const Plan&) {});
+    } catch (const hone::InputError&) {
+        return;
     }
 }
 

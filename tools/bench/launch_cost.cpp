@@ -144,7 +144,8 @@ int compare_ways()
     hone_kernel_open_memory(bundle.data(), bundle.size(), queue(), &from_c);
     const auto call_from_c = [&](int number) {
         const hone_variable n{"n", 1 + number % 50};
-        const std::array<hone_argument, 2> arguments{{{sizeof(cl_mem), &y()}, {sizeof(cl_mem), &x()}}};
+        const std::array<hone_argument, 2> arguments{{{sizeof(cl_mem), static_cast<const void*>(&y())},
+                                                      {sizeof(cl_mem), static_cast<const void*>(&x())}}};
         cl::Event done;
         if (hone_kernel_launch(from_c, 1, &n, 2, arguments.data(), 0, nullptr, &done()) != HONE_OK)
             throw hone::Error(hone_last_error());

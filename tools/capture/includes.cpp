@@ -26,7 +26,7 @@ public:
     explicit IncludeFinder(detail::ProgramRecord& program)
         : program_(program), folders_{passed_headers_folder, fs::current_path()}
     {
-        for (const detail::CompilerOption& option : detail::split_options(program.options)) {
+        for (const detail::CompilerOption& option : detail::parse_options(program.options)) {
             if (option.flag == "-I")
                 folders_.push_back(fs::absolute(option.operand).lexically_normal());
             if (option.flag == "-D")

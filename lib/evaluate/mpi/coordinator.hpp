@@ -11,6 +11,7 @@ public:
     Coordinator(Transport& transport, RankMachine machine);
     Coordinator(const Coordinator&) = delete;
     Coordinator& operator=(const Coordinator&) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): a directive always holds a value
     ~Coordinator() { dismiss(1); }
 
     /// The devices that `selector` stands for on each rank, this one included. `compilers` is for each rank.

@@ -93,6 +93,7 @@ public:
         }
     }
 
+    // NOLINTNEXTLINE(bugprone-exception-escape): a directive always holds a value
     ~RankEvaluator() override { send_to_others(directive::Close{}); }
 
     std::size_t device_count() const override { return device_count_; }

@@ -41,7 +41,7 @@ Named<Input> OperandCache::inputs_for(const Plan& plan)
         inputs.set(name, {{std::shared_ptr<const Array>(), &array}});
     std::string key;
     for (const OwnInput& own : plan.own_inputs) {
-        key = digest(key + digest(wire::encode(own)));
+        key = digest(key.append(digest(wire::encode(own))));
         std::shared_ptr<const Array>& array = own_inputs_[key];
         if (!array) {
             array = make(own, inputs);

@@ -70,7 +70,7 @@ struct Family {
         options_ = options;
         const Workload data{.expected = {{"y", array_with(Scalar::f32, {1})}},
                             .tolerances = {{"y", {.atol = 0.01}}}};
-        workload = std::make_shared<SharedWorkload>([data] { return data; }, settings);
+        workload = std::make_shared<SharedWorkload>([data] { return Workload(data); }, settings);
         pool = make_pool({.devices = {device}, .compilers = 1});
     }
 

@@ -80,6 +80,7 @@ TEST_CASE("a race ends early once the ties are certain, and the others are out o
 {
     const auto around = [](double time_ms, double spread, int count = 9) {
         std::vector<double> samples;
+        samples.reserve(count);
         for (int i = 0; i < count; ++i)
             samples.push_back(time_ms * (1 + spread * (i % 3 - 1)));
         return samples;
