@@ -58,7 +58,8 @@ Recorder::~Recorder()
 
 Exit Recorder::run(const std::vector<std::string>& command, bool sends_output_to_error) const
 {
-    Named<std::string> environment{{"OCL_ICD_VENDORS", vendors_},
+    // The loader of CUDA's toolkit puts no slash between the folder and its files.
+    Named<std::string> environment{{"OCL_ICD_VENDORS", vendors_ / ""},
                                    {"OCL_ICD_FILENAMES", ""},
                                    {real_drivers_variable, real_drivers()},
                                    {record_folder_variable, records_}};
