@@ -43,7 +43,7 @@ std::vector<MetSize> sizes_in_record(const std::string& text, const std::string&
                     fail_at(where, "this line is nested too deeply");
                 return true;
             });
-            if (json.at("hone_record").get<int>() > record_version)
+            if (json.at("hone_record").get<double>() > record_version)
                 fail_at(where, "a later version of Hone wrote this line; upgrade Hone");
             if (const auto name = json.at("campaign").get<std::string>(); name != campaign) {
                 others.insert(name);
