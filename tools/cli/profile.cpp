@@ -9,11 +9,13 @@
 #include "base/stopwatch.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
+#include "campaign/size_list.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
 #include "results/store/winner.hpp"
 #include "routines/gemm/profiler/profiler.hpp"
+#include "routines/registry.hpp"
 #include "runtime/stored_winners.hpp"
 
 namespace hone::cli {
@@ -22,7 +24,7 @@ namespace {
 using namespace detail;
 
 struct ProfileFlags {
-    std::string routine, device, database, output, threshold;
+    std::string routine, device, database, output, threshold, sizes;
     std::optional<std::string> m, n, k, batch, kernels, providers, tags, dist, dist_a, dist_b, dist_c;
     std::string save_workspace = "never";
     std::string workspace = "hone-workspace";
@@ -50,9 +52,14 @@ void check_profile_flags(const ProfileFlags& flags)
         throw InputError("--append needs --output");
     if (flags.peak && flags.no_verify)
         throw InputError("--peak records only results that passed, so it cannot go with --no-verify");
-    if (!flags.threshold.empty() &&
+    if (!flags.threshold.empty() && !flags.sizes.empty())
+        throw InputError("--threshold and --sizes each list the problems; give one of them");
+    if (!(flags.threshold + flags.sizes).empty() &&
         (flags.m || flags.n || flags.k || flags.batch || flags.alpha || flags.beta))
-        throw InputError("--threshold takes the sizes, alpha and beta from its file");
+        throw InputError(fmt::format("{} takes the sizes, alpha and beta from its file",
+                                     flags.sizes.empty() ? "--threshold" : "--sizes"));
+    if (std::error_code ignored; std::filesystem::equivalent(flags.sizes, flags.output, ignored))
+        throw InputError("--output would write to the file of --sizes");
     if (std::error_code ignored;
         !flags.append && std::filesystem::equivalent(flags.threshold, flags.output, ignored))
         throw InputError("--output would overwrite the file of --threshold");
@@ -92,18 +99,39 @@ std::vector<std::string> chosen_providers(const std::string& list)
     return names;
 }
 
+std::vector<BlasProblem> listed_problems(const std::string& path, const std::vector<BlasKernel>& kernels)
+{
+    const auto campaign = CampaignFile::parse("routine: gemm", "gemm.yaml", {.routines = routine_kinds()});
+    std::vector<BlasProblem> problems;
+    for (const Variables& size : read_size_list(path, campaign)) {
+        const BlasProblem problem = located({.file = path}, to_string(size), [&] {
+            return column_major(gemm_problem_of(overlaid(routine_kinds().at("gemm").defaults, size)));
+        });
+        if (std::ranges::count(kernels, problem.kernel.name, &BlasKernel::name) > 0)
+            problems.push_back(problem);
+    }
+    if (problems.empty())
+        throw InputError(fmt::format("no size of {} has these kernels", path));
+    return problems;
+}
+
+std::vector<BlasProblem> swept_problems(const ProfileFlags& flags, const std::vector<BlasKernel>& kernels)
+{
+    const SweepSizes sizes{parse_sizes(flags.m.value_or("1024"), "--m", 1),
+                           parse_sizes(flags.n.value_or("1024"), "--n", 1),
+                           parse_sizes(flags.k.value_or("1024"), "--k", 0),
+                           parse_sizes(flags.batch.value_or("1"), "--batch", 1)};
+    return sweep_problems(kernels, sizes, flags.alpha.value_or(1), flags.beta.value_or(0));
+}
+
 std::vector<ProfileTask> profile_tasks(const ProfileFlags& flags)
 {
     const std::vector<BlasKernel> kernels = match_kernels(flags.kernels);
     const std::vector<std::string> providers = chosen_providers(flags.providers.value_or("hone"));
     std::vector<ProfileTask> tasks;
     if (flags.threshold.empty()) {
-        const SweepSizes sizes{parse_sizes(flags.m.value_or("1024"), "--m", 1),
-                               parse_sizes(flags.n.value_or("1024"), "--n", 1),
-                               parse_sizes(flags.k.value_or("1024"), "--k", 0),
-                               parse_sizes(flags.batch.value_or("1"), "--batch", 1)};
         for (const BlasProblem& problem :
-             sweep_problems(kernels, sizes, flags.alpha.value_or(1), flags.beta.value_or(0)))
+             flags.sizes.empty() ? swept_problems(flags, kernels) : listed_problems(flags.sizes, kernels))
             tasks.push_back({problem, providers});
         return tasks;
     }
@@ -261,12 +289,13 @@ void add_profile(Subcommand& hone)
     command.option("--n", "RANGE", flags->n, "Columns; m, n and k are 1024 by default");
     command.option("--k", "RANGE", flags->k, "The length of each sum");
     command.option("--batch", "RANGE", flags->batch, "Products in a batch");
+    command.option("--sizes", "FILE", flags->sizes, "The campaign's sizes to run, as for 'hone tune'");
     command.option("--alpha", "X", flags->alpha, "The factor of A B; 1 by default");
     command.option("--beta", "X", flags->beta, "The factor of C; 0 by default");
     command.option("--kernels", "LIST", flags->kernels,
                    "Parts of {s,d,h,i,c,z}gemm_{nn,nt,tn,tt}; all by default");
     command.option("--providers", "LIST", flags->providers,
-                   "Of hone, clblast, cublas and openblas; hone by default");
+                   "Of hone, portable, clblast, cublas and openblas; hone by default");
     command.option("--iterations", "N", flags->iterations, "Timed runs; by default enough for 0.1 s", 1);
     command.option("--seed", "N", flags->seed, "For random inputs");
     command.option("--dist", "DIST", flags->dist,

@@ -1,5 +1,6 @@
 #include "routines/gemm/call.hpp"
 
+#include "routines/gemm/defaults.hpp"
 #include "routines/gemm/matrices.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/routine.hpp"
@@ -43,14 +44,25 @@ GemmConfig forced_gemm_config(const ProductKey& key, const DispatchRequest& requ
         forced.set(key.config);
         // One method's tiles and parts seldom suit another.
         if (forced.method != config.method)
-            config = default_gemm_config(key.problem, device, forced.method);
+            config = default_gemm_config(key.problem, device, {forced.method});
     } else {
         config.set({{"tile_m", key.tile_width}});
     }
     config.set(key.config);
-    if (const auto obstacle = gemm_obstacle(config, key.problem, device))
-        refuse_forced(device, *obstacle);
-    return config;
+    const auto obstacle = gemm_obstacle(config, key.problem, device);
+    if (!obstacle)
+        return config;
+    // Values that name no method must not stop working at a size that prefers another.
+    for (const GemmMethod method : {GemmMethod::wgmma, GemmMethod::mma, GemmMethod::tiled}) {
+        if (key.tile_width != 0 || key.config.contains("method") ||
+            !is_safe_guess(method, key.problem, device))
+            continue;
+        config = default_gemm_config(key.problem, device, {method});
+        config.set(key.config);
+        if (!gemm_obstacle(config, key.problem, device))
+            return config;
+    }
+    refuse_forced(device, *obstacle);
 }
 
 Prepared build_product(const ProductKey& key, LauncherCache& launchers)

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "plan/vendor.hpp"
 
 namespace hone::detail {
 namespace {
@@ -16,7 +15,7 @@ using Obstacle = std::optional<std::string>;
 
 const std::vector<std::string>& method_names()
 {
-    static const std::vector<std::string> names{"tiled", "vector", "mma", "wgmma"};
+    static const std::vector<std::string> names{"tiled", "vector", "direct", "mma", "mma_unpacked", "wgmma"};
     return names;
 }
 
@@ -29,47 +28,30 @@ struct Tunable {
 const Named<Tunable>& tunables()
 {
     static const Named<Tunable> table{
-        {"tile_m", {&GemmConfig::tile_m, {16, 32, 64, 128, 256}}},
-        {"tile_n", {&GemmConfig::tile_n, {16, 32, 64, 128, 256}}},
-        {"part_m", {&GemmConfig::part_m, {4, 6, 8, 12, 16, 32, 64, 128}}},
-        {"part_n", {&GemmConfig::part_n, {4, 8, 16, 32, 64, 128, 256}}},
-        {"tile_k", {&GemmConfig::tile_k, {8, 16, 32}, {tiled}}},
-        {"unroll", {&GemmConfig::unroll, {1, 2, 4, 8, 16}, {tiled, vector}}},
-        {"stages", {&GemmConfig::stages, {2, 3, 4, 5, 6}, {mma, wgmma}}},
+        {"tile_m", {&GemmConfig::tile_m, {1, 2, 4, 8, 16, 32, 64, 128, 256}}},
+        {"tile_n", {&GemmConfig::tile_n, {1, 2, 4, 8, 16, 32, 64, 128, 256}}},
+        {"part_m", {&GemmConfig::part_m, {1, 2, 4, 6, 8, 12, 16, 32, 64, 128}}},
+        {"part_n", {&GemmConfig::part_n, {1, 2, 4, 8, 16, 32, 64, 128, 256}}},
+        {"tile_k", {&GemmConfig::tile_k, {1, 2, 4, 8, 16, 32, 64, 128, 256}, {tiled, direct}}},
+        {"unroll", {&GemmConfig::unroll, {1, 2, 4, 8, 16}, {tiled, vector, direct}}},
+        {"stages", {&GemmConfig::stages, {2, 3, 4, 5, 6}, {mma, mma_unpacked, wgmma}}},
         {"prefetch", {&GemmConfig::prefetch, {0, 1}, {mma}}},
         {"pack_a", {&GemmConfig::pack_a, {0, 1}, {tiled, vector}}},
         {"pack_b", {&GemmConfig::pack_b, {0, 1}, {tiled}}},
-        {"split_k", {&GemmConfig::split_k, {1, 2, 3, 4, 8, 16, 64}}},
+        {"split_k", {&GemmConfig::split_k, {gemm_splits.begin(), gemm_splits.end()}}},
     };
     return table;
-}
-
-/// Elements in the 64-byte vectors of the CPU kernel.
-std::uint64_t vector_elements(const GemmProblem& problem)
-{
-    return 64 / problem.types().sum.size_bytes();
-}
-
-bool is_offered(GemmMethod method, const GemmProblem& problem, const Device& device)
-{
-    const DataType type = problem.types().stored;
-    switch (method) {
-    case tiled: return true;
-    case vector: return device.type != "gpu";
-    case mma:
-        return device.compute_capability >= (type.size_bytes() >= 4 ? 90 : 80) &&
-               std::max(problem.n, problem.k) * type.lanes <= longest_gemm_side;
-    case wgmma: break;
-    }
-    // Older drivers cannot describe a matrix to the copy engine in a kernel, or scale its pitch wrongly.
-    return type.size_bytes() <= 2 && device.compute_capability == 90 &&
-           std::strtol(device.driver.c_str(), nullptr, 10) >= 560;
 }
 
 std::uint64_t local_bytes(const GemmConfig& t, const GemmProblem& problem)
 {
     if (t.method == tiled)
         return 2 * t.tile_k * (t.tile_m + t.tile_n + 8) * problem.types().sum.size_bytes();
+    if (t.method == direct)
+        return t.tile_k == 1 ? 0 : t.tile_m * t.tile_n * (t.tile_k + 1) * problem.types().sum.size_bytes();
+    if (t.method == mma_unpacked)
+        return std::max(t.stages * (t.tile_m + t.tile_n) * 128,
+                        t.tile_m * (t.tile_n + 8) * problem.types().sum.size_bytes());
     // With wgmma, each warp that multiplies has two boxes for its results.
     const std::uint64_t extra = t.method == wgmma ? t.items() / 128 * 16384 + 1536 : 0;
     return t.method == vector ? 0 : t.stages * (t.tile_m + t.tile_n) * 128 + extra;
@@ -90,6 +72,15 @@ std::pair<std::uint64_t, std::uint64_t> mma_grain(const GemmSide& side, const Ge
             problem.precision == GemmPrecision::f16 ? 64 : 16};
 }
 
+Obstacle group_obstacle(const GemmConfig& t, const Device& device)
+{
+    const std::uint64_t most = std::min(device.max_work_group_size, device.max_work_item_sizes[0]);
+    if (t.items() <= most)
+        return std::nullopt;
+    return fmt::format("a tile of {} x {} needs {} work-items in a group, and the device allows {}", t.tile_m,
+                       t.tile_n, t.items(), most);
+}
+
 /// Reads the method, the tile and the part.
 Obstacle shape_obstacle(const GemmConfig& t, const GemmProblem& problem, const Device& device)
 {
@@ -99,19 +90,20 @@ Obstacle shape_obstacle(const GemmConfig& t, const GemmProblem& problem, const D
                                vector_elements(problem));
         return std::nullopt;
     }
+    const std::uint64_t least = t.method == direct ? 1 : 4;
     for (const std::uint64_t side : {t.tile_m, t.tile_n, t.part_m, t.part_n})
-        if (side < 4 || !std::has_single_bit(side))
-            return "the sides of a tile and a part must be powers of two from 4 up";
+        if (side < least || !std::has_single_bit(side))
+            return fmt::format("the sides of a tile and a part must be powers of two from {} up", least);
     if (t.part_m > t.tile_m || t.part_n > t.tile_n)
         return "a part must be no larger than the tile";
-    if (t.items() > std::min(device.max_work_group_size, device.max_work_item_sizes[0]))
-        return fmt::format("a tile of {} x {} needs {} work-items in a group, and the device allows {}",
-                           t.tile_m, t.tile_n, t.items(),
-                           std::min(device.max_work_group_size, device.max_work_item_sizes[0]));
-    if (t.method == tiled)
+    if (Obstacle obstacle = t.method == direct ? std::nullopt : group_obstacle(t, device))
+        return obstacle;
+    if (!t.uses_tensor_cores())
         return t.part_m * t.part_n > 256 ? Obstacle("a part may be at most 256 elements") : std::nullopt;
-    if (t.method == mma && (t.items() < 64 || t.items() > 8 * std::min(t.tile_m, t.tile_n)))
+    if (t.method != wgmma && (t.items() < 64 || t.items() > 8 * std::min(t.tile_m, t.tile_n)))
         return "a group needs at least two warps, and at most 8 work-items for each row or column";
+    if (t.method == mma_unpacked && t.items() > 256)
+        return "a group may have at most eight warps";
     if (t.method == wgmma &&
         (t.part_m < 64 || t.tile_m > 256 || t.part_n != t.tile_n || t.tile_n < 128 || t.tile_n > 256))
         return "wgmma needs a tile of at most 256 rows and 128 or 256 columns, and parts as wide and at "
@@ -133,6 +125,10 @@ Obstacle memory_obstacle(const GemmConfig& t, const GemmProblem& problem, const 
 {
     if (t.method == tiled && t.tile_k % 4 != 0)
         return "tile_k must be a multiple of 4";
+    if (t.method == direct && !std::has_single_bit(t.tile_k))
+        return "tile_k must be a power of two";
+    if (Obstacle obstacle = t.method == direct ? group_obstacle(t, device) : std::nullopt)
+        return obstacle;
     if (t.uses_tensor_cores() && (t.stages < 2 || t.stages > 8))
         return "tensor cores need from 2 to 8 stages";
     if (local_bytes(t, problem) > local_limit(device))
@@ -142,76 +138,11 @@ Obstacle memory_obstacle(const GemmConfig& t, const GemmProblem& problem, const 
     return std::nullopt;
 }
 
-/// Whether the sums fit a processor's registers, and there is enough to do for each load.
-bool is_promising(const GemmConfig& t, const GemmProblem& problem, const Device& device)
-{
-    const std::uint64_t part = t.part_m * t.part_n, sum_bytes = problem.types().sum.size_bytes();
-    switch (t.method) {
-    case tiled:
-        return part * sum_bytes <= 512 && std::max(t.part_m, t.part_n) <= 16 && t.items() <= 256 &&
-               t.items() >= std::min<std::uint64_t>(device.max_work_group_size / 4, 64);
-    case vector: return t.part_m <= 12 && part * sum_bytes <= 24 * 64 && t.part_n <= t.tile_n;
-    case mma:
-        return t.items() <= 512 && std::max(t.part_m, t.part_n) <= 64 &&
-               (problem.types().stored.size_bytes() >= 4 ? part <= 2048 && t.tile_m * t.tile_n <= 16384
-                                                         : part >= 512 && t.tile_m * t.tile_n <= 32768);
-    case wgmma: break;
-    }
-    return true;
-}
-
 template <class Condition>
 Rule make_rule(std::string text, std::vector<std::string> parameters, const Condition& holds)
 {
     return {std::move(text), std::move(parameters),
             [holds](const Configuration& values) { return holds(GemmConfig::of(values)); }};
-}
-
-/// The portable kernel's configuration for a large problem. Those for AMD and Intel are untimed. Each has
-/// 256 work-items, which is AMD's limit and whole waves of any width, and as many sums as leave room in the
-/// registers: 256 bytes of the 1,024 that AMD gives a work-item, and 128 of Intel's 512.
-GemmConfig large_tiled_config(const GemmProblem& problem, const Device& device)
-{
-    const Vendor vendor = gpu_vendor_of(device);
-    if (vendor == Vendor::amd || vendor == Vendor::intel) {
-        const std::uint64_t sums = (vendor == Vendor::amd ? 256 : 128) / problem.types().sum.size_bytes();
-        const std::uint64_t part_m = sums >= 32 ? 8 : 4, part_n = sums >= 64 ? 8 : 4;
-        return {tiled, 16 * part_m, 16 * part_n, part_m, part_n, 8, 8};
-    }
-    // Deeper slices need more registers and local memory, which only NVIDIA's chips are known to repay.
-    const std::uint64_t depth =
-        device.compute_capability > 0 && problem.precision == GemmPrecision::f32 ? 16 : 8;
-    return {tiled, 128, 128, 8, 8, depth, depth};
-}
-
-/// The configurations to fall back on, the best for a large problem first.
-std::vector<GemmConfig> fallbacks(const GemmProblem& problem, const Device& device)
-{
-    std::vector<GemmConfig> list;
-    // Twelve sums fill the registers of AVX2 and NEON, and 24 those of AVX-512.
-    const bool is_wide = contains(device.name, "avx512") && problem.n > 2 * vector_elements(problem);
-    const std::uint64_t width = vector_elements(problem) * (is_wide ? 4 : 1);
-    const bool is_readable = !problem.a.is_transposed && problem.precision != GemmPrecision::f16 &&
-                             problem.precision != GemmPrecision::int8;
-    list.push_back(
-        {vector, 128, 64, problem.types().sum.lanes == 1 ? 6U : 4U, width, 8, 2, 2, 0, !is_readable});
-    list.push_back({wgmma, 128, 256, 64, 256, 8, 1, 4});
-    if (problem.types().stored.size_bytes() < 4)
-        list.push_back({mma, 128, 128, 64, 64, 8, 1, 3, 1});
-    list.push_back({mma, 64, 64, 32, 32, 8, 1, 3, 1});
-    list.push_back({mma, 32, 32, 16, 32, 8, 1, 3, 1});
-    list.push_back(large_tiled_config(problem, device));
-    list.push_back({tiled, 64, 64, 4, 4, 16, 8});
-    list.push_back({tiled, 32, 32, 4, 4, 8, 8});
-    return list;
-}
-
-std::uint64_t tile_count(const GemmConfig& t, const GemmProblem& problem)
-{
-    // Saturates, since three sides can pass 2^64.
-    const std::uint64_t tiles =
-        divide_up(problem.m, t.tile_m) * divide_up(problem.n * t.widening(problem), t.tile_n);
-    return std::min<std::uint64_t>(tiles, 1U << 31) * problem.batch;
 }
 
 }  // namespace
@@ -265,12 +196,98 @@ Configuration GemmConfig::values() const
 std::uint64_t GemmConfig::items() const
 {
     const std::uint64_t parts = tile_m / part_m * (tile_n / part_n);
-    return method == vector ? 1 : method == wgmma ? parts * 128 + 32 : parts * (method == mma ? 32 : 1);
+    switch (method) {
+    case tiled: return parts;
+    case vector: return 1;
+    case direct: return parts * tile_k;
+    case mma:
+    case mma_unpacked: return parts * 32;
+    case wgmma: break;
+    }
+    return parts * 128 + 32;
+}
+
+bool is_offered(GemmMethod method, const GemmProblem& problem, const Device& device)
+{
+    const DataType type = problem.types().stored;
+    switch (method) {
+    case tiled:
+    case direct: return true;
+    case vector: return device.type != "gpu";
+    case mma_unpacked: return !must_lie_along_k(problem) && is_offered(mma, problem, device);
+    case mma:
+        return device.compute_capability >= (type.size_bytes() >= 4 ? 90 : 80) &&
+               std::max(problem.n, problem.k) * type.lanes <= longest_gemm_side;
+    case wgmma: break;
+    }
+    // Older drivers cannot describe a matrix to the copy engine in a kernel, or scale its pitch wrongly.
+    return type.size_bytes() <= 2 && device.compute_capability == 90 &&
+           std::strtol(device.driver.c_str(), nullptr, 10) >= 560;
+}
+
+std::uint64_t vector_elements(const GemmProblem& problem)
+{
+    return 64 / problem.types().sum.size_bytes();
+}
+
+std::uint64_t tile_count(const GemmConfig& t, const GemmProblem& problem)
+{
+    // Saturates, since three sides can pass 2^64.
+    const std::uint64_t tiles =
+        divide_up(problem.m, t.tile_m) * divide_up(problem.n * t.widening(problem), t.tile_n);
+    return std::min<std::uint64_t>(tiles, 1U << 31) * problem.batch;
+}
+
+bool is_promising(const GemmConfig& t, const GemmProblem& problem, const Device& device)
+{
+    const std::uint64_t part = t.part_m * t.part_n, sum_bytes = problem.types().sum.size_bytes();
+    switch (t.method) {
+    case tiled:
+        return part * sum_bytes <= 512 && std::max(t.part_m, t.part_n) <= 16 && t.items() <= 256 &&
+               t.items() >= std::min<std::uint64_t>(device.max_work_group_size / 4, 64);
+    case vector:
+        return t.part_m >= 4 && t.part_m <= 12 && part * sum_bytes <= 24 * 64 && t.part_n <= t.tile_n &&
+               std::min(t.tile_m, t.tile_n) >= 16 && t.part_n >= 4;
+    case direct:
+        return part * sum_bytes <= 256 && std::max(t.part_m, t.part_n) <= 8 &&
+               std::min({problem.m, problem.n, problem.k}) <= 256;
+    case mma:
+    case mma_unpacked:
+        return t.items() <= 512 && std::max(t.part_m, t.part_n) <= 64 &&
+               (problem.types().stored.size_bytes() >= 4
+                    ? part <= 2048 && t.tile_m * t.tile_n <= 16384
+                    : (part >= 512 || t.method == mma_unpacked) && t.tile_m * t.tile_n <= 32768);
+    case wgmma: break;
+    }
+    return true;
 }
 
 bool must_lie_along_k(const GemmProblem& problem)
 {
     return problem.precision == GemmPrecision::int8 || problem.types().stored.lanes == 2;
+}
+
+bool is_aligned(const GemmConfig& config, const GemmProblem& problem, const GemmSide& side)
+{
+    const std::uint64_t elements = config.uses_tensor_cores() ? 16 / problem.types().stored.size_bytes() : 4;
+    return !side.operand.is_real && holds_whole_vectors(side.operand, side.columns(), elements);
+}
+
+bool is_best_along_k(const GemmConfig& config, const GemmProblem& problem, const GemmSide& side)
+{
+    return config.uses_tensor_cores() && (side.is_along_k || must_lie_along_k(problem));
+}
+
+bool is_packed(const GemmConfig& config, const GemmProblem& problem, bool is_b)
+{
+    const bool is_asked = (is_b ? config.pack_b : config.pack_a) != 0;
+    if (config.method == vector)
+        return is_asked || is_b;
+    if (config.method == direct || config.method == mma_unpacked || (config.method == tiled && !is_asked))
+        return false;
+    const GemmSide side = is_b ? right_side(problem) : left_side(problem);
+    return !is_aligned(config, problem, side) || side.is_along_k != is_best_along_k(config, problem, side) ||
+           (is_b && config.widening(problem) > 1);
 }
 
 std::uint64_t resident_groups(const GemmConfig& config, const GemmProblem& problem, const Device& device)
@@ -284,6 +301,8 @@ Obstacle gemm_obstacle(const GemmConfig& config, const GemmProblem& problem, con
     if (!is_offered(config.method, problem, device))
         return fmt::format("the method '{}' is not offered for precision '{}' on this device",
                            name_of(config.method), problem.types().name);
+    if (config.method == direct && config.unroll > 16)
+        return "unroll may be at most 16";
     const Obstacle obstacle = shape_obstacle(config, problem, device);
     return obstacle ? obstacle : memory_obstacle(config, problem, device);
 }
@@ -298,7 +317,7 @@ bool may_split(const GemmConfig& config, const GemmProblem& problem, const Devic
 std::vector<Parameter> gemm_parameters(const GemmProblem& problem, const Device& device)
 {
     std::vector<Parameter> parameters{{"method"}};
-    for (const GemmMethod method : {tiled, vector, mma, wgmma})
+    for (const GemmMethod method : {tiled, vector, direct, mma, mma_unpacked, wgmma})
         if (is_offered(method, problem, device))
             parameters[0].values.emplace_back(name_of(method));
     for (const auto& [name, tunable] : tunables())
@@ -317,11 +336,19 @@ std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
         make_rule("the slices fit in local memory",
                   {"method", "tile_m", "tile_n", "part_m", "part_n", "tile_k", "stages"},
                   [=](const GemmConfig& t) { return !memory_obstacle(t, problem, device); }),
-        make_rule("unroll is from 4 to tile_k for 'tiled', and at most 4 for 'vector'",
-                  {"method", "tile_k", "unroll"},
+        make_rule("tile_k is from 8 to 32 for 'tiled', and gives 'direct' groups of 64 to 256",
+                  {"method", "tile_m", "tile_n", "part_m", "part_n", "tile_k"},
                   [](const GemmConfig& t) {
-                      return t.method == tiled ? t.unroll >= 4 && t.unroll <= t.tile_k : t.unroll <= 4;
+                      return t.method == direct ? t.items() >= 64 && t.items() <= 256
+                                                : t.tile_k >= 8 && t.tile_k <= 32;
                   }),
+        make_rule(
+            "unroll is from 4 to tile_k for 'tiled', at most 8 for 'direct', and at most 4 for 'vector'",
+            {"method", "tile_k", "unroll"},
+            [](const GemmConfig& t) {
+                return t.method == tiled ? t.unroll >= 4 && t.unroll <= t.tile_k
+                                         : t.unroll <= (t.method == direct ? 8 : 4);
+            }),
         make_rule("k is split only where it is long and tiles are few",
                   {"method", "tile_m", "tile_n", "split_k"},
                   [=](const GemmConfig& t) { return t.split_k == 1 || may_split(t, problem, device); }),
@@ -337,45 +364,6 @@ std::vector<Rule> gemm_rules(const GemmProblem& problem, const Device& device)
                                       }));
     }
     return rules;
-}
-
-bool is_thin_and_complex(const GemmProblem& problem)
-{
-    return problem.types().stored.lanes == 2 && (problem.m < 64 || std::min(problem.n, problem.k) < 32);
-}
-
-bool is_safe_guess(GemmMethod method, const GemmProblem& problem, const Device& device)
-{
-    if (method == mma && is_thin_and_complex(problem))
-        return false;
-    // mma takes floats to the double-precision units, of which most chips have few, the H20 and H800
-    // included.
-    if (method == mma && problem.types().stored.scalar == Scalar::f32)
-        return contains(device.name, "H100") || contains(device.name, "H200");  // and so GH200
-    return method != vector || device.type == "cpu";
-}
-
-GemmConfig default_gemm_config(const GemmProblem& problem, const Device& device,
-                               std::optional<GemmMethod> method)
-{
-    std::optional<GemmConfig> chosen;
-    for (const GemmConfig& config : fallbacks(problem, device)) {
-        const bool is_wanted =
-            method ? config.method == *method : is_safe_guess(config.method, problem, device);
-        if (!is_wanted || gemm_obstacle(config, problem, device) || !is_promising(config, problem, device))
-            continue;
-        if (chosen && (chosen->method == vector || chosen->uses_tensor_cores() != config.uses_tensor_cores()))
-            break;
-        chosen = config;
-        if (tile_count(config, problem) >= group_units(device) && 2 * problem.m > config.tile_m &&
-            2 * problem.n > config.tile_n)
-            break;
-    }
-    GemmConfig config = chosen.value_or(GemmConfig{tiled, 16, 16, 4, 4, 8, 8});
-    for (const std::uint64_t split : {2, 4, 8, 16, 64})
-        if (tile_count(config, problem) * split <= 2 * group_units(device) && problem.k >= 512 * split)
-            config.split_k = split;
-    return config;
 }
 
 GemmConfig square_gemm_config(std::uint64_t width)

@@ -44,12 +44,7 @@ std::uint32_t narrow(std::uint64_t size)
     return static_cast<std::uint32_t>(size);
 }
 
-bool holds_whole_vectors(const GemmOperand& operand, std::uint64_t columns, std::uint64_t elements)
-{
-    return !operand.is_misaligned &&
-           (operand.offset | operand.pitch | operand.stride | columns) % elements == 0;
-}
-
+/// Users' stored results are tied to the texts of `tiled`, `vector`, `mma` and `wgmma`, comments included.
 std::shared_ptr<const std::string> gemm_source(GemmMethod method)
 {
     static const auto sources = [] {
@@ -62,7 +57,11 @@ std::shared_ptr<const std::string> gemm_source(GemmMethod method)
         return std::array{
             join_files({"gemm.cl", "gemm_pack.cl", "gemm_tiled.cl"}),
             join_files({"gemm.cl", "gemm_vector.cl"}),
-            join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_async.cl", "gemm_mma.cl"}),
+            join_files({"gemm.cl", "gemm_element.cl", "gemm_direct.cl"}),
+            join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_async.cl", "gemm_fragments.cl",
+                        "gemm_mma.cl"}),
+            join_files({"gemm.cl", "gemm_element.cl", "gemm_tensor.cl", "gemm_async.cl", "gemm_fragments.cl",
+                        "gemm_unaligned.cl", "gemm_mma_unpacked.cl"}),
             join_files({"gemm.cl", "gemm_pack.cl", "gemm_tensor.cl", "gemm_bulk.cl", "gemm_wgmma.cl"})};
     }();
     return sources.at(static_cast<std::size_t>(method));
@@ -94,15 +93,19 @@ public:
         plan_.programs[0].defines.reserve(most_defines);
         define_types();
         define_tuning();
-        const Feed a = feed("A", gemm_a, left_side(problem_), config_.part_m, config_.pack_a != 0);
-        const Feed b =
-            feed("B", gemm_b, right_side(problem_), config_.part_n, config_.pack_b != 0 || is_vector());
+        const Feed a = feed("A", gemm_a, left_side(problem_), config_.part_m);
+        const Feed b = feed("B", gemm_b, right_side(problem_), config_.part_n);
         multiply(a, b);
         return std::move(plan_);
     }
 
 private:
     [[nodiscard]] bool is_vector() const { return config_.method == GemmMethod::vector; }
+    /// One program of these methods serves operands of any alignment.
+    [[nodiscard]] bool ignores_alignment() const
+    {
+        return is_vector() || config_.method == GemmMethod::direct;
+    }
     [[nodiscard]] std::uint64_t run_elements() const
     {
         return is_vector() ? 64 / types_.sum.size_bytes() : 4 / config_.widening(problem_);
@@ -117,7 +120,9 @@ private:
     /// enough, and rounding to half costs far more.
     [[nodiscard]] std::uint64_t stretch(std::uint64_t depth) const
     {
-        const std::uint64_t length = round_up((is_vector() ? 512 : 1024) / types_.sum.lanes, slice_depth());
+        const std::uint64_t terms = (is_vector() ? 512 : 1024) / types_.sum.lanes;
+        const std::uint64_t length =
+            config_.method == GemmMethod::direct ? terms * config_.tile_k : round_up(terms, slice_depth());
         return types_.result.scalar == Scalar::f32 && depth > length ? length : 0;
     }
 
@@ -195,32 +200,25 @@ private:
             return;
         }
         define("PREFETCH", config_.prefetch);
-        define("WHOLE_TILES", problem_.m % config_.tile_m == 0 && problem_.n % tile_columns() == 0 &&
-                                  problem_.k % slice_depth() == 0);
+        define("WHOLE_TILES", config_.method == GemmMethod::mma && problem_.m % config_.tile_m == 0 &&
+                                  problem_.n % tile_columns() == 0 && problem_.k % slice_depth() == 0);
     }
 
-    Feed feed(const std::string& name, std::size_t argument, const GemmSide& side, std::uint64_t part,
-              bool wants_packing)
+    Feed feed(const std::string& name, std::size_t argument, const GemmSide& side, std::uint64_t part)
     {
-        const std::uint64_t vector = config_.uses_tensor_cores() ? 16 / types_.stored.size_bytes() : 4;
-        const bool is_aligned =
-            !side.operand.is_real && holds_whole_vectors(side.operand, side.columns(), vector);
-        const bool expands = argument == gemm_b && config_.widening(problem_) > 1;
-        // The portable kernel prefers not to transpose.
-        const bool best_along_k =
-            config_.uses_tensor_cores() && (side.is_along_k || must_lie_along_k(problem_));
-        const bool is_packed = is_vector() ? wants_packing
-                                           : (wants_packing || config_.uses_tensor_cores()) &&
-                                                 (!is_aligned || side.is_along_k != best_along_k || expands);
+        const bool packs = is_packed(config_, problem_, argument == gemm_b);
+        const bool along_k =
+            packs && !is_vector() ? is_best_along_k(config_, problem_, side) : side.is_along_k;
         define(name + "_PARTS",
-               is_packed && !is_vector() ? types_.stored.lanes : problem_.type_of(side.operand).lanes);
-        define(name + "_PACKED", is_packed);
-        define(name + "_ALONG_K", is_packed && !is_vector() ? best_along_k : side.is_along_k);
-        define(name + "_ALIGNED", !is_vector() && (is_aligned || is_packed));
-        if (!is_packed)
+               packs && !is_vector() ? types_.stored.lanes : problem_.type_of(side.operand).lanes);
+        define(name + "_PACKED", packs);
+        define(name + "_ALONG_K", along_k);
+        define(name + "_ALIGNED", !ignores_alignment() && (packs || is_aligned(config_, problem_, side)));
+        if (!packs)
             return {argument, placement_of(side.operand)};
-        return is_vector() ? pack_panels(argument, side, part)
-                           : pack_rows(argument, side, best_along_k, expands);
+        return is_vector()
+                   ? pack_panels(argument, side, part)
+                   : pack_rows(argument, side, along_k, argument == gemm_b && config_.widening(problem_) > 1);
     }
 
     Feed add_copy(std::size_t original, DataType type, const Shape& shape)
@@ -279,7 +277,8 @@ private:
         define("IS_SPLIT", splits > 1);
         if (!config_.uses_tensor_cores())
             define("STRETCH", stretch(depth));
-        define("D_ALIGNED", !is_vector() && holds_whole_vectors(c, n, 4) && holds_whole_vectors(d, n, 4));
+        define("D_ALIGNED",
+               !ignores_alignment() && holds_whole_vectors(c, n, 4) && holds_whole_vectors(d, n, 4));
 
         Geometry geometry{a.placement, b.placement, placement_of(c), placement_of(d), narrow(m),
                           narrow(n),   narrow(k),   narrow(batch),   narrow(splits),  narrow(depth)};

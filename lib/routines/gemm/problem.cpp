@@ -72,6 +72,12 @@ const std::vector<GemmTypes>& gemm_types()
     return types;
 }
 
+bool holds_whole_vectors(const GemmOperand& operand, std::uint64_t columns, std::uint64_t elements)
+{
+    return !operand.is_misaligned &&
+           (operand.offset | operand.pitch | operand.stride | columns) % elements == 0;
+}
+
 DataType GemmProblem::type_of(const GemmOperand& a_or_b) const
 {
     return a_or_b.is_real ? DataType{types().stored.scalar} : types().stored;

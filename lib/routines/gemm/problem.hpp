@@ -39,6 +39,10 @@ struct GemmOperand {
     bool operator==(const GemmOperand&) const = default;
 };
 
+/// Whether each row, of so many columns, starts at and holds whole vectors of so many elements.
+[[nodiscard]] bool holds_whole_vectors(const GemmOperand& operand, std::uint64_t columns,
+                                       std::uint64_t elements);
+
 /// D = alpha A B + beta C, where A is m x k and B is k x n. A column-major product is that of the transposes.
 struct GemmProblem {
     GemmPrecision precision = GemmPrecision::f32;

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "plan/likeness.hpp"
 #include "plan/vendor.hpp"
+#include "routines/gemm/defaults.hpp"
+#include "routines/gemm/estimate.hpp"
 #include "routines/gemm/miniature.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/reference.hpp"
@@ -13,7 +16,7 @@
 namespace hone::detail {
 namespace {
 
-/// The share of the device that does useful work, going by idle units and by tiles that pass the edge.
+/// The share of a CPU that does useful work, going by idle units and by tiles that pass the edge.
 double usefulness(const GemmConfig& config, const GemmProblem& problem, const Device& device)
 {
     const auto real = [](std::uint64_t size) { return static_cast<double>(size); };
@@ -50,10 +53,7 @@ public:
         return gemm_parameters(problem_, device_);
     }
     [[nodiscard]] std::vector<Rule> rules() const override { return gemm_rules(problem_, device_); }
-    [[nodiscard]] Configuration defaults() const override
-    {
-        return default_gemm_config(problem_, device_).values();
-    }
+    [[nodiscard]] Configuration defaults() const override { return default_config().values(); }
 
     [[nodiscard]] Plan plan(const Configuration& values) const override
     {
@@ -93,6 +93,8 @@ public:
             return std::nullopt;
         if (config.uses_tensor_cores() && is_thin_and_complex(problem_) && !is_thin_and_complex(other))
             return std::nullopt;
+        if (config.method != GemmMethod::vector && device_.type == "gpu")
+            return adapt_by_estimate(config, other);
         const double useful_then = usefulness(config, other, device_);
         if (!may_split(config, problem_, device_))
             config.split_k = 1;
@@ -115,6 +117,7 @@ public:
 
     [[nodiscard]] std::vector<Configuration> probes() const override
     {
+        // Users' stored results are found by these, so the later methods have none.
         std::vector<Configuration> probes;
         for (const auto method : {GemmMethod::tiled, GemmMethod::vector, GemmMethod::mma, GemmMethod::wgmma})
             for (const std::uint64_t more : {0, 1})
@@ -143,8 +146,43 @@ public:
     }
 
 private:
+    [[nodiscard]] const GemmConfig& default_config() const
+    {
+        std::call_once(has_default_, [&] { default_ = default_gemm_config(problem_, device_); });
+        return default_;
+    }
+
+    /// A winner must promise about as much here as the default does. At a size near its own, it gets credit
+    /// for as much as the estimate was wrong about it there.
+    [[nodiscard]] std::optional<Configuration> adapt_by_estimate(const GemmConfig& winner,
+                                                                 const GemmProblem& other) const
+    {
+        constexpr double slack = 1.05, near_factor = 8;
+        const auto factor = [](std::uint64_t one, std::uint64_t another) {
+            return static_cast<double>(std::max(one, another) + 1) /
+                   static_cast<double>(std::min(one, another) + 1);
+        };
+        const double distance = factor(problem_.m, other.m) * factor(problem_.n, other.n) *
+                                factor(problem_.k, other.k) * factor(problem_.batch, other.batch);
+        if (gemm_obstacle(winner, problem_, device_))
+            return std::nullopt;
+        if (distance == 1)
+            return winner.values();
+        const GemmEstimator here(problem_, device_), there(other, device_);
+        const auto [config, cycles] = here.with_best_split(winner);
+        const double loss = cycles / here.cycles(default_config());
+        const auto loss_there = [&] {
+            return there.cycles(winner) / there.cycles(default_gemm_config(other, device_));
+        };
+        if (loss <= slack || (distance <= near_factor && loss <= slack * loss_there()))
+            return config.values();
+        return std::nullopt;
+    }
+
     GemmProblem problem_;
     Device device_;
+    mutable std::once_flag has_default_;
+    mutable GemmConfig default_;
 };
 
 }  // namespace

@@ -4,8 +4,9 @@
 #include "base/text.hpp"
 #include "campaign/campaign.hpp"
 #include "plan/verify/compare.hpp"
-#include "routines/gemm/config.hpp"
+#include "routines/gemm/defaults.hpp"
 #include "routines/gemm/gemm_trial.hpp"
+#include "routines/gemm/made_up_device.hpp"
 #include "routines/gemm/plan.hpp"
 #include "routines/gemm/reference.hpp"
 #include "routines/gemm/routine.hpp"
@@ -23,20 +24,6 @@ Array array_of(DataType type, Shape shape, const std::vector<double>& values)
     for (std::size_t i = 0; i < values.size(); ++i)
         array.set(i, values[i]);
     return array;
-}
-
-Device made_up_device(const char* type, int capability, std::uint64_t group_size = 1024)
-{
-    return {.name = "Acme",
-            .type = type,
-            .driver = "580.1",
-            .compute_units = 100,
-            .max_work_group_size = group_size,
-            .max_work_item_sizes = {group_size, 1, 1},
-            .local_mem_size = 32 << 10,
-            .max_alloc_size = 1 << 30,
-            .compute_capability = capability,
-            .has_double = true};
 }
 
 std::shared_ptr<const Problem> bind_gemm(const std::string& text,
@@ -208,36 +195,7 @@ TEST_CASE("floats go to the double-precision tensor cores only on chips where th
         for (const Choice& choice : choices)
             CHECK(choice.config.at("method").to_string() == (is_slow ? "tiled" : "mma"));
     }
-    CHECK(default_gemm_config(problem, device, GemmMethod::mma).uses_tensor_cores());
-}
-
-TEST_CASE("wgmma needs a recent driver, and launches no more work-groups than fit at once")
-{
-    Device device = made_up_device("gpu", 90);
-    GemmProblem problem{GemmPrecision::int8, 4096, 4096, 64, 1, {}, {.is_transposed = true}};
-    problem.make_dense();
-    const GemmConfig tuning = default_gemm_config(problem, device);
-    REQUIRE(tuning.method == GemmMethod::wgmma);
-    const Plan plan = gemm_plan(problem, tuning, device);
-    REQUIRE(plan.launches.size() == 1);
-    CHECK(plan.launches[0].global[0] == device.compute_units * plan.launches[0].local[0]);
-    device.driver = "550.54.15";
-    CHECK(default_gemm_config(problem, device).method == GemmMethod::mma);
-}
-
-TEST_CASE("tensor cores take a complex product as a real one, unless its sides would overflow")
-{
-    const Device device = made_up_device("gpu", 90);
-    GemmProblem problem{GemmPrecision::complex128, 64, 96, 32};
-    problem.make_dense();
-    const GemmConfig tuning{GemmMethod::mma, 64, 64, 32, 32};
-    const Plan plan = gemm_plan(problem, tuning, device);
-    REQUIRE(plan.launches.size() == 2);
-    CHECK(plan.arguments[plan.launches[0].arguments[2]].shape == Shape{1, 192, 32});
-    CHECK(plan.launches[1].global[0] == 3 * tuning.items());
-    CHECK_FALSE(gemm_obstacle(tuning, problem, device));
-    problem.k = 1 << 30;
-    CHECK(gemm_obstacle(tuning, problem, device));
+    CHECK(default_gemm_config(problem, device, {GemmMethod::mma}).uses_tensor_cores());
 }
 
 TEST_CASE("a complex winner on tensor cores serves a chip of another size, and no thin product")

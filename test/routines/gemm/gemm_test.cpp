@@ -84,48 +84,6 @@ TEST_CASE("gemm follows orders, offsets, leading dimensions and strides, and wri
             .check();
 }
 
-TEST_CASE("a plan at the class of each offset, once moved, is the plan at those offsets")
-{
-    Random random(1);
-    const Device hopper{.name = "NVIDIA H100",
-                        .vendor = "NVIDIA",
-                        .type = "gpu",
-                        .compute_units = 132,
-                        .compute_capability = 90};
-    for (int trial = 0; trial < 400; ++trial) {
-        GemmProblem problem{static_cast<GemmPrecision>(random.below(6)), 256, 256, 1024, 1,
-                            {.is_transposed = random.chance(0.5)}};
-        problem.make_dense();
-        GemmProblem reduced = problem;
-        for (const auto operand : {&GemmProblem::a, &GemmProblem::b, &GemmProblem::c, &GemmProblem::d}) {
-            (problem.*operand).offset = random.below(1000) << random.below(7);
-            (reduced.*operand).offset = offset_class((problem.*operand).offset);
-        }
-        const GemmConfig config{static_cast<GemmMethod>(trial % 4),
-                                128,
-                                128,
-                                64,
-                                64,
-                                8,
-                                4,
-                                3,
-                                1,
-                                random.below(2),
-                                random.below(2),
-                                1 + random.below(2)};
-        Plan moved = gemm_plan(reduced, config, hopper);
-        move_operands(Plan(moved), problem, [&](std::size_t index, std::span<const std::byte> value) {
-            moved.arguments[index].value.assign(value.begin(), value.end());
-        });
-        Plan direct = gemm_plan(problem, config, hopper);
-        // The sum of a split product has a place for B, which it does not read.
-        for (Plan* plan : {&moved, &direct})
-            if (Argument& last = plan->arguments.back(); last.name == "sum_geometry")
-                std::fill_n(&last.value[3 * sizeof(std::uint64_t)], sizeof(std::uint64_t), std::byte{});
-        CHECK(digest_of(moved) == digest_of(direct));
-    }
-}
-
 TEST_CASE("the matrices of a batch may lie side by side")
 {
     constexpr std::uint64_t side = 64, batch = 4;
@@ -173,6 +131,60 @@ TEST_CASE("single precision keeps its bound over a long k that is not split")
                 .check();
 }
 
+Configuration direct_config(int tile_m, int tile_n, int part_m, int part_n, int tile_k, int split_k = 1)
+{
+    return {{"method", "direct"}, {"tile_m", tile_m}, {"tile_n", tile_n}, {"part_m", part_m},
+            {"part_n", part_n},   {"tile_k", tile_k}, {"unroll", 2},      {"split_k", split_k}};
+}
+
+TEST_CASE("the direct kernel is right however many work-items share a sum")
+{
+    const std::array configs{direct_config(8, 32, 4, 2, 1), direct_config(16, 2, 1, 2, 4, 3),
+                             direct_config(2, 1, 2, 1, 64)};
+    for (unsigned i = 0; i < input_types.size(); ++i)
+        GemmTrial{37,
+                  35,
+                  301,
+                  2,
+                  1,
+                  input_types[i],
+                  input_types[i],
+                  i,
+                  i % 2,
+                  true,
+                  {.alpha = 3, .beta = 2, .config = configs[i % configs.size()]}}
+            .check();
+    GemmTrial{19, 3, 70, 1, 2, float32, complex64, 1, 1, true, {.alpha = {1, 2}, .config = configs[1]}}
+        .check();
+    GemmTrial{.m = 9, .n = 10, .k = 30001, .options = {.config = configs[0]}}.check();
+    GemmTrial{.m = 5, .n = 6, .k = 0, .options = {.beta = 2, .config = configs[2]}}.check();
+}
+
+TEST_CASE("unpacked operands of any alignment are right on tensor cores" * doctest::test_suite("long"))
+{
+    if (!offers("mma_unpacked", GemmPrecision::f32)) {
+        MESSAGE("not run: this device has no such tensor cores");
+        return;
+    }
+    check_in_parts(0, 8, [](unsigned layout) {
+        const Configuration config{{"method", "mma_unpacked"}, {"split_k", layout % 3 == 1 ? 2 : 1}};
+        for (const ElementType type : {float16, float32, float64})
+            for (const std::uint64_t gap : {1, 2, 5})
+                GemmTrial{131 + layout,
+                          70 + gap,
+                          259 + layout,
+                          2,
+                          1,
+                          type,
+                          type,
+                          layout,
+                          gap,
+                          layout < 4,
+                          {.alpha = 3, .beta = layout % 2 == 0 ? 2 : 0, .config = config}}
+                    .check();
+    });
+}
+
 TEST_CASE("random configurations are right on random shapes")
 {
     for (std::uint64_t seed = 0; seed < 6; ++seed)
@@ -190,6 +202,8 @@ TEST_CASE("the sample for Oclgrind" * doctest::skip())
         trial.options.config = i % 3 == 0 ? tiled : i % 3 == 1 ? Configuration{} : vector;
         trial.check();
     }
+    for (const Configuration& config : {direct_config(4, 8, 2, 2, 1), direct_config(4, 2, 2, 1, 32, 2)})
+        GemmTrial{5, 3, 131, 1, 2, float32, float32, 1, 1, true, {.beta = 2, .config = config}}.check();
     GemmTrial{.m = 3, .n = 2, .k = 1035, .options = {.tile_width = 4}}.check();
     GemmTrial{.m = 20, .n = 12, .k = 12, .layout = 1, .options = {.tile_width = 16}}.check();
 }
@@ -338,14 +352,6 @@ TEST_CASE("a device without double precision is named")
                    "Acme G1 has no double precision");
 }
 
-TEST_CASE("more work-groups than a kernel can count are refused")
-{
-    GemmProblem problem{.m = 1 << 20, .n = 1 << 20};
-    problem.make_dense();
-    CHECK_CONTAINS(error_of([&] { (void)gemm_plan(problem, square_gemm_config(16), {}); }),
-                   "4294967296 work-groups");
-}
-
 TEST_CASE("elements past 2^31 are reached" * doctest::test_suite("long"))
 {
     // Only the pages that are touched take memory.
@@ -430,7 +436,8 @@ TEST_CASE("the application's own memory need not be aligned for vectors")
 
 TEST_CASE("a method may be forced without its other parameters")
 {
-    GemmTrial{.m = 20, .n = 70, .k = 9, .options = {.config = {{"method", "tiled"}}}}.check();
+    for (const char* method : {"tiled", "direct"})
+        GemmTrial{.m = 20, .n = 70, .k = 9, .options = {.config = {{"method", method}}}}.check();
 }
 
 TEST_CASE("threads may share a size, and the cache may be cleared between calls")

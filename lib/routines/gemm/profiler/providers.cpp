@@ -9,6 +9,7 @@
 #include "base/os/system.hpp"
 #include "hone/gemm.hpp"
 #include "routines/gemm/call.hpp"
+#include "routines/gemm/defaults.hpp"
 #include "routines/gemm/plan.hpp"
 #include "runtime/known_answer.hpp"
 
@@ -67,8 +68,9 @@ private:
 
 class HoneProvider : public QueuedProvider {
 public:
-    HoneProvider(const Device& device, std::filesystem::path database)
-        : QueuedProvider(device), database_(std::move(database))
+    /// If `is_portable`, it runs what an untuned GPU without tensor cores would.
+    HoneProvider(const Device& device, std::filesystem::path database, bool is_portable)
+        : QueuedProvider(device), database_(std::move(database)), is_portable_(is_portable)
     {
     }
 
@@ -90,7 +92,11 @@ public:
         const Matrix a{inputs[0](), p.m, p.k, type, order(p.kernel.is_a_row_major), {}, 0, p.batch};
         const Matrix b{inputs[1](), p.k, p.n, type, order(p.kernel.is_b_row_major), {}, 0, p.batch};
         Matrix d{inputs[2](), p.m, p.n, type == int8 ? int32 : type, Order::column_major, {}, 0, p.batch};
-        const GemmOptions options{.alpha = p.alpha, .beta = p.beta, .c = d, .database = database_};
+        GemmOptions options{.alpha = p.alpha, .beta = p.beta, .c = d, .database = database_};
+        if (is_portable_)
+            options.config =
+                default_gemm_config(p.row_major(), device().info, {GemmMethod::tiled, GemmMethod::direct})
+                    .values();
         d.buffer = result();
         try {
             return queued([=, this, kept = inputs] { gemm(queue(), a, b, d, options); }, result,
@@ -104,6 +110,7 @@ public:
 
 private:
     std::filesystem::path database_;
+    bool is_portable_;
 };
 
 class ClblastProvider : public QueuedProvider {
@@ -317,7 +324,7 @@ private:
 
 const std::vector<std::string>& provider_names()
 {
-    static const std::vector<std::string> names{"hone", "clblast", "cublas", "openblas"};
+    static const std::vector<std::string> names{"hone", "portable", "clblast", "cublas", "openblas"};
     return names;
 }
 
@@ -329,7 +336,7 @@ std::unique_ptr<Provider> open_provider(const std::string& name, const Device& d
     if (name == "openblas")
         return std::make_unique<OpenblasProvider>(device);
     if (name != "cublas")
-        return std::make_unique<HoneProvider>(device, database);
+        return std::make_unique<HoneProvider>(device, database, name == "portable");
     if (device.compute_capability == 0)
         throw InputError(
             fmt::format("the provider 'cublas' runs on NVIDIA's GPUs, and {} is none", device.name));

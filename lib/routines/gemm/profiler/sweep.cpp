@@ -63,6 +63,19 @@ GemmProblem BlasProblem::row_major() const
     return problem;
 }
 
+BlasProblem column_major(const GemmProblem& problem)
+{
+    if (problem.alpha.imag() != 0 || problem.beta.imag() != 0)
+        throw InputError("the profiler takes only real numbers for alpha and beta");
+    const std::vector<BlasKernel> kernels = match_kernels(std::nullopt);
+    const auto kernel = std::ranges::find_if(kernels, [&](const BlasKernel& one) {
+        return one.precision == problem.precision && one.is_a_row_major == problem.b.is_transposed &&
+               one.is_b_row_major == problem.a.is_transposed;
+    });
+    return {
+        *kernel, problem.n, problem.m, problem.k, problem.batch, problem.alpha.real(), problem.beta.real()};
+}
+
 std::vector<BlasKernel> match_kernels(const std::optional<std::string>& parts)
 {
     using enum GemmPrecision;

@@ -36,6 +36,9 @@ struct BlasProblem {
     [[nodiscard]] GemmProblem row_major() const;
 };
 
+/// The inverse of `row_major`. Throws InputError on a factor that is not real.
+[[nodiscard]] BlasProblem column_major(const GemmProblem& problem);
+
 /// The kernels whose names hold one of a comma list of parts. Throws InputError on a part that none holds.
 [[nodiscard]] std::vector<BlasKernel> match_kernels(const std::optional<std::string>& parts);
 

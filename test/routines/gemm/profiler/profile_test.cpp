@@ -78,6 +78,23 @@ TEST_CASE_FIXTURE(Profiling, "a dry run lists the problems of ranges, lists and 
     CHECK(run("--dry-run --quiet").out == "");
 }
 
+TEST_CASE_FIXTURE(Profiling,
+                  "a list of the campaign's sizes runs as the same memory, on the portable kernels too")
+{
+    std::ignore =
+        folder.write("sizes.csv", "m,n,k,transpose_a,precision\n30,20,10,true,single\n3,2,1,false,double\n");
+    REQUIRE(
+        run("--sizes @sizes.csv --providers portable --iterations 1 --output @out.csv").exit.is_success());
+    CHECK(column("Kernel") == "sgemm_nt dgemm_nn");
+    CHECK(column("M") == "20 2");
+    CHECK(column("Disposition") == "passed passed");
+    CHECK_FALSE(contains(read_file(folder / "out.csv"), "method=vector"));
+
+    CHECK_CONTAINS(run("--sizes @sizes.csv --kernels hgemm").err, "has these kernels");
+    CHECK_CONTAINS(run("--sizes @sizes.csv --m 4").err, "--sizes takes the sizes");
+    CHECK_CONTAINS(run("--sizes @sizes.csv --output @sizes.csv").err, "would write to the file of --sizes");
+}
+
 TEST_CASE_FIXTURE(Profiling, "bad flags are refused with their cause")
 {
     folder.write("bad.csv", "Provider,Kernel,Disposition\nhone,sgemm_nn,passed\n");
