@@ -35,6 +35,7 @@ struct KnownAnswer {
     /// Unless empty, each array of the workload holds only these elements, joined. The rest of an input is
     /// zero, and the rest of an output is not compared.
     std::vector<ElementRange> excerpt;
+    std::vector<ElementRange> output_excerpt{};  ///< unless empty, it stands for `excerpt` in the outputs
 };
 
 /// A kernel at one size on one device, as the Dispatcher sees it. Its functions may be called from several

@@ -13,6 +13,19 @@
 #include "runtime/stored_winners.hpp"
 
 namespace hone::detail {
+namespace {
+
+/// A variable that a routine has gained since a tuning was at its default then.
+Variables with_later_variables(Variables tuned, const RoutineKind* routine)
+{
+    if (routine != nullptr)
+        for (const auto& [name, value] : routine->defaults)
+            if (!tuned.contains(name))
+                tuned.set(name, value);
+    return tuned;
+}
+
+}  // namespace
 
 Standings::Standings(std::span<const WinnerEntry> entries, const RoutineKind* routine, std::string name,
                      Device device)
@@ -27,7 +40,7 @@ Standings::Standings(std::span<const WinnerEntry> entries, const RoutineKind* ro
         if (grade < least)
             continue;
         Standing standing{.entry = &entry,
-                          .size = SizePoint(tuned.variables),
+                          .size = SizePoint(with_later_variables(tuned.variables, routine)),
                           .is_same_model = grade >= Likeness::same_model,
                           .is_same_vendor = have_same_vendor(device_, tuned.device)};
         try {

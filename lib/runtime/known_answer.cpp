@@ -76,7 +76,8 @@ std::string find_wrong_answer(const KnownAnswer& known, Launcher& launcher, cons
         if (!argument.has_memory() || argument.role == Role::scratch)
             continue;
         const Array* input = workload.inputs.find(argument.name);
-        const ExcerptBuffer buffer(device, queue, argument, known.excerpt,
+        const bool has_own = input == nullptr && !known.output_excerpt.empty();
+        const ExcerptBuffer buffer(device, queue, argument, has_own ? known.output_excerpt : known.excerpt,
                                    input != nullptr ? Bytes(size_bytes(argument.type.scalar))
                                                     : poison_of(argument));
         if (input != nullptr)

@@ -93,14 +93,18 @@ TEST_CASE_FIXTURE(CProgram, "C calls each routine")
     CHECK(hone_dot(queue(), &x, &x, d(), 2, 0, nullptr, nullptr) == HONE_OK);
     CHECK(read<float>(d) == std::vector<float>{10, 0, 30, 0});
 
-    hone_fft* fft = nullptr;
     const std::uint64_t length = 2;
-    REQUIRE(hone_fft_open(queue(), HONE_COMPLEX64, 1, &length, 0, nullptr, &fft) == HONE_OK);
-    CHECK(hone_fft_forward(fft, a(), d(), 0, nullptr, nullptr) == HONE_OK);
+    const std::int64_t stride = 2;
+    const hone_tensor signal{a(), 1, &length, HONE_COMPLEX64}, spectrum{d(), 1, &length, HONE_COMPLEX64};
+    CHECK(hone_fft(queue(), &signal, &spectrum, nullptr, 0, nullptr, nullptr) == HONE_OK);
     CHECK(read<float>(d) == std::vector<float>{4, 6, -2, -2});
-    CHECK(hone_fft_inverse(fft, d(), d(), 0, nullptr, nullptr) == HONE_OK);
-    CHECK(read<float>(d) == read<float>(a));
-    hone_fft_close(fft);
+    const hone_fft_options unscaled_inverse{.norm = HONE_NORM_NONE, .inverse = 1};
+    CHECK(hone_fft(queue(), &spectrum, &spectrum, &unscaled_inverse, 0, nullptr, nullptr) == HONE_OK);
+    CHECK(read<float>(d) == std::vector<float>{2, 4, 6, 8});
+    const hone_tensor odd_reals{a(), 1, &length, HONE_FLOAT32, &stride, 1};
+    CHECK(hone_fft(queue(), &odd_reals, &spectrum, nullptr, 0, nullptr, nullptr) == HONE_OK);
+    CHECK(read<float>(d) == std::vector<float>{6, 0, -2, 0});
+    CHECK_CONTAINS(c_error(hone_fft(queue(), &signal, nullptr, nullptr, 0, nullptr, nullptr)), "y is NULL");
 
     // Two points a distance r apart, whose variances add up to 1, cost exp(-r * r).
     hone_expdist* expdist = nullptr;

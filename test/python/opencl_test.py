@@ -59,6 +59,15 @@ def test_fft_agrees_with_numpy(queue):
     np.testing.assert_allclose(hone.fft(y, y, axes=[1], inverse=True).get(), x, atol=1e-13)
 
 
+def test_a_real_fft_of_a_slice_agrees_with_numpy(queue):
+    x = RANDOM.random((8, 12))
+    y = hone.fft(to_device(queue, x)[1:, 2::2], axes=[1, 0], real=True, norm="ortho")
+    np.testing.assert_allclose(y.get(), np.fft.rfftn(x[1:, 2::2], axes=[1, 0], norm="ortho"), atol=1e-13)
+    np.testing.assert_allclose(hone.fft(y, real=True, inverse=True).get(), np.fft.irfftn(y.get()), atol=1e-13)
+    odd = hone.fft(y, to_device(queue, np.zeros((7, 5))), axes=[1, 0], real=True, inverse=True, norm="ortho")
+    np.testing.assert_allclose(odd.get(), x[1:, 2::2], atol=1e-13)
+
+
 def test_sums_keep_what_floats_would_lose(queue):
     x = to_device(queue, np.array([5, 1e8, 1, -1e8], dtype=np.float32))
     assert hone.sum(x[1:]).get().sum() == 1
@@ -72,6 +81,8 @@ def test_an_array_that_does_not_fit_is_refused(queue):
         (lambda: hone.gemm(a, np.ones((6, 2))), "PyOpenCL array"),
         (lambda: hone.gemm(a[::2, ::2], a), "consecutive"),
         (lambda: hone.fft(a), "complex"),
+        (lambda: hone.fft(a, real=True, norm="unit"), "ortho"),
+        (lambda: hone.fft(a, real=True, axes=[2]), "out of range"),
         (lambda: hone.sum(a[:, 1]), "consecutive"),
         (lambda: hone.sum(a.astype(np.uint8)), "uint8"),
     ]:

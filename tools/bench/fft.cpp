@@ -3,6 +3,10 @@
 //
 // usage: fft gpu|cpu [SIDES...]   such as 1024x1024; by default the shapes that the targets are set on
 //        fft shapes               lists those
+//        fft survey gpu|cpu       complex and real transforms of shapes that nobody tuned, with the plans'
+//        times
+//            --kinds complex,r2c,c2r   --seed 1   --count 40 (random shapes)   --builders N (processes)
+//            --also NAME=VALUE,...     adds the ratio and the cold time with these values forced
 
 #include <algorithm>
 #include <bit>
@@ -15,12 +19,11 @@
 #include "backend/opencl/devices.hpp"
 #include "backend/opencl/memory.hpp"
 #include "base/parallel.hpp"
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "fft_peers.hpp"
+#include "fft_survey.hpp"
 #include "hone/fft.hpp"
 #include "hone/tune.hpp"
-#include "plan/timing/statistics.hpp"
 #include "routines/fft/reference.hpp"
 
 namespace hone::detail {
@@ -29,16 +32,14 @@ namespace {
 struct Contest {
     int log2_elements;
     int runs_in_sample;  ///< so that the wait for the device does not count
-    Named<FftRunner (*)(const FftJob&)> peers;
+    FftPeers peers;
     double even_target, odd_target;  ///< geometric means of Hone's speed over the fastest peer's
 };
 
 const Named<Contest> contests{
-    {"gpu", {25, 20, {{"cuFFT", cufft_runner}}, 0.8, 0.6}},
-    {"cpu", {22, 1, {{"clFFT", clfft_runner}, {"VkFFT", vkfft_runner}}, 1, 1}},
+    {"gpu", {25, 20, fft_peers_on("gpu"), 0.8, 0.6}},
+    {"cpu", {22, 1, fft_peers_on("cpu"), 1, 1}},
 };
-
-constexpr int sample_count = 5;
 
 std::vector<Shape> target_shapes()
 {
@@ -88,14 +89,11 @@ struct Signal {
     Array input, want;
 };
 
-/// Runs it once, on a y that holds nothing of an earlier run.
 double checked_error(const FftRunner& runner, const FftJob& job, const Signal& signal)
 {
-    Array got = Array::zeros(job.input.type, job.input.shape);
-    check(job.queue.enqueueWriteBuffer(job.y, CL_TRUE, 0, got.bytes.size(), got.bytes.data()), "clearing y");
-    runner.start();
-    runner.finish();
-    runner.read(got.bytes);
+    Array got = Array::zeros(signal.input.type, signal.input.shape);
+    job.write_input();
+    run_once(runner, job, got.bytes);
     return signal.error_of(got);
 }
 
@@ -103,7 +101,7 @@ double checked_error(const FftRunner& runner, const FftJob& job, const Signal& s
 void add_copies(Named<FftRunner>& runners, const FftJob& job)
 {
     runners.set("driver's copy", queue_runner(job, [&job] {
-                    check(job.queue.enqueueCopyBuffer(job.x, job.y, 0, 0, job.input.bytes.size()), "copying");
+                    check(job.queue.enqueueCopyBuffer(job.x, job.y, 0, 0, job.input.size()), "copying");
                 }));
     const auto source =
         std::make_shared<const std::string>("kernel void copy(const global float4* x, global float4* y) { "
@@ -112,31 +110,9 @@ void add_copies(Named<FftRunner>& runners, const FftJob& job)
     kernel.setArg(0, job.x);
     kernel.setArg(1, job.y);
     runners.set("kernel's copy", queue_runner(job, [&job, kernel] {
-                    const std::size_t items = job.input.bytes.size() / 4096 * 256;
+                    const std::size_t items = job.input.size() / 4096 * 256;
                     check(job.queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, 256), "copying");
                 }));
-}
-
-/// The median of each. They take turns.
-Named<double> times_ms(const Named<FftRunner>& runners, int runs_in_sample)
-{
-    std::vector<std::vector<double>> samples(runners.size());
-    for (int sample = 0; sample < sample_count; ++sample) {
-        auto own = samples.begin();
-        for (const auto& [name, runner] : runners) {
-            runner.start();
-            runner.finish();
-            const Stopwatch stopwatch;
-            for (int run = 0; run < runs_in_sample; ++run)
-                runner.start();
-            runner.finish();
-            own++->push_back(stopwatch.elapsed_ms() / runs_in_sample);
-        }
-    }
-    Named<double> times;
-    for (const auto& entry : runners)
-        times.set(entry.first, median(samples[times.size()]));
-    return times;
 }
 
 /// Prints a row, and gives Hone's speed over that of the fastest peer, if one ran.
@@ -146,22 +122,16 @@ std::optional<double> race(const Contest& contest, const DeviceContext& device, 
         std::max<std::uint64_t>((std::uint64_t{1} << contest.log2_elements) / element_count(sides), 1);
     const Signal signal(sides, batch);
     const std::size_t size_bytes = signal.input.bytes.size();
-    const FftJob job{sides,
-                     batch,
+    FftProblem problem = signal.problem;
+    problem.shape[0] = batch;
+    const FftJob job{problem,
                      device,
                      {device.context, device.device},
                      make_buffer(device, size_bytes, "x"),
                      make_buffer(device, size_bytes, "y"),
-                     signal.input};
-    const auto write_input = [&] {
-        check(job.queue.enqueueWriteBuffer(job.x, CL_TRUE, 0, size_bytes, job.input.bytes.data()),
-              "writing x");
-    };
-    FftOptions options{signal.problem.shape, {signal.problem.axes.begin(), signal.problem.axes.end()}};
-    options.shape[0] = batch;
-    const Fft fft(job.queue, options);
+                     signal.input.bytes};
+    const Fft fft(job.queue, {problem.shape, {problem.axes.begin(), problem.axes.end()}});
     Named<FftRunner> runners{{"Hone", queue_runner(job, [&] { fft.forward(job.x, job.y); })}};
-    write_input();
     const double error = checked_error(runners.at("Hone"), job, signal);
     if (!(error < signal.problem.error_bound()))
         throw Error(fmt::format("Hone is wrong by {:.2g} at {}", error, fmt::join(sides, "x")));
@@ -177,7 +147,6 @@ std::optional<double> race(const Contest& contest, const DeviceContext& device, 
         } catch (const Error& refusal) {
             notes += fmt::format("; {}: {}", name, refusal.what());
         }
-        write_input();
     }
     add_copies(runners, job);
 
@@ -243,8 +212,11 @@ int main(int count, char** words)
         const std::string command = count > 1 ? words[1] : "";
         if (contests.contains(command))
             return run_contest(command, {words + 2, words + count});
+        if (command == "survey" && count > 2 && contests.contains(words[2]))
+            return run_fft_survey(words[0], {words + 2, words + count});
         if (command != "shapes") {
-            fmt::print(stderr, "usage: fft gpu|cpu [SIDES...], or fft shapes\n");
+            fmt::print(stderr,
+                       "usage: fft gpu|cpu [SIDES...], fft survey gpu|cpu [FLAGS...], or fft shapes\n");
             return 2;
         }
         for (const Shape& sides : target_shapes())

@@ -7,7 +7,10 @@ fft_peers = static_library(
 benchmarks = [
   executable('capture-cost', 'capture_cost.cpp', dependencies: internal_dep, build_by_default: false),
   executable('expdist', 'expdist.cpp', dependencies: internal_dep, build_by_default: false),
-  executable('fft', 'fft.cpp', dependencies: internal_dep, link_with: fft_peers, build_by_default: false),
+  executable(
+    'fft', 'fft.cpp', 'fft_survey.cpp',
+    dependencies: internal_dep, link_with: fft_peers, build_by_default: false,
+  ),
   executable('launch-cost', 'launch_cost.cpp', dependencies: internal_dep, build_by_default: false),
   executable('loop-cost', 'loop_cost.cpp', dependencies: internal_dep, build_by_default: false),
   executable('step-loop', 'step_loop.cpp', dependencies: internal_dep, build_by_default: false),

@@ -302,7 +302,9 @@ void Selection::keep_current(const SelectionFlags& flags)
 
     const std::vector<Variables> own = campaign.combinations();
     const auto is_other = [&](const StoredProblem& problem) {
-        return std::ranges::find(own, problem.info.variables) == own.end();
+        // Binding adds the variables that a routine has gained since.
+        return std::ranges::count(own, problem.info.variables) == 0 &&
+               std::ranges::count(own, bound_.at(problem.id)->info().variables) == 0;
     };
     if (!flags.keeps_all_sizes && !std::ranges::all_of(problems_, is_other) &&
         std::erase_if(problems_, is_other) > 0)

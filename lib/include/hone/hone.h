@@ -122,16 +122,36 @@ HONE_API hone_status hone_dot(cl_command_queue queue, const hone_vector* x, cons
                               cl_mem result, uint64_t result_offset, cl_uint after_count,
                               const cl_event* after, cl_event* done);
 
-typedef struct hone_fft hone_fft;
+/* `shape` and `strides` have `rank` items. Without strides it is row-major, with no gap. */
+typedef struct hone_tensor {
+    cl_mem buffer;
+    size_t rank;
+    const uint64_t* shape;
+    hone_type type;
+    const int64_t* strides;
+    uint64_t offset;
+} hone_tensor;
 
-/* With no axes, it transforms all. `type` is HONE_COMPLEX64 or HONE_COMPLEX128. */
-HONE_API hone_status hone_fft_open(cl_command_queue queue, hone_type type, size_t rank, const uint64_t* shape,
-                                   size_t axis_count, const int* axes, hone_fft** fft);
-HONE_API hone_status hone_fft_forward(hone_fft* fft, cl_mem x, cl_mem y, cl_uint after_count,
-                                      const cl_event* after, cl_event* done);
-HONE_API hone_status hone_fft_inverse(hone_fft* fft, cl_mem x, cl_mem y, cl_uint after_count,
-                                      const cl_event* after, cl_event* done);
-HONE_API void hone_fft_close(hone_fft* fft);
+typedef enum hone_fft_norm {
+    HONE_NORM_BACKWARD = 0,
+    HONE_NORM_ORTHO = 1,
+    HONE_NORM_FORWARD = 2,
+    HONE_NORM_NONE = 3
+} hone_fft_norm;
+
+/* With no axes, it transforms all. */
+typedef struct hone_fft_options {
+    size_t axis_count;
+    const int* axes;
+    hone_fft_norm norm;
+    int inverse;
+} hone_fft_options;
+
+/* The transform is real if the signal's type is. `options` may be NULL, for a forward transform of all axes.
+ */
+HONE_API hone_status hone_fft(cl_command_queue queue, const hone_tensor* x, const hone_tensor* y,
+                              const hone_fft_options* options, cl_uint after_count, const cl_event* after,
+                              cl_event* done);
 
 /* One thread at a time may use it. */
 typedef struct hone_expdist hone_expdist;

@@ -27,6 +27,8 @@ struct FftConfig {
     /// `values` are in the space.
     [[nodiscard]] static FftConfig of(const Configuration& values);
     [[nodiscard]] Configuration values() const;
+
+    bool operator==(const FftConfig&) const = default;
 };
 
 /// In bytes. NVIDIA reports 48 KiB whatever the chip has; Hopper is known to run 200.

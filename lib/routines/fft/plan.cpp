@@ -2,191 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <complex>
-#include <map>
-#include <set>
-#include <span>
 
 #include <fmt/format.h>
 
 #include "base/rounding.hpp"
+#include "routines/fft/programs.hpp"
 #include "routines/fft/reference.hpp"
-#include "routines/fft/tile.hpp"
-#include "routines/registry.hpp"
 
 namespace hone::detail {
 namespace {
-
-/// Complex numbers, as the device reads them.
-struct ComplexTable {
-    DataType type;
-    Bytes bytes;
-
-    [[nodiscard]] std::uint64_t size() const { return bytes.size() / type.size_bytes(); }
-    void add(std::span<const std::byte> more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
-
-    void add(std::complex<long double> value)
-    {
-        const std::array wide{std::complex<double>(value)};
-        const std::array narrow{std::complex<float>(value)};
-        if (type.scalar == Scalar::f64)
-            add(std::as_bytes(std::span(wide)));
-        else
-            add(std::as_bytes(std::span(narrow)));
-    }
-};
-
-/// Joins files of kernels/, some of them several times with different macros.
-class FftSource {
-public:
-    void append(std::string_view file, const Named<Value>& macros = {})
-    {
-        for (const auto& [name, value] : macros)
-            text_ += fmt::format("#define {} {}\n", name, define_text(value));
-        text_ += fft_files().at(file);
-        for (const auto& macro : macros)
-            text_ += fmt::format("#undef {}\n", macro.first);
-    }
-
-    [[nodiscard]] Program program(const Named<Value>& defines) &&
-    {
-        // Some drivers print the count of warnings, such as for a constant condition, on the user's terminal.
-        Program program{.source = std::make_shared<const std::string>(std::move(text_)), .options = "-w"};
-        for (const auto& [name, value] : defines)
-            program.defines.set(name, define_text(value));
-        return program;
-    }
-
-private:
-    std::string text_{fft_files().at("fft.cl")};
-};
-
-/// Writes the program of a pass, but for the defines of kernels/fft/fft.cl that follow from the type. It adds
-/// its twiddles to `table`, which holds Bluestein's chirp and its spectrum if the pass is padded.
-class FftPassWriter {
-public:
-    FftPassWriter(const FftPass& pass, const FftTile& tile, FftTwiddles twiddles, ComplexTable& table)
-        : pass_(pass), tile_(tile), twiddles_(twiddles), table_(table)
-    {
-    }
-
-    Program write() &&
-    {
-        Named<Value> defines{{"LANES", tile_.lanes},           {"LENGTH", pass_.length()},
-                             {"PADDED", pass_.padded},         {"IN_INNER", pass_.in_inner},
-                             {"OUT_INNER", pass_.out_inner},   {"REST", pass_.rest()},
-                             {"LINES", tile_.lines},           {"ITEMS", tile_.items},
-                             {"SLOTS", tile_.slots},           {"IS_RAGGED", pass_.lines % tile_.lines != 0},
-                             {"UNROLLS", is_short_unrolled()}, {"TWIDDLES", static_cast<int>(twiddles_)}};
-        if (pass_.rest() > 1)
-            add_roots_between_passes(defines);
-        source_.append("fft_tile.cl");
-        std::string calls;
-        for (std::size_t number = 0; number < tile_.stages.size(); ++number) {
-            add_stage(number, tile_.stages[number]);
-            calls += fmt::format("stage_{}(&pass); ", number);
-        }
-        source_.append("fft_pass.cl", {{"STAGES", calls}});
-        return std::move(source_).program(defines);
-    }
-
-private:
-    /// NVIDIA's compiler takes seconds for a work-item with 400 elements over all stages, and can take
-    /// more than a minute for one with 1,000.
-    [[nodiscard]] bool is_short_unrolled() const
-    {
-        std::uint64_t elements = 0;
-        for (const FftStage& stage : tile_.stages)
-            elements += divide_up(stage.butterflies(), tile_.items) * stage.legs.base;
-        return tile_.items > 1 && tile_.lines * pass_.padded <= 64 * tile_.items && elements <= 512;
-    }
-
-    /// Each is the product of a fine root and a coarse one, so that the table stays small.
-    void add_roots_between_passes(Named<Value>& defines)
-    {
-        const std::uint64_t order = pass_.length() * pass_.rest();
-        const std::uint64_t fine_count = std::uint64_t{1} << std::bit_width(order) / 2;
-        defines.set("FINE_COUNT", fine_count);
-        defines.set("FINE_AT", table_.size());
-        for (std::uint64_t power = 0; power < fine_count; ++power)
-            table_.add(root_of_unity(power, order));
-        defines.set("COARSE_AT", table_.size());
-        for (std::uint64_t power = 0; power < order; power += fine_count)
-            table_.add(root_of_unity(power, order));
-    }
-
-    void add_radix(std::uint64_t radix)
-    {
-        if (!radices_.insert(radix).second)
-            return;
-        const std::uint64_t second = radix % 4 == 0 ? 4 : prime_factors(radix).front();
-        if (second < radix)
-            add_radix(second);
-        add_radix(radix / second);
-        Value::List roots;
-        const char* suffix = table_.type.scalar == Scalar::f64 ? "" : "f";
-        for (std::uint64_t power = 0; power < radix; ++power) {
-            const std::complex<double> root(root_of_unity(power, radix));
-            roots.emplace_back(fmt::format("{:.17e}{}, {:.17e}{}", root.real(), suffix, root.imag(), suffix));
-        }
-        source_.append("fft_radix.cl",
-                       {{"RADIX", radix}, {"FIRST", radix / second}, {"SECOND", second}, {"ROOTS", roots}});
-    }
-
-    std::uint64_t twiddles_at(std::uint64_t radix, std::uint64_t turns)
-    {
-        if (turns == 1 || twiddles_ == FftTwiddles::computed)
-            return 0;
-        const auto [known, is_new] = twiddle_starts_.try_emplace({radix, turns}, table_.size());
-        const std::uint64_t row = tile_.items == 1 ? radix : turns;
-        for (std::uint64_t i = 0; is_new && i < radix * turns; ++i)
-            table_.add(root_of_unity(i / row * (i % row), radix * turns));
-        return known->second;
-    }
-
-    void add_stage(std::size_t number, const FftStage& stage)
-    {
-        add_radix(stage.legs.base);
-        std::string digits;
-        for (const auto& [base, slot, line, place, turn] : stage.walk)
-            digits += fmt::format("DIGIT({}, {}, {}, {}, {}) ", base, slot, line, place, turn);
-        source_.append("fft_stage.cl", {{"STAGE", number},
-                                        {"RADIX", stage.legs.base},
-                                        {"BUTTERFLIES", stage.butterflies()},
-                                        {"DIGITS", digits},
-                                        {"SLOT_STEP", stage.legs.slot},
-                                        {"PLACE_STEP", stage.legs.place},
-                                        {"LOADS", stage.actions.loads},
-                                        {"STORES", stage.actions.stores},
-                                        {"IS_FIRST", stage.actions.is_first},
-                                        {"IS_LAST", stage.actions.is_last},
-                                        {"CONVOLVES", stage.actions.convolves},
-                                        {"MERGES", stage.actions.merges},
-                                        {"TURNS", stage.turns},
-                                        {"TWIDDLES_AT", twiddles_at(stage.legs.base, stage.turns)}});
-    }
-
-    const FftPass& pass_;
-    const FftTile& tile_;
-    FftTwiddles twiddles_;
-    ComplexTable& table_;
-    FftSource source_;
-    std::set<std::uint64_t> radices_{1, 2, 4};  ///< those whose DFT is defined
-    std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> twiddle_starts_;
-};
-
-/// It too lacks the defines that follow from the type.
-Program fft_weighing_program(const FftWeighing& weighing, std::uint64_t items)
-{
-    FftSource source;
-    source.append("fft_weigh.cl");
-    return std::move(source).program({{"LANES", 1},
-                                      {"IN_LENGTH", weighing.in_length()},
-                                      {"OUT_LENGTH", weighing.out_length()},
-                                      {"INNER", weighing.axis.inner},
-                                      {"ITEMS", items}});
-}
 
 Bytes complex_bytes(DataType type, std::complex<long double> value)
 {
@@ -198,28 +22,66 @@ Bytes complex_bytes(DataType type, std::complex<long double> value)
 class FftAssembler {
 public:
     FftAssembler(const FftPlanner& planner, const FftConfig& config)
-        : planner_(planner), device_(planner.device()), config_(config), type_(planner.problem().type())
+        : planner_(planner), problem_(planner.problem()), layouts_(planner.layouts()),
+          device_(planner.device()), config_(config), type_(problem_.type()),
+          programs_(type_, device_, planner.is_for_call())
     {
     }
 
     Plan assemble() &&
     {
-        const FftProblem& problem = planner_.problem();
-        plan_.add_argument({.name = "x", .type = type_, .shape = problem.shape});
-        plan_.add_argument({.name = "y", .type = type_, .shape = problem.shape, .role = Role::output});
-        add_factor("load_factor", fft_factor(problem, fft_load_factor));
-        add_factor("store_factor", fft_factor(problem, fft_store_factor));
-        unchanged_ = add_factor("unchanged", complex_bytes(type_, {1, 1}));
-        conjugated_ = add_factor("conjugated", complex_bytes(type_, {1, -1}));
-        for (const FftStep& step : fft_steps(problem, config_))
-            std::visit([&](const auto& either) { add_step(either); }, step);
+        add_first_arguments();
+        const std::vector<FftPhase> phases = fft_phases(problem_, config_);
+        for (const FftPhase& phase : phases) {
+            const std::size_t first = plan_.launches.size();
+            // The spectrum on its way to a real signal does not fit in y.
+            ends_in_y_ = !problem_.is_inverse || &phase == &phases.back();
+            add_phase(phase);
+            if (problem_.is_inverse) {
+                plan_.launches[first].arguments[load_position] = conjugated_;
+                plan_.launches.back().arguments[load_position + 1] = conjugated_;
+            }
+        }
         plan_.launches.front().arguments[load_position] = fft_load_factor;
         plan_.launches.back().arguments[load_position + 1] = fft_store_factor;
+        std::move(programs_).finish(plan_);
         return std::move(plan_);
     }
 
 private:
     static constexpr std::size_t load_position = 4;
+
+    /// Where a step is in its phase.
+    struct Position {
+        bool is_first = false, is_last = false;
+    };
+
+    void add_first_arguments()
+    {
+        const std::uint64_t x_offset =
+            add_array({.name = "x", .type = problem_.x_type(), .shape = problem_.x_shape()}, layouts_.x);
+        const std::uint64_t y_offset = add_array(
+            {.name = "y", .type = problem_.y_type(), .shape = problem_.y_shape(), .role = Role::output},
+            layouts_.y);
+        add_factor("load_factor", fft_factor(problem_, fft_load_factor));
+        add_factor("store_factor", fft_factor(problem_, fft_store_factor));
+        if (layouts_.has_offset()) {
+            plan_.add_argument(value_argument("x_offset", {Scalar::u64}, x_offset));
+            plan_.add_argument(value_argument("y_offset", {Scalar::u64}, y_offset));
+            no_offset_ = plan_.add_argument(value_argument("no_offset", {Scalar::u64}, std::uint64_t{0}));
+        }
+        unchanged_ = add_factor("unchanged", complex_bytes(type_, {1, 1}));
+        conjugated_ = add_factor("conjugated", complex_bytes(type_, {1, -1}));
+    }
+
+    /// Gives the offset of its first element, in real numbers.
+    std::uint64_t add_array(Argument array, const FftLayout& layout)
+    {
+        const FftSpan span = span_of(array.shape, layout.strides);
+        if (layout.strides != dense_strides(array.shape))
+            array.shape = {span.size};
+        return span.before * plan_.arguments[plan_.add_argument(std::move(array))].type.lanes;
+    }
 
     std::size_t add_factor(std::string name, Bytes value)
     {
@@ -241,15 +103,12 @@ private:
                                    .value = std::move(table.bytes)});
     }
 
-    /// Where a step writes. Since x may be y, only scratch memory is known to differ from either.
-    std::size_t target_of(bool can_overwrite, std::uint64_t elements)
+    [[nodiscard]] bool is_in_scratch() const { return source_ != fft_x && source_ != fft_y; }
+
+    /// Scratch memory other than that which holds the data.
+    std::size_t spare_scratch(std::uint64_t elements)
     {
-        const bool is_in_scratch = std::ranges::count(scratch_, source_) > 0;
-        if (!is_padded_ && (can_overwrite || is_in_scratch))
-            return fft_y;
-        if (can_overwrite)
-            return source_;
-        const std::size_t which = is_in_scratch && source_ == scratch_[0] ? 1 : 0;
+        const std::size_t which = is_in_scratch() && source_ == scratch_[0] ? 1 : 0;
         if (which == scratch_.size())
             scratch_.push_back(plan_.add_argument(
                 {.name = fmt::format("work_{}", which), .type = type_, .shape = {0}, .role = Role::scratch}));
@@ -258,13 +117,34 @@ private:
         return scratch_[which];
     }
 
-    std::size_t add_program(Program program)
+    /// Where a pass writes. Since x may be y, only scratch memory is known to differ from either.
+    std::size_t target_of(const FftPass& pass, const FftPhase& phase, Position position)
     {
-        // The host's own memory may be aligned for the parts of a complex number only.
-        const bool is_aligned = device_.type == "gpu" && !device_.shares_host_memory;
-        program.defines.set("REAL", DataType{type_.scalar}.name());
-        program.defines.set("ALIGNMENT", std::to_string(type_.size_bytes() / (is_aligned ? 1 : 2)));
-        return plan_.add_program(std::move(program));
+        const bool can_overwrite = pass.rest() == 1;
+        const bool fits_y = ends_in_y_ && !is_padded_ && (position.is_last || !phase.is_real());
+        if (fits_y && (can_overwrite || is_in_scratch()))
+            return fft_y;
+        return can_overwrite && is_in_scratch() ? source_ : spare_scratch(pass.lines * pass.length());
+    }
+
+    [[nodiscard]] FftView view_of(std::size_t array, const FftPhase& phase, FftForm form) const
+    {
+        if (array == fft_x || array == fft_y)
+            return FftView::of(phase, form, array == fft_x ? layouts_.x : layouts_.y);
+        return FftView::of(
+            phase, form, {dense_strides(form == FftForm::complex ? phase.shape : problem_.spectrum_shape())});
+    }
+
+    [[nodiscard]] std::size_t offset_of(std::size_t array) const
+    {
+        if (array == fft_x && layouts_.x.has_offset)
+            return fft_x_offset;
+        return array == fft_y && layouts_.y.has_offset ? std::size_t{fft_y_offset} : no_offset_;
+    }
+
+    [[nodiscard]] bool is_plain(std::size_t array, const FftPhase& phase, FftForm form) const
+    {
+        return offset_of(array) == no_offset_ && view_of(array, phase, form).is_plain();
     }
 
     Launch& launch(Launch sized, std::size_t target, ComplexTable table, std::uint64_t count)
@@ -281,52 +161,90 @@ private:
         return plan_.launches.emplace_back(std::move(sized));
     }
 
-    void add_step(const FftPass& pass)
+    void add_phase(const FftPhase& phase)
     {
+        for (const FftStep& step : phase.steps) {
+            const Position position{&step == &phase.steps.front(), &step == &phase.steps.back()};
+            if (const auto* pass = std::get_if<FftPass>(&step))
+                add_pass(*pass, target_of(*pass, phase, position), phase, position);
+            else
+                add_convolution_step(std::get<FftWeighing>(step), phase, position);
+        }
+    }
+
+    void add_pass(FftPass pass, std::size_t target, const FftPhase& phase, Position position)
+    {
+        const FftView x = view_of(source_, phase, position.is_first ? phase.reads : FftForm::complex);
+        const FftView y = view_of(target, phase, position.is_last ? phase.writes : FftForm::complex);
+        // Gathering lanes in every leg would take long to compile.
+        pass.loads_apart = config_.lanes > 1 && !x.is_plain();
+        pass.stores_apart = (config_.lanes > 1 && !y.is_plain()) || y.form == FftForm::tangled;
         const FftTile tile = fft_tile(pass, config_, type_.size_bytes(), device_);
+        const bool is_bluestein = pass.padded != pass.length();
         ComplexTable table{type_};
-        if (pass.padded != pass.length())
+        if (is_bluestein)
             for (const Bytes& part : planner_.chirp_tables(pass.length(), pass.padded))
                 table.add(part);
-        Program program = FftPassWriter(pass, tile, config_.twiddles, table).write();
         // Warps are given registers four at a time.
-        if (pass.padded != pass.length() && config_.registers > 0 &&
-            config_.registers * round_up(tile.items, 128) <= 65536) {
-            program.options += fmt::format(" -cl-nv-maxrregcount={}", config_.registers);
-            program.defines.set("LIMITS_REGISTERS", "1");
-        }
-        launch({.program = add_program(std::move(program)),
-                .kernel = "fft_pass",
-                .global = {divide_up(pass.lines, tile.lines) * tile.items},
-                .local = {tile.items}},
-               target_of(pass.rest() == 1, pass.lines * pass.length()), std::move(table), pass.lines);
+        const bool limits_registers = is_bluestein && config_.registers * round_up(tile.items, 128) <= 65536;
+        const std::array offsets{offset_of(source_), offset_of(target)};
+        const bool takes_offsets = offsets != std::array{no_offset_, no_offset_};
+        Launch sized = programs_.add(
+            {pass, tile, x, y, config_.twiddles, limits_registers ? config_.registers : 0, takes_offsets},
+            table);
+        sized.global = {divide_up(pass.lines, tile.lines) * tile.items};
+        sized.local = {tile.items};
+        Launch& added = launch(std::move(sized), target, std::move(table), pass.lines);
+        if (takes_offsets)
+            added.arguments.insert(added.arguments.end(), offsets.begin(), offsets.end());
+    }
+
+    /// A weighing takes only dense complex arrays, so a pass of length 1 copies any other.
+    void add_convolution_step(const FftWeighing& weighing, const FftPhase& phase, Position position)
+    {
+        using enum FftWeighing::Kind;
+        const FftPass copy{.lengths = {1}, .lines = element_count(phase.shape)};
+        const std::uint64_t count = weighing.out_length() * weighing.lines;
+        is_padded_ = weighing.kind != cut;
+        if (weighing.kind == pad && !is_plain(source_, phase, phase.reads))
+            add_pass(copy, spare_scratch(copy.lines), phase, {.is_first = position.is_first});
+        const bool reaches_y = weighing.kind == cut && ends_in_y_;
+        if (reaches_y && is_plain(fft_y, phase, phase.writes))
+            return add_weighing(weighing, fft_y);
+        add_weighing(weighing, weighing.kind == convolve ? source_ : spare_scratch(count));
+        if (reaches_y)
+            add_pass(copy, fft_y, phase, {.is_last = position.is_last});
     }
 
     /// The way back from the convolution is a forward transform between two conjugations.
-    void add_step(const FftWeighing& weighing)
+    void add_weighing(const FftWeighing& weighing, std::size_t target)
     {
         using enum FftWeighing::Kind;
         const auto& [kind, axis, padded, lines] = weighing;
         const std::uint64_t count = weighing.out_length() * lines;
         const std::uint64_t items = std::min<std::uint64_t>(max_fft_items(device_), 256);
-        const std::size_t program = add_program(fft_weighing_program(weighing, items));
-        is_padded_ = kind != cut;
-        Launch& added = launch(
-            {.program = program, .kernel = "fft_weigh", .global = {round_up(count, items)}, .local = {items}},
-            target_of(kind == convolve, count),
-            {type_, planner_.chirp_tables(axis.length, padded)[kind == convolve ? 1 : 0]}, count);
+        Launch sized = programs_.add(weighing, items);
+        sized.global = {round_up(count, items)};
+        sized.local = {items};
+        Launch& added =
+            launch(std::move(sized), target,
+                   {type_, planner_.chirp_tables(axis.length, padded)[kind == convolve ? 1 : 0]}, count);
         if (kind != pad)
             added.arguments[load_position + (kind == convolve ? 1 : 0)] = conjugated_;
     }
 
     const FftPlanner& planner_;
+    const FftProblem& problem_;
+    const FftLayouts& layouts_;
     const Device& device_;
     const FftConfig& config_;
     DataType type_;
+    FftPrograms programs_;
     Plan plan_;
-    std::size_t unchanged_ = 0, conjugated_ = 0;
+    std::size_t unchanged_ = 0, conjugated_ = 0, no_offset_ = 0;
     std::size_t source_ = fft_x;  ///< where the data is after the steps so far
     std::vector<std::size_t> scratch_;
+    bool ends_in_y_ = true;   ///< the present phase does
     bool is_padded_ = false;  ///< so the data does not fit in y
 };
 
@@ -334,14 +252,18 @@ private:
 
 Bytes fft_factor(const FftProblem& problem, FftArgument which)
 {
-    const bool divides = problem.is_inverse && which == fft_store_factor;
-    const long double scale = divides ? 1 / static_cast<long double>(problem.transform_size()) : 1;
+    const long double scale = which == fft_store_factor ? problem.scale() : 1;
     return complex_bytes(problem.type(), {scale, problem.is_inverse ? -scale : scale});
 }
 
 Plan FftPlanner::plan(const FftConfig& config) const
 {
-    return FftAssembler(*this, config).assemble();
+    if (const std::scoped_lock lock(mutex_); last_plan_ && last_plan_->first == config)
+        return last_plan_->second;
+    Plan plan = FftAssembler(*this, config).assemble();
+    if (const std::scoped_lock lock(mutex_); is_for_call_)
+        last_plan_.emplace(config, plan);
+    return plan;
 }
 
 const std::array<Bytes, 2>& FftPlanner::chirp_tables(std::uint64_t length, std::uint64_t padded) const
@@ -349,10 +271,12 @@ const std::array<Bytes, 2>& FftPlanner::chirp_tables(std::uint64_t length, std::
     const std::scoped_lock lock(mutex_);
     if (const auto known = chirps_.find(length); known != chirps_.end())
         return known->second;
-    ComplexTable chirp{problem_.type()};
-    for (std::uint64_t place = 0; place < padded; ++place)
-        chirp.add(place < length ? chirp_at(place, length) : 0);
-    return chirps_[length] = {std::move(chirp.bytes), chirp_spectrum(length, padded, chirp.type).bytes};
+    const std::vector<std::complex<long double>> chirp = chirp_of(length);
+    ComplexTable table{problem_.type()};
+    for (const std::complex<long double>& value : chirp)
+        table.add(value);
+    table.bytes.resize(padded * table.type.size_bytes());
+    return chirps_[length] = {std::move(table.bytes), chirp_spectrum(chirp, padded, table.type).bytes};
 }
 
 }  // namespace hone::detail

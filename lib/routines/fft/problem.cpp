@@ -1,10 +1,12 @@
 #include "routines/fft/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "plan/routine.hpp"
 
 namespace hone::detail {
@@ -50,11 +52,35 @@ std::vector<std::size_t> read_fft_axes(const Value& value, std::size_t rank)
             throw InputError(fmt::format("axis {} is repeated in {}", axis.as_int(), value.to_string()));
         axes.push_back(axis.as_int());
     }
-    std::ranges::sort(axes);
     return axes;
 }
 
+/// In the order of FftNorm.
+const std::vector<std::string>& fft_norm_names()
+{
+    static const std::vector<std::string> names{"backward", "ortho", "forward", "none"};
+    return names;
+}
+
+FftNorm read_fft_norm(const std::string& name)
+{
+    const std::vector<std::string>& names = fft_norm_names();
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+        throw InputError(fmt::format("'norm' is backward, ortho, forward or none, not '{}'{}", name,
+                                     did_you_mean(name, names)));
+    return static_cast<FftNorm>(found - names.begin());
+}
+
 }  // namespace
+
+Shape FftProblem::spectrum_shape() const
+{
+    Shape spectrum = shape;
+    if (real_axis)
+        spectrum[*real_axis] = shape[*real_axis] / 2 + 1;
+    return spectrum;
+}
 
 std::vector<FftAxis> FftProblem::long_axes() const
 {
@@ -74,6 +100,14 @@ std::uint64_t FftProblem::transform_size() const
     return size;
 }
 
+long double FftProblem::scale() const
+{
+    const auto size = static_cast<long double>(transform_size());
+    if (norm == FftNorm::ortho)
+        return 1 / std::sqrt(size);
+    return norm == (is_inverse ? FftNorm::backward : FftNorm::forward) ? 1 / size : 1;
+}
+
 double FftProblem::error_bound() const
 {
     if (is_double)
@@ -81,10 +115,32 @@ double FftProblem::error_bound() const
     return needs_bluestein(transform_size()) ? 2e-6 : 1e-6;
 }
 
+Variables FftProblem::variables() const
+{
+    Value::List listed;
+    for (const std::size_t axis : axes)
+        if (real_axis != axis)
+            listed.emplace_back(axis);
+    if (real_axis)
+        listed.emplace_back(*real_axis);
+    const bool is_all = axes.size() == shape.size() && real_axis.value_or(axes.back()) == axes.back();
+    return {{"shape", Value::List(shape.begin(), shape.end())},
+            {"axes", is_all ? Value("all") : Value(std::move(listed))},
+            {"inverse", is_inverse},
+            {"precision", is_double ? "double" : "single"},
+            {"real", real_axis.has_value()},
+            {"norm", fft_norm_names()[static_cast<std::size_t>(norm)]}};
+}
+
 FftProblem fft_problem_of(const Variables& variables)
 {
     FftProblem problem{.shape = read_fft_shape(variables.at("shape"))};
     problem.axes = read_fft_axes(variables.at("axes"), problem.shape.size());
+    if (variables.contains("real") && flag_variable(variables, "real"))
+        problem.real_axis = problem.axes.back();
+    std::ranges::sort(problem.axes);
+    if (const Value* norm = variables.find("norm"))
+        problem.norm = read_fft_norm(norm->to_string());
     problem.is_inverse = flag_variable(variables, "inverse");
     problem.is_double = single_or_double(variables) == Scalar::f64;
     return problem;

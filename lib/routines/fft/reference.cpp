@@ -85,13 +85,13 @@ private:
 };
 
 template <class Real>
-std::vector<std::complex<Real>> spectrum_of_chirp(std::uint64_t length, std::uint64_t padded,
-                                                  const SmoothHostFft<Real>& fft)
+std::vector<std::complex<Real>> spectrum_of_chirp(std::span<const std::complex<long double>> chirp,
+                                                  std::uint64_t padded, const SmoothHostFft<Real>& fft)
 {
     std::vector<std::complex<Real>> wrapped(padded);
-    for (std::uint64_t place = 0; place < length; ++place)
+    for (std::uint64_t place = 0; place < chirp.size(); ++place)
         wrapped[place] = wrapped[(padded - place) % padded] =
-            std::complex<Real>(conj(chirp_at(place, length)) / static_cast<long double>(padded));
+            std::complex<Real>(conj(chirp[place]) / static_cast<long double>(padded));
     return fft.transform(wrapped);
 }
 
@@ -106,9 +106,10 @@ public:
     {
         if (padded_ == length)
             return;
-        for (std::uint64_t place = 0; place < length; ++place)
-            chirp_.emplace_back(chirp_at(place, length));
-        spectrum_ = spectrum_of_chirp(length, padded_, smooth_);
+        const std::vector<std::complex<long double>> chirp = chirp_of(length);
+        for (const std::complex<long double>& value : chirp)
+            chirp_.emplace_back(value);
+        spectrum_ = spectrum_of_chirp<Real>(chirp, padded_, smooth_);
     }
 
     [[nodiscard]] std::vector<Complex> transform(const std::vector<Complex>& in) const
@@ -161,26 +162,63 @@ Array rounded_to_double(const std::vector<std::complex<Real>>& values, Shape sha
     return array;
 }
 
+/// Where an element of the signal's shape is in the spectrum, unless that leaves it out.
+class SpectrumIndex {
+public:
+    explicit SpectrumIndex(const FftProblem& problem)
+    {
+        if (!problem.real_axis)
+            return;
+        length_ = problem.shape[*problem.real_axis];
+        for (std::size_t axis = *problem.real_axis + 1; axis < problem.shape.size(); ++axis)
+            inner_ *= problem.shape[axis];
+    }
+
+    [[nodiscard]] std::optional<std::size_t> of(std::size_t index) const
+    {
+        const std::size_t within = index % (length_ * inner_), kept = (length_ / 2 + 1) * inner_;
+        return within < kept ? std::optional(index / (length_ * inner_) * kept + within) : std::nullopt;
+    }
+
+    /// Whether the element stands for the opposite frequency too.
+    [[nodiscard]] bool has_twin(std::size_t index) const { return 2 * (index / inner_) % length_ != 0; }
+
+private:
+    std::size_t length_ = 1, inner_ = 1;
+};
+
+/// An inverse is the conjugate of the forward transform of the conjugate. A real signal is the real part of
+/// the inverse of half of its spectrum, in which the frequencies with a twin count twice.
 template <class Real>
 Array fft_reference_in(const FftProblem& problem, const Array& x)
 {
-    // An inverse is the conjugate of the forward transform of the conjugate.
-    const Real sign = problem.is_inverse ? -1 : 1;
+    const SpectrumIndex spectrum(problem);
     std::vector<std::complex<Real>> data(problem.elements());
-    for (std::size_t i = 0; i < data.size(); ++i)
-        data[i] = {x.get(2 * i), sign * x.get(2 * i + 1)};
+    for (std::size_t i = 0; i < data.size(); ++i) {
+        if (!problem.is_inverse)
+            data[i] = problem.real_axis ? x.get(i) : std::complex<Real>(x.get(2 * i), x.get(2 * i + 1));
+        else if (const auto at = spectrum.of(i))
+            data[i] = std::complex<Real>(x.get(2 * *at), -x.get(2 * *at + 1)) *
+                      static_cast<Real>(spectrum.has_twin(i) ? 2 : 1);
+    }
     for (const FftAxis& axis : problem.long_axes())
         transform_on_host(data, axis);
-    if (const auto size = static_cast<Real>(problem.transform_size()); problem.is_inverse)
-        for (std::complex<Real>& value : data)
-            value = conj(value) / size;
-    return rounded_to_double(data, problem.shape);
+    const auto scale = static_cast<Real>(problem.scale());
+    Array y = Array::zeros({Scalar::f64, problem.y_type().lanes}, problem.y_shape());
+    for (std::size_t i = 0; i < data.size(); ++i) {
+        const std::complex<double> value(data[i] * scale);
+        if (problem.is_inverse && problem.real_axis)
+            y.as<double>()[i] = value.real();
+        else if (const auto at = spectrum.of(i))
+            y.as<std::complex<double>>()[*at] = problem.is_inverse ? conj(value) : value;
+    }
+    return y;
 }
 
 template <class Real>
-Array chirp_spectrum_in(std::uint64_t length, std::uint64_t padded)
+Array chirp_spectrum_in(std::span<const std::complex<long double>> chirp, std::uint64_t padded)
 {
-    return rounded_to_double(spectrum_of_chirp(length, padded, SmoothHostFft<Real>(padded)), {padded});
+    return rounded_to_double(spectrum_of_chirp(chirp, padded, SmoothHostFft<Real>(padded)), {padded});
 }
 
 }  // namespace
@@ -202,10 +240,18 @@ std::complex<long double> chirp_at(std::uint64_t place, std::uint64_t length)
     return root_of_unity(place * place, 2 * length);
 }
 
-Array chirp_spectrum(std::uint64_t length, std::uint64_t padded, DataType type)
+std::vector<std::complex<long double>> chirp_of(std::uint64_t length)
 {
-    return type.scalar == Scalar::f64 ? chirp_spectrum_in<long double>(length, padded)
-                                      : chirp_spectrum_in<double>(length, padded).converted(type.scalar);
+    std::vector<std::complex<long double>> chirp(length);
+    for (std::uint64_t place = 0; place < length; ++place)
+        chirp[place] = chirp_at(place, length);
+    return chirp;
+}
+
+Array chirp_spectrum(std::span<const std::complex<long double>> chirp, std::uint64_t padded, DataType type)
+{
+    return type.scalar == Scalar::f64 ? chirp_spectrum_in<long double>(chirp, padded)
+                                      : chirp_spectrum_in<double>(chirp, padded).converted(type.scalar);
 }
 
 Array fft_reference(const FftProblem& problem, const Array& x)

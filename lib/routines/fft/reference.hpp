@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <span>
 
 #include "routines/fft/problem.hpp"
 
@@ -12,11 +13,15 @@ namespace hone::detail {
 /// Bluestein's exp(-pi i place^2 / length), whose exponent is reduced in integers.
 [[nodiscard]] std::complex<long double> chirp_at(std::uint64_t place, std::uint64_t length);
 
+/// That, at each place.
+[[nodiscard]] std::vector<std::complex<long double>> chirp_of(std::uint64_t length);
+
 /// What Bluestein's method multiplies a spectrum by, in a convolution of `padded` elements: at least
 /// 2 length - 2, with no prime factor above `largest_direct_prime`. It includes the inverse's 1 / padded.
-[[nodiscard]] Array chirp_spectrum(std::uint64_t length, std::uint64_t padded, DataType type);
+[[nodiscard]] Array chirp_spectrum(std::span<const std::complex<long double>> chirp, std::uint64_t padded,
+                                   DataType type);
 
-/// The problem's result for the complex array `x`, in O(n log n). It is computed in double for single
+/// The problem's result for `x`, in O(n log n). It is computed in double for single
 /// precision and in long double for double, and returned in double.
 [[nodiscard]] Array fft_reference(const FftProblem& problem, const Array& x);
 

@@ -50,14 +50,7 @@ public:
         can_fuse_ = false;
     }
 
-    std::vector<FftStep> steps;
-
-private:
-    [[nodiscard]] bool fits(std::uint64_t length, std::uint64_t inner) const
-    {
-        return length == 1 || padded_length(length) * min_fft_lines(config_, inner) <= capacity_;
-    }
-
+    /// Adds the axis to the lines of the last pass, if they can take it.
     bool fuse(const FftAxis& axis)
     {
         if (!can_fuse_ || needs_bluestein(axis.length))
@@ -69,6 +62,14 @@ private:
         pass.padded *= axis.length;
         pass.lines /= axis.length;
         return true;
+    }
+
+    std::vector<FftStep> steps;
+
+private:
+    [[nodiscard]] bool fits(std::uint64_t length, std::uint64_t inner) const
+    {
+        return length == 1 || padded_length(length) * min_fft_lines(config_, inner) <= capacity_;
     }
 
     /// The fewest factors that fit, about equal. A large prime stays alone, so that nothing else is padded.
@@ -123,7 +124,56 @@ private:
     bool can_fuse_ = false;   ///< the last step is a whole axis or several, without padding
 };
 
+/// With `takes_pairs`, two real numbers make a complex one, which halves the work. Otherwise each is a
+/// complex number by itself: to pair two lines would mix their errors, and spread a NaN.
+FftPhase real_fft_phase(const FftProblem& problem, const FftConfig& config, std::size_t real_axis,
+                        bool takes_pairs)
+{
+    FftPhase phase{.shape = problem.shape,
+                   .reads = takes_pairs ? FftForm::pair : FftForm::single,
+                   .writes = takes_pairs ? FftForm::tangled : FftForm::halved,
+                   .real_axis = real_axis};
+    if (problem.is_inverse)
+        std::swap(phase.reads, phase.writes);
+    phase.shape[real_axis] /= takes_pairs ? 2 : 1;
+    const auto axis_at = [&](std::size_t axis) {
+        const auto faster = phase.shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1;
+        return FftAxis{phase.shape[axis], element_count({faster, phase.shape.end()})};
+    };
+    FftSplitter splitter(problem, config);
+    splitter.add_axis(axis_at(real_axis), element_count(phase.shape));
+    for (std::size_t axis = real_axis; axis-- > 0;) {
+        if (phase.shape[axis] == 1)
+            continue;
+        if (!std::ranges::binary_search(problem.axes, axis) || !splitter.fuse(axis_at(axis)))
+            break;
+        phase.fused_axes.push_back(axis);
+    }
+    phase.steps = std::move(splitter.steps);
+    return phase;
+}
+
 }  // namespace
+
+std::vector<FftPhase> fft_phases(const FftProblem& problem, const FftConfig& config)
+{
+    if (!problem.real_axis)
+        return {{problem.shape, fft_steps(problem, config)}};
+    const std::size_t real_axis = *problem.real_axis;
+    const std::uint64_t length = problem.shape[real_axis];
+    std::vector phases{real_fft_phase(problem, config, real_axis, length % 2 == 0 && length > 2)};
+    // To untangle pairs, a tile must hold the whole axis.
+    if (phases[0].writes == FftForm::tangled && phases[0].steps.size() > 1)
+        phases[0] = real_fft_phase(problem, config, real_axis, false);
+    FftProblem others{problem.spectrum_shape(), problem.axes, problem.is_inverse, problem.is_double};
+    std::erase_if(others.axes, [&](std::size_t axis) {
+        return axis == real_axis || std::ranges::count(phases[0].fused_axes, axis) > 0;
+    });
+    if (others.transform_size() > 1)
+        phases.insert(problem.is_inverse ? phases.begin() : phases.end(),
+                      {others.shape, fft_steps(others, config)});
+    return phases;
+}
 
 std::vector<FftStep> fft_steps(const FftProblem& problem, const FftConfig& config)
 {

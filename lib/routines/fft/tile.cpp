@@ -163,10 +163,10 @@ private:
         }
         outlines_.front().actions.is_first = outlines_.back().actions.is_last = true;
 
-        if (needs_mover(outlines_.front(), &FftActions::loads, pass_.in_inner))
+        if (pass_.loads_apart || needs_mover(outlines_.front(), &FftActions::loads, pass_.in_inner))
             outlines_.emplace(outlines_.begin());
         outlines_.front().actions.loads = true;
-        if (needs_mover(outlines_.back(), &FftActions::stores, pass_.out_inner))
+        if (pass_.stores_apart || needs_mover(outlines_.back(), &FftActions::stores, pass_.out_inner))
             outlines_.emplace_back();
         outlines_.back().actions.stores = true;
     }

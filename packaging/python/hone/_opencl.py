@@ -1,6 +1,5 @@
 """Calls on PyOpenCL's queues and arrays. Each waits for its arrays' events, and adds its own to the result."""
 
-import functools
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -137,9 +136,20 @@ def gemm(
     return out
 
 
-@functools.lru_cache(maxsize=32)
-def _plan_fft(queue: "CommandQueue", *problem: Any) -> _core.Fft:
-    return _core.plan_fft(queue.int_ptr, *problem)
+def _tensor_of(array: "Array") -> dict[str, Any]:
+    place, size = _place_of(array), array.dtype.itemsize
+    if any(distance % size for distance in (array.offset, *array.strides)):
+        raise InputError("this array's strides and offset must be whole elements; copy it first")
+    return place | {"shape": array.shape, "strides": [stride // size for stride in array.strides]}
+
+
+def _real_result_for(x: "Array", axis: int, inverse: bool) -> "Array":
+    if not 0 <= axis < x.ndim:
+        raise InputError(f"axis {axis} is out of range: the array has {x.ndim}")
+    shape = list(x.shape)
+    shape[axis] = 2 * (shape[axis] - 1) if inverse else shape[axis] // 2 + 1
+    dtype = np.zeros(0, x.dtype).real.dtype if inverse else np.result_type(x.dtype, np.complex64)
+    return _empty(_queue_of(x), tuple(shape), dtype)
 
 
 def fft(
@@ -148,17 +158,27 @@ def fft(
     *,
     axes: Sequence[int] | None = None,
     inverse: bool = False,
+    real: bool = False,
+    norm: str = "backward",
     database: Database = "",
 ) -> "Array":
-    """Enqueues a complex transform, as `numpy.fft.fftn` or `ifftn` computes it. `out` may be `x`."""
-    queue = _queue_of(x)
-    out = _empty(queue, x.shape, x.dtype) if out is None else out
-    source, target = _whole_buffer_of(x), _whole_buffer_of(out)
-    if (out.shape, out.dtype) != (x.shape, x.dtype):
-        raise InputError(f"'out' must be {x.dtype}{x.shape} as the input is, not {out.dtype}{out.shape}")
-    sides = tuple(axis + x.ndim if axis < 0 else axis for axis in axes or ())
-    plan = _plan_fft(queue, x.shape, sides, _type_of(x), os.fspath(database))
-    out.add_event(_event(plan.enqueue(_events_of(x, out), source, target, inverse)))
+    """Enqueues `numpy.fft.fftn` or `ifftn`, or with `real`, `rfftn` or `irfftn`. Slices and transposes need no copy.
+
+    A real inverse has an even length, unless `out` has an odd one. A complex `out` may be `x`.
+    """
+    queue, source = _queue_of(x), _tensor_of(x)
+    if norm not in _core.FftNorm.__members__:
+        raise InputError(f"'norm' is backward, ortho, forward or none, not {norm!r}")
+    sides = [axis + x.ndim if axis < 0 else axis for axis in axes or ()]
+    if out is None and real:
+        out = _real_result_for(x, sides[-1] if sides else x.ndim - 1, inverse)
+    elif out is None:
+        out = _empty(queue, x.shape, x.dtype)
+    tensors = [source, _tensor_of(out)]
+    if not real and (x.dtype.kind, out.dtype.kind) != ("c", "c"):
+        raise InputError("the arrays must be complex, unless real=True asks for half of a real signal's spectrum")
+    options = {"axes": sides, "real": real, "norm": _core.FftNorm[norm], "inverse": inverse}
+    out.add_event(_event(_core.fft(queue.int_ptr, _events_of(x, out), tensors, options, os.fspath(database))))
     return out
 
 

@@ -65,6 +65,15 @@ Vector vector_from(nb::handle given)
             .offset = nb::cast<std::uint64_t>(given["offset"])};
 }
 
+Tensor tensor_from(nb::handle given)
+{
+    return {.buffer = handle_at<cl_mem>(nb::cast<Address>(given["buffer"])),
+            .shape = nb::cast<std::vector<std::uint64_t>>(given["shape"]),
+            .type = nb::cast<ElementType>(given["type"]),
+            .strides = nb::cast<std::vector<std::int64_t>>(given["strides"]),
+            .offset = nb::cast<std::uint64_t>(given["offset"])};
+}
+
 Address enqueue_gemm(Address queue, const std::vector<Address>& after, const nb::list& given,
                      std::complex<double> alpha, std::complex<double> beta, const std::string& database)
 {
@@ -91,22 +100,19 @@ Address enqueue_sum(Address queue, const std::vector<Address>& after, const nb::
     });
 }
 
-Fft plan_fft(Address queue, const std::vector<std::uint64_t>& shape, const std::vector<int>& axes,
-             ElementType type, const std::string& database)
+Address enqueue_fft(Address queue, const std::vector<Address>& after, const nb::list& given,
+                    const nb::dict& chosen, const std::string& database)
 {
-    return {handle_at<cl_command_queue>(queue),
-            {.shape = shape, .axes = axes, .type = type, .database = database}};
-}
-
-Address enqueue_fft(const Fft& plan, const std::vector<Address>& after, Address x, Address y, bool is_inverse)
-{
-    Call call(0, after);
-    return call.run([&] {
-        if (is_inverse)
-            plan.inverse(handle_at<cl_mem>(x), handle_at<cl_mem>(y), {call.after, &call.done});
-        else
-            plan.forward(handle_at<cl_mem>(x), handle_at<cl_mem>(y), {call.after, &call.done});
-    });
+    Call call(queue, after);
+    const Tensor x = tensor_from(given[0]), y = tensor_from(given[1]);
+    const FftOptions options{.axes = nb::cast<std::vector<int>>(chosen["axes"]),
+                             .database = database,
+                             .real = nb::cast<bool>(chosen["real"]),
+                             .norm = nb::cast<FftNorm>(chosen["norm"]),
+                             .inverse = nb::cast<bool>(chosen["inverse"]),
+                             .after = call.after,
+                             .done = &call.done};
+    return call.run([&] { fft(call.queue, x, y, options); });
 }
 
 TunedKernel open_kernel(Address queue, nb::handle source)
@@ -167,14 +173,18 @@ void bind_routines(nb::module_& module)
         .value("int32", ElementType::int32)
         .value("complex64", ElementType::complex64)
         .value("complex128", ElementType::complex128);
+    nb::enum_<FftNorm>(module, "FftNorm")
+        .value("backward", FftNorm::backward)
+        .value("ortho", FftNorm::ortho)
+        .value("forward", FftNorm::forward)
+        .value("none", FftNorm::none);
     nb::class_<TunedKernel>(module, "TunedKernel")
         .def("enqueue", enqueue_kernel)
         .def("choice", describe_choice);
     module.def("open_kernel", open_kernel);
     module.def("gemm", enqueue_gemm);
     module.def("sum", enqueue_sum);
-    nb::class_<Fft>(module, "Fft").def("enqueue", enqueue_fft);
-    module.def("plan_fft", plan_fft, nb::call_guard<nb::gil_scoped_release>());
+    module.def("fft", enqueue_fft);
 }
 
 }  // namespace hone::python

@@ -8,6 +8,7 @@
 #include "routines/fft/fft_trial.hpp"
 #include "routines/registry.hpp"
 #include "runtime/dispatcher.hpp"
+#include "runtime/stored_winners.hpp"
 #include "support/hone_cli.hpp"
 
 namespace hone::detail {
@@ -55,6 +56,8 @@ TEST_CASE("mistakes in an FFT's campaign are named")
         {"axes: [0, 0]", "axis 0 is repeated"},
         {"axes: [2]", "axis 2 is out of range"},
         {"inverse: 2", "true or false"},
+        {"real: 2", "'real' must be true or false"},
+        {"norm: orto", "did you mean 'ortho'"},
         {"precision: half", "single or double, not 'half'"}};
     for (const auto& entry : cases)
         CHECK_CONTAINS(error_of([&] { bind_fft(entry.first); }), entry.second);
@@ -73,12 +76,62 @@ TEST_CASE("a winner is not out of date at a batch whose tiles hold fewer lines")
           Match::nearest_size);
 }
 
-TEST_CASE("a change in any of the FFT's kernel files makes its results stale")
+TEST_CASE("a change in any kernel file that a campaign builds makes its results stale")
 {
     const RoutineKind& kind = routine_kinds().at("fft");
-    const std::vector<std::string_view> templates = kind.make(kind.defaults, {})->templates();
+    const std::vector<std::string_view> templates =
+        kind.make(overlaid(kind.defaults, {{"real", true}}), {})->templates();
     for (const auto& file : std::filesystem::directory_iterator(source_path("kernels/fft")))
-        CHECK_MESSAGE(std::ranges::count(templates, read_file(file.path())) == 1, file.path().string());
+        if (file.path().filename() != "fft_offset_pass.cl")
+            CHECK_MESSAGE(std::ranges::count(templates, read_file(file.path())) == 1, file.path().string());
+}
+
+/// The choice on an H200, with the winners that are shipped.
+Choice shipped_choice(const Variables& variables)
+{
+    const RoutineKind& kind = routine_kinds().at("fft");
+    const Device device = shipped_entries(&kind).front().problem.device;
+    return Dispatcher(shipped_entries(&kind), &kind).choices(request_for(kind, variables, device)).front();
+}
+
+TEST_CASE("a winner from before `real` and `norm` is exact for their defaults, and serves no real transform")
+{
+    Variables variables{{"shape", Value::List{16384, 1024}}, {"axes", Value::List{1}}};
+    CHECK(shipped_choice(variables).match == Match::exact);
+    variables.set("real", true);
+    CHECK(shipped_choice(variables).match == Match::defaults);
+}
+
+TEST_CASE("the nearest winner serves lengths of its own kind")
+{
+    const auto tuned_length = [](int length) {
+        const Choice choice = shipped_choice({{"shape", Value::List{99, length}}, {"axes", Value::List{1}}});
+        return choice.match == Match::nearest_size ? choice.tuned_variables.at("shape").as_list()[1].as_int()
+                                                   : 0;
+    };
+    CHECK(tuned_length(1000) == 1024);
+    CHECK(tuned_length(500) == 513);
+    CHECK(tuned_length(499) == 511);  // both need Bluestein's method
+    CHECK(tuned_length(2048) == 0);
+}
+
+TEST_CASE("hone run checks a real transform in both directions")
+{
+    const ScratchFolder folder;
+    Array x = Array::zeros({Scalar::f32}, {4});
+    x.set(1, 8);
+    const auto run_with = [&](const char* direction, const std::filesystem::path& from, const char* to) {
+        const CommandResult result =
+            run_hone(folder, {"run", source_path("configs/fft.yaml"), "--set", "shape=[4]", "--set",
+                              "real=true", "--set", "norm=ortho", "--set", direction, "--input",
+                              "x=" + from.string(), "--output", "y=" + (folder / to).string()});
+        REQUIRE_MESSAGE(result.exit.is_success(), result.err);
+        return parse_npy(read_file(folder / to));
+    };
+    const Array y = run_with("inverse=false", folder.write("x.npy", format_npy(x)), "y.npy");
+    CHECK(std::ranges::equal(y.as<float>(), std::vector<float>{4, 0, 0, -4, -4, 0}));
+    const Array back = run_with("inverse=true", folder / "y.npy", "back.npy");
+    CHECK(std::ranges::equal(back.as<float>(), x.as<float>()));
 }
 
 TEST_CASE("a large batch of a prime that fits a tile is not refused for padding that it does not need")

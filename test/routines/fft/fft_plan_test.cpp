@@ -25,6 +25,26 @@ TEST_CASE("a large GPU makes few passes over the data")
     }
 }
 
+TEST_CASE("real and strided arrays cost a large GPU no pass of their own, and a call builds one program")
+{
+    const std::vector<std::pair<Shape, std::size_t>> cases{{{32768}, 1},  {{10007}, 1},      {{128, 256}, 1},
+                                                           {{63, 63}, 1}, {{1080, 1920}, 2}, {{511, 511}, 2}};
+    for (const auto& [sides, passes] : cases) {
+        for (const bool is_inverse : {false, true}) {
+            FftProblem problem{sides, std::vector<std::size_t>(sides.size()), is_inverse, false,
+                               sides.size() - 1};
+            std::iota(problem.axes.begin(), problem.axes.end(), 0);
+            FftLayouts layouts = FftLayouts::dense(problem);
+            layouts.x.strides.front() += 3;
+            layouts.y.has_offset = true;
+            const Plan plan = FftPlanner(problem, made_up_hopper(), layouts)
+                                  .plan(default_fft_config(problem, made_up_hopper()));
+            CHECK_MESSAGE(plan.launches.size() == passes, fmt::format("{}", sides));
+            CHECK(plan.programs.size() == 1);
+        }
+    }
+}
+
 TEST_CASE("Bluestein's method pads to a smooth length, of at least 2n - 2")
 {
     const auto padded = [](std::uint64_t length) {
