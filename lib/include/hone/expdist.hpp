@@ -14,6 +14,7 @@
 #include "hone/element_type.hpp"
 #include "hone/error.hpp"
 #include "hone/export.hpp"
+#include "hone/routine_cache.hpp"
 
 namespace hone {
 
@@ -49,13 +50,54 @@ struct ExpDistOptions {
     /// The most partial sums that the tiled kernel may write. Past it, the column kernel takes over.
     std::uint64_t capacity = 1'000'000;
 
-    /// A database or a winners file. By default $HONE_DB, else hone.db.
+    /// A database or a winners file, which is read once. By default $HONE_DB, else hone.db.
     std::filesystem::path database{};
     Configuration config{};  ///< values in place of those that would be chosen
+
+    // The rest are for `expdist` and `prepare_expdist`. An ExpDist refuses them.
+
+    /// Each gives a cost, with B's coordinates moved and its scales rotated. With none, there is one cost, of
+    /// B as it is.
+    std::span<const RigidTransform> transforms{};
+    bool rotates_scales_only = false;  ///< for a B whose coordinates have been moved already
+    std::uint64_t result_offset = 0;   ///< in elements
+
+    std::span<const cl_event> after{};  ///< the sums start once these have finished
+    cl_event* done = nullptr;           ///< unless null, receives an event for the caller to release
 };
 
-/// The overlap of two point clouds, summed over every pair of points. It builds its kernels at the first
-/// call, and keeps them and its buffers for clouds of any size. One thread at a time may use it.
+/// Enqueues the overlap of two point clouds, summed over every pair of points, and does not wait for it.
+/// `result` receives each cost as one number of the options' type, which is 0 if a cloud is empty. Safe
+/// across threads. The first call at a size chooses its kernels, and builds them if they are new.
+///
+/// Transforms, and values on the host, are copied to new buffers before it returns, whatever `after` holds.
+/// They may then be changed or freed. A cloud that serves many calls is best kept in buffers.
+///
+/// Throws InputError, with nothing enqueued, on memory that does not match its cloud, a result that does not
+/// fit its buffer or overlaps a cloud, a transform that is not rigid, and a variance on the host that is not
+/// positive and finite. Only the device sees such a variance in a buffer, and it makes every cost NaN, as
+/// does a coordinate that is not finite.
+HONE_API void expdist(cl_command_queue queue, const PointCloud& a, const PointCloud& b, cl_mem result,
+                      const ExpDistOptions& options = {});
+
+inline void expdist(const cl::CommandQueue& queue, const PointCloud& a, const PointCloud& b,
+                    const cl::Buffer& result, const ExpDistOptions& options = {})
+{
+    expdist(queue(), a, b, result(), options);
+}
+
+/// Builds what `expdist` would run, enqueues nothing, and tells which configuration that is and why.
+HONE_API Choice prepare_expdist(cl_command_queue queue, const PointCloud& a, const PointCloud& b,
+                                const ExpDistOptions& options = {});
+
+inline Choice prepare_expdist(const cl::CommandQueue& queue, const PointCloud& a, const PointCloud& b,
+                              const ExpDistOptions& options = {})
+{
+    return prepare_expdist(queue(), a, b, options);
+}
+
+/// The same overlap, returned to the host. It builds its kernels at the first call, and keeps them and its
+/// buffers for clouds of any size. One thread at a time may use it.
 ///
 /// A call follows what is already in the queue, and waits for its result. It throws InputError on memory that
 /// does not match its cloud, a variance that is not positive, and a transform that is not rigid. A coordinate

@@ -3,8 +3,11 @@ winners = ['expdist_winners.json']
 sources = files(
   'c_call.cpp',
   'call.cpp',
+  'inputs.cpp',
+  'object.cpp',
   'plan.cpp',
   'problem.cpp',
   'reference.cpp',
   'routine.cpp',
+  'workbench.cpp',
 )

@@ -113,6 +113,11 @@ std::uint64_t max_expdist_transforms(const ExpDistProblem& problem, const ExpDis
                                      max_expdist_rows);
 }
 
+Device expdist_device_within(const Device& device, std::uint64_t max_items)
+{
+    return max_items < device.max_work_group_size ? with_smaller_groups(device, max_items) : device;
+}
+
 Plan expdist_plan(const ExpDistProblem& problem, const ExpDistConfig& config, const Device& device)
 {
     Plan plan{.programs = {expdist_program(problem, config, device)}};

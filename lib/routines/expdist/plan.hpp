@@ -26,8 +26,12 @@ struct ExpDistConfig {
 [[nodiscard]] std::uint64_t max_expdist_transforms(const ExpDistProblem& problem,
                                                    const ExpDistConfig& config);
 
-/// Its program does not depend on m, n, the capacity or the transforms. Where B moves, "rotation" holds a
-/// rotation and then a translation for each of those.
+/// The device to plan for, once a built program is known to allow `max_items` in a group.
+[[nodiscard]] Device expdist_device_within(const Device& device, std::uint64_t max_items);
+
+/// Its program does not depend on m, n, the capacity or the transforms. Its first arguments are "a", "b",
+/// "scale_a", "scale_b", "rotation" unless B stays, and "cost". Where B moves, "rotation" holds a rotation
+/// and then a translation for each transform.
 [[nodiscard]] Plan expdist_plan(const ExpDistProblem& problem, const ExpDistConfig& config,
                                 const Device& device);
 

@@ -6,23 +6,6 @@
 namespace hone::detail {
 namespace {
 
-cl::Buffer sealed_buffer(std::vector<double> values)
-{
-    return {tested_device().context, CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_COPY_HOST_PTR,
-            values.size() * sizeof(double), values.data()};
-}
-
-struct DeviceCloud {
-    explicit DeviceCloud(const TrialCloud& cloud)
-        : coordinates(sealed_buffer(cloud.coordinates)), scales(sealed_buffer(cloud.scales)),
-          view{cloud.count, coordinates(), scales(), cloud.view().has_covariances}
-    {
-    }
-
-    cl::Buffer coordinates, scales;
-    PointCloud view;
-};
-
 TEST_CASE("one object serves clouds of changing sizes, and changes kernel at its capacity")
 {
     Random random(1);
@@ -241,6 +224,14 @@ TEST_CASE("shapes and options that do not match are named")
     CHECK_CONTAINS(
         error_of([&] { (void)ExpDist(expdist_queue()).cost_with_rotated_scales(a, b, oblique_rotation); }),
         "transform 0 leaves the plane");
+    const std::array<RigidTransform, 1> transforms;
+    cl_event event = nullptr;
+    for (const ExpDistOptions& options : std::vector<ExpDistOptions>{{.transforms = transforms},
+                                                                     {.rotates_scales_only = true},
+                                                                     {.result_offset = 1},
+                                                                     {.after = {&event, 1}},
+                                                                     {.done = &event}})
+        CHECK_CONTAINS(error_with(options, a, b), "are options of the function expdist");
     CHECK_CONTAINS(error_of([] { const ExpDist none(cl_command_queue{}); }), "needs a command queue");
 }
 

@@ -48,6 +48,23 @@ struct TrialCloud {
     }
 };
 
+inline cl::Buffer sealed_buffer(std::vector<double> values)
+{
+    return {tested_device().context, CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS | CL_MEM_COPY_HOST_PTR,
+            values.size() * sizeof(double), values.data()};
+}
+
+struct DeviceCloud {
+    explicit DeviceCloud(const TrialCloud& cloud)
+        : coordinates(sealed_buffer(cloud.coordinates)), scales(sealed_buffer(cloud.scales)),
+          view{cloud.count, coordinates(), scales(), cloud.view().has_covariances}
+    {
+    }
+
+    cl::Buffer coordinates, scales;
+    PointCloud view;
+};
+
 /// Two clouds, and what their cost should be.
 struct CloudPair {
     TrialCloud a, b;

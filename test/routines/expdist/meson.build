@@ -1,4 +1,5 @@
 sources = files(
+  'expdist_call_test.cpp',
   'expdist_campaign_test.cpp',
   'expdist_object_test.cpp',
   'expdist_value_test.cpp',
