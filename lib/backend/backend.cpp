@@ -31,6 +31,14 @@ const BackendKind& backend_kind(const std::string& name)
                                  fmt::join(std::views::keys(backend_kinds()), ", ")));
 }
 
+std::optional<Errors> DeviceComparer::pass(const Memory& output, const Memory& reference,
+                                           const Acceptance& acceptance, const Bytes& poison)
+{
+    if (is_float(output.argument().type.scalar))
+        return pass_floats(output, reference, acceptance, poison);
+    return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
+}
+
 void Stream::fill(const Argument& /*argument*/, void* /*handle*/, std::span<const std::byte> /*element*/,
                   RunPlace /*place*/)
 {

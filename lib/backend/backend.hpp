@@ -166,8 +166,13 @@ public:
     [[nodiscard]] virtual bool can_compare(const Argument& output, DataType reference) const = 0;
     [[nodiscard]] virtual bool are_equal(const Memory& memory, const Memory& reference) = 0;
     /// The errors, if the output certainly passes.
-    [[nodiscard]] virtual std::optional<Errors> pass(const Memory& output, const Memory& reference,
-                                                     const Acceptance& acceptance, const Bytes& poison) = 0;
+    [[nodiscard]] std::optional<Errors> pass(const Memory& output, const Memory& reference,
+                                             const Acceptance& acceptance, const Bytes& poison);
+
+private:
+    [[nodiscard]] virtual std::optional<Errors> pass_floats(const Memory& output, const Memory& reference,
+                                                            const Acceptance& acceptance,
+                                                            const Bytes& poison) = 0;
 };
 
 /// An open device with one timed queue, which its launches and its memory's commands share. Its functions

@@ -41,12 +41,10 @@ public:
         return differs == 0;
     }
 
-    std::optional<Errors> pass(const Memory& output, const Memory& reference, const Acceptance& acceptance,
-                               const Bytes& poison) override
+    std::optional<Errors> pass_floats(const Memory& output, const Memory& reference,
+                                      const Acceptance& acceptance, const Bytes& poison) override
     {
         const Scalar scalar = output.argument().type.scalar;
-        if (!is_float(scalar))
-            return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
         if (acceptance.is_pair)
             return std::nullopt;
         load();

@@ -61,17 +61,15 @@ public:
         return differs == 0;
     }
 
-    std::optional<Errors> pass(const Memory& output, const Memory& reference, const Acceptance& acceptance,
-                               const Bytes& poison) override
+    std::optional<Errors> pass_floats(const Memory& output, const Memory& reference,
+                                      const Acceptance& acceptance, const Bytes& poison) override
     {
         const Scalar scalar = output.argument().type.scalar;
-        if (!is_float(scalar))
-            return are_equal(output, reference) ? std::optional(Errors{}) : std::nullopt;
         if (acceptance.is_pair && !device_.info.has_double)
             return std::nullopt;
         return acceptance.is_pair || scalar == Scalar::f64 || reference.argument().type.scalar == Scalar::f64
-                   ? pass_floats<double>(output, reference, acceptance, poison_value(scalar, poison))
-                   : pass_floats<float>(output, reference, acceptance, poison_value(scalar, poison));
+                   ? pass_in<double>(output, reference, acceptance, poison_value(scalar, poison))
+                   : pass_in<float>(output, reference, acceptance, poison_value(scalar, poison));
     }
 
 private:
@@ -115,8 +113,8 @@ private:
     }
 
     template <class Real>
-    std::optional<Errors> pass_floats(const Memory& output, const Memory& reference,
-                                      const Acceptance& acceptance, double poison)
+    std::optional<Errors> pass_in(const Memory& output, const Memory& reference, const Acceptance& acceptance,
+                                  double poison)
     {
         const Scalar scalar = output.argument().type.scalar;
         Kernels& kernels = kernels_for({scalar, reference.argument().type.scalar, acceptance.is_pair});
