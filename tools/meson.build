@@ -27,6 +27,7 @@ hone_capture = shared_module(
     'capture/queues.cpp',
     'capture/snapshot.cpp',
     'capture/tally.cpp',
+    '../lib/base/option_words.cpp',
     '../lib/base/wire.cpp',
     '../lib/capture/compiler_options.cpp',
   ),

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/option_words.hpp"
 #include "base/text.hpp"
 
 namespace hone::detail {
@@ -96,15 +97,9 @@ std::string source_with_defines(const Program& program)
 
 std::vector<std::string> split_options(std::string_view options)
 {
-    std::vector<std::string> words(1);
-    for (bool is_quoted = false; const char letter : options) {
-        if (letter == '"')
-            is_quoted = !is_quoted;
-        else if (letter == ' ' && !is_quoted)
-            words.emplace_back();
-        else
-            words.back() += letter;
-    }
+    std::vector<std::string> words = option_words(options, " ");
+    for (std::string& word : words)
+        std::erase(word, '"');
     std::erase(words, "");
     return words;
 }

@@ -9,6 +9,7 @@ sources = files(
   'json_document.cpp',
   'location.cpp',
   'npy.cpp',
+  'option_words.cpp',
   'random.cpp',
   'table.cpp',
   'text.cpp',

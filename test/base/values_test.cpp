@@ -2,6 +2,7 @@
 
 #include "base/array.hpp"
 #include "base/location.hpp"
+#include "base/option_words.hpp"
 #include "base/random.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
@@ -78,6 +79,16 @@ TEST_CASE("a table aligns numbers to the right, and lets no escape through")
     CHECK(format_table({{"name", "n"}, {"a\033", "100"}}, 0) == "name    n\na?    100\n");
     CHECK(format_duration(0.0123) == "12.3 us");
     CHECK(format_duration(185'000) == "3 min 05 s");
+}
+
+TEST_CASE("options are split at blanks outside quotes, and keep their quotes")
+{
+    using Words = std::vector<std::string>;
+    CHECK(option_words(R"( -I"a b"/c  "" -w "open end)", " ") ==
+          Words{R"(-I"a b"/c)", R"("")", "-w", R"("open end)"});
+    CHECK(option_words("-w\t-g -O2", " ") == Words{"-w\t-g", "-O2"});
+    CHECK(option_words("-w\t-g -O2", " \t") == Words{"-w", "-g", "-O2"});
+    CHECK(option_words("  ", " ").empty());
 }
 
 }  // namespace
