@@ -19,6 +19,11 @@ struct KernelTexts {
     std::string geometry;
 };
 
+struct DataTexts {
+    std::string inputs;
+    std::string verification;
+};
+
 std::string passed_names(const std::vector<std::size_t>& passed, const ArgumentTable& arguments)
 {
     std::string text;
@@ -98,6 +103,20 @@ Named<std::string> with_source_pieces(Named<std::string> parts, const std::vecto
     return parts;
 }
 
+/// The order of the parts goes into digests too.
+Named<std::string> identity_texts(const SetupDefinition& setup, const std::optional<DataTexts>& data)
+{
+    const KernelTexts texts = describe_kernels(setup.kernels, setup.arguments);
+    Named<std::string> parts{
+        {"source", texts.source}, {"options", texts.options}, {"arguments", texts.arguments}};
+    if (data)
+        parts.set("inputs", data->inputs);
+    parts.set("geometry", texts.geometry);
+    if (data)
+        parts.set("verification", data->verification);
+    return with_source_pieces(std::move(parts), setup.kernels.kernels);
+}
+
 std::string describe_tolerance(const Tolerance& tolerance)
 {
     std::string text;
@@ -175,24 +194,13 @@ std::string ProblemData::inputs_identity(Identity kind) const
 
 Named<std::string> launch_texts(const SetupDefinition& setup)
 {
-    const KernelTexts texts = describe_kernels(setup.kernels, setup.arguments);
-    return with_source_pieces({{"source", texts.source},
-                               {"options", texts.options},
-                               {"arguments", texts.arguments},
-                               {"geometry", texts.geometry}},
-                              setup.kernels.kernels);
+    return identity_texts(setup, std::nullopt);
 }
 
 Named<std::string> KernelProblem::identity(Identity kind) const
 {
-    const KernelTexts texts = describe_kernels(definition_.kernels, definition_.arguments);
-    return with_source_pieces({{"source", texts.source},
-                               {"options", texts.options},
-                               {"arguments", texts.arguments},
-                               {"inputs", data_.inputs_identity(kind)},
-                               {"geometry", texts.geometry},
-                               {"verification", data_.verification_identity(kind)}},
-                              definition_.kernels.kernels);
+    return identity_texts(definition_, DataTexts{.inputs = data_.inputs_identity(kind),
+                                                 .verification = data_.verification_identity(kind)});
 }
 
 Named<std::string> KernelProblem::former_identity() const
