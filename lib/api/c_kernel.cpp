@@ -3,12 +3,10 @@
 #include "api/bundle_state.hpp"
 #include "campaign/variables.hpp"
 #include "runtime/c_calls.hpp"
+#include "runtime/kernel_on_queue.hpp"
 
 struct hone_kernel {
-    hone::Bundle bundle;
-    std::shared_ptr<hone::detail::CampaignKernel> kernel;
-    cl::CommandQueue queue;
-    hone::Variables usual;
+    std::unique_ptr<hone::detail::KernelOnQueue> on_queue;
 };
 
 namespace hone::detail {
@@ -17,18 +15,17 @@ namespace {
 hone_kernel c_kernel_of(const Bundle& bundle, cl_command_queue queue)
 {
     const auto& [campaign, dispatcher] = BundleState::of(bundle);
-    return {bundle, std::make_shared<CampaignKernel>(campaign, dispatcher, launchers_for(queue), Variables{}),
-            cl::CommandQueue(queue, true)};
+    return {std::make_unique<KernelOnQueue>(campaign, dispatcher, queue, TunedKernelOptions{})};
 }
 
 std::shared_ptr<const SizedKernel> c_kernel_at(hone_kernel* handle, std::size_t count,
                                                const hone_variable* given)
 {
-    const hone_kernel& kernel = pointed_to(handle, "the kernel");
-    Variables variables = kernel.usual;
+    CampaignKernel& kernel = pointed_to(handle, "the kernel").on_queue->kernel;
+    Variables variables;
     for (const auto& [name, value] : items_of(given, count, "the list of variables"))
         variables.set(&pointed_to(name, "a variable's name"), value);
-    return kernel.kernel->at(variables);
+    return kernel.at(variables);
 }
 
 KernelArgument c_argument_of(const hone_argument& given, std::size_t position, bool is_memory)
@@ -62,10 +59,8 @@ hone_status hone_kernel_set(hone_kernel* kernel, const char* name, const char* v
 {
     using namespace hone::detail;
     return with_status([&] {
-        hone::Variables usual = pointed_to(kernel, "the kernel").usual;
-        usual.set(&pointed_to(name, "the name"), parse_value(&pointed_to(value, "the value")));
-        BundleState::of(kernel->bundle).campaign.file.variables().check_settable(usual);
-        kernel->usual = std::move(usual);
+        CampaignKernel& target = pointed_to(kernel, "the kernel").on_queue->kernel;
+        target.set_usual(&pointed_to(name, "the name"), parse_value(&pointed_to(value, "the value")));
     });
 }
 
@@ -81,7 +76,7 @@ hone_status hone_kernel_launch(hone_kernel* kernel, size_t variable_count, const
         for (const hone_argument& given : items_of(arguments, argument_count, "the list of arguments"))
             passed.push_back(
                 c_argument_of(given, passed.size(), size->takes_memory(argument_count, passed.size())));
-        size->enqueue(kernel->queue(), passed, items_of(after, after_count, "the wait list"), done);
+        size->enqueue(kernel->on_queue->queue(), passed, items_of(after, after_count, "the wait list"), done);
     });
 }
 

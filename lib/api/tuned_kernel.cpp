@@ -2,28 +2,9 @@
 #include "api/campaign_state.hpp"
 #include "campaign/variables.hpp"
 #include "hone/opencl.hpp"
+#include "runtime/kernel_on_queue.hpp"
 
 namespace hone {
-namespace detail {
-
-struct KernelOnQueue {
-    KernelOnQueue(detail::ShippedCampaign campaign, detail::Dispatcher dispatcher, cl_command_queue given,
-                  const TunedKernelOptions& options)
-        : kernel(std::move(campaign), std::move(dispatcher),
-                 detail::launchers_for(given, !options.use_cache ? ""
-                                              : options.cache_folder.empty()
-                                                  ? detail::default_program_folder()
-                                                  : options.cache_folder),
-                 options.variables),
-          queue(given, true)
-    {
-    }
-
-    detail::CampaignKernel kernel;
-    cl::CommandQueue queue;
-};
-
-}  // namespace detail
 
 using detail::KernelOnQueue;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/byte_key.hpp"
+#include "campaign/variables.hpp"
 
 namespace hone::detail {
 
@@ -15,7 +16,16 @@ CampaignKernel::CampaignKernel(ShippedCampaign campaign, Dispatcher dispatcher,
 
 std::shared_ptr<const SizedKernel> CampaignKernel::at(const Variables& variables)
 {
-    return sizes_.get(ByteKey(variables).bytes(), [&] { return prepare_size(variables); });
+    // With the usual ones in the key, a program that sets them back and forth prepares each size once.
+    return sizes_.get(ByteKey(usual_, variables).bytes(), [&] { return prepare_size(variables); });
+}
+
+void CampaignKernel::set_usual(std::string_view name, Value value)
+{
+    Variables usual = usual_;
+    usual.set(name, std::move(value));
+    campaign_.file.variables().check_settable(usual);
+    usual_ = std::move(usual);
 }
 
 std::pair<std::shared_ptr<const OpenCampaign>, Variables> CampaignKernel::open_for(const Variables& changes)

@@ -15,6 +15,9 @@ public:
     /// variables, and as `prepare` does.
     [[nodiscard]] std::shared_ptr<const SizedKernel> at(const Variables& variables);
 
+    /// No other thread may be using the kernel. Throws InputError on a variable that cannot be set.
+    void set_usual(std::string_view name, Value value);
+
 private:
     [[nodiscard]] std::shared_ptr<const SizedKernel> prepare_size(const Variables& variables);
     /// One that serves these changes, with the variables that it gives.

@@ -64,6 +64,8 @@ TEST_CASE_FIXTURE(CProgram, "C launches a bundle, and gets a status and a messag
     std::jthread([] { CHECK(std::string(hone_last_error()).empty()); }).join();
 
     CHECK_CONTAINS(c_error(hone_kernel_set(kernel, "m", "1")), "no variable 'm'");
+    CHECK(hone_kernel_set(kernel, "n", "998") == HONE_OK);
+    CHECK(hone_kernel_prepare(kernel, 0, nullptr, nullptr) == HONE_OK);
     CHECK(hone_kernel_set(kernel, "n", "2**3") == HONE_OK);
     const char* choice = nullptr;
     CHECK(hone_kernel_prepare(kernel, 0, nullptr, &choice) == HONE_OK);
