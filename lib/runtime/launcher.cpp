@@ -17,6 +17,15 @@ std::uint64_t next_launcher_number()
     return ++count;
 }
 
+std::vector<std::pair<std::size_t, cl::Buffer>> upload_tables(const Plan& plan, const DeviceContext& device)
+{
+    std::vector<std::pair<std::size_t, cl::Buffer>> tables;
+    for (std::size_t index = 0; index < plan.arguments.size(); ++index)
+        if (is_table(plan.arguments[index]))
+            tables.emplace_back(index, buffer_of_value(device, plan.arguments[index]));
+    return tables;
+}
+
 }  // namespace
 
 KernelFamily::~KernelFamily()
@@ -28,17 +37,16 @@ KernelFamily::~KernelFamily()
 
 Launcher::Launcher(Plan plan, std::shared_ptr<KernelFamily> family, std::shared_ptr<ScratchPool> pool)
     : number_(next_launcher_number()), family_(std::move(family)), pool_(std::move(pool)),
-      executor_(make_executor(std::move(plan))), bound_in_(executor_.plan().arguments.size())
+      tables_(upload_tables(plan, *family_->device)), executor_(make_executor(std::move(plan))),
+      has_samplers_(std::ranges::count(executor_.plan().arguments, ArgumentKind::sampler, &Argument::kind) >
+                    0),
+      bound_in_(executor_.plan().arguments.size())
 {
     const DeviceContext& device = *family_->device;
     for (std::size_t index = 0; index < bound_in_.size(); ++index) {
         const Argument& argument = executor_.plan().arguments[index];
-        if (!argument.has_memory() || argument.role != Role::scratch)
+        if (!argument.has_memory() || argument.role != Role::scratch || is_table(argument))
             continue;
-        if (is_table(argument)) {
-            tables_.emplace_back(index, buffer_of_value(device, argument));
-            continue;
-        }
         scratch_.push_back(index);
         // A refusal must come now, while another configuration can still be chosen.
         if (argument.kind == ArgumentKind::image || argument.size_bytes() > device.info.max_alloc_size)
@@ -51,8 +59,15 @@ Executor Launcher::make_executor(Plan plan) const
     const std::scoped_lock lock(family_->mutex);
     family_->user = 0;
     Executor executor(std::move(plan), family_->kernels);
+    bind_tables(executor);
     family_->user = number_;
     return executor;
+}
+
+void Launcher::bind_tables(Executor& executor) const
+{
+    for (const auto& [index, table] : tables_)
+        executor.bind_memory(index, table());
 }
 
 void Launcher::launch(cl_command_queue queue, std::span<const Binding> bindings,
@@ -115,10 +130,12 @@ void Launcher::bind(cl_command_queue queue, std::span<const Binding> bindings)
     if (family_->user != number_) {
         family_->user = 0;
         executor_.reclaim_kernels();
+        bind_tables(executor_);
         family_->user = number_;
     }
-    for (const auto& [index, table] : tables_)
-        executor_.bind_memory(index, table());
+    if (std::vector<cl::CommandQueue>& queues = family_->sampling_queues;
+        has_samplers_ && std::ranges::count(queues, queue, &cl::CommandQueue::get) == 0)
+        queues.emplace_back(queue, true);
     const std::vector<Argument>& arguments = plan().arguments;
     ++calls_;
     for (const Binding& binding : bindings) {
@@ -135,10 +152,6 @@ void Launcher::bind(cl_command_queue queue, std::span<const Binding> bindings)
             continue;
         if (argument.has_memory() && argument.role != Role::scratch)
             throw InputError(fmt::format("no memory was passed for '{}'", argument.name));
-        if (std::vector<cl::CommandQueue>& queues = family_->sampling_queues;
-            argument.kind == ArgumentKind::sampler &&
-            std::ranges::count(queues, queue, &cl::CommandQueue::get) == 0)
-            queues.emplace_back(queue, true);
         if (argument.kind == ArgumentKind::value && bound_in_[index] != 0) {
             executor_.bind_value(index, argument.value);
             bound_in_[index] = 0;

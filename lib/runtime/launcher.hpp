@@ -22,7 +22,7 @@ struct KernelFamily {
     std::vector<cl::Program> programs;
     Kernels kernels;
     std::mutex mutex;        ///< a kernel's arguments are shared state until it is enqueued
-    std::uint64_t user = 0;  ///< the launcher whose values the kernels hold
+    std::uint64_t user = 0;  ///< the launcher whose values and tables the kernels hold
     std::vector<cl::CommandQueue> sampling_queues;  ///< those that were given a launch with a sampler
     std::atomic<bool> is_checked = false;           ///< they gave their known answers
 };
@@ -52,6 +52,7 @@ public:
 
 private:
     [[nodiscard]] Executor make_executor(Plan plan) const;
+    void bind_tables(Executor& executor) const;
     void bind(cl_command_queue queue, std::span<const Binding> bindings);
     void launch_with_scratch(cl_command_queue queue, std::span<const Binding> bindings,
                              std::span<const cl_event> after, cl_event* done);
@@ -59,10 +60,11 @@ private:
     std::uint64_t number_;
     std::shared_ptr<KernelFamily> family_;
     std::shared_ptr<ScratchPool> pool_;
+    /// By argument. They are never written, so launches need not take turns.
+    std::vector<std::pair<std::size_t, cl::Buffer>> tables_;
     Executor executor_;
-    std::vector<std::size_t> scratch_;  ///< indices of arguments
-    std::vector<std::pair<std::size_t, cl::Buffer>>
-        tables_;                           ///< never written, so launches need not take turns
+    bool has_samplers_;
+    std::vector<std::size_t> scratch_;     ///< indices of arguments
     std::vector<std::uint64_t> bound_in_;  ///< by argument: the last call that passed it, or 0
     std::uint64_t calls_ = 0;
 };

@@ -244,6 +244,30 @@ TEST_CASE("launchers of one program share its kernel, and each keeps its own val
     }
 }
 
+TEST_CASE("launchers that share a kernel each keep their own tables")
+{
+    const auto launcher_with = [](std::array<int, 2> table) {
+        const auto bytes = std::as_bytes(std::span(table));
+        const auto source = std::make_shared<const std::string>(
+            "kernel void look(global int* y, global const int* table) { y[0] = table[1]; }");
+        return shared_launchers().make(
+            {.arguments = {{.type = {Scalar::i32}, .shape = {1}, .role = Role::output},
+                           {.type = {Scalar::i32},
+                            .shape = {2},
+                            .role = Role::scratch,
+                            .value = {bytes.begin(), bytes.end()}}},
+             .programs = {{source}},
+             .launches = {{.kernel = "look", .arguments = {0, 1}, .global = {1}}}});
+    };
+    const auto three = launcher_with({0, 3}), five = launcher_with({0, 5});
+    CHECK(&three->family() == &five->family());
+    for (int round = 0; round < 2; ++round) {
+        CHECK(stamp_of(*five) == 5);
+        CHECK(stamp_of(*three) == 3);
+        CHECK(stamp_of(*three) == 3);
+    }
+}
+
 TEST_CASE("a rule orders the winners at a size that was not tuned, and a constraint passes over its first")
 {
     std::vector<WinnerEntry> entries =
