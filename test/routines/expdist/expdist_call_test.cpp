@@ -157,6 +157,7 @@ TEST_CASE("threads share the function, its queues and one result")
     Random random(8);
     // Two threads have each size, so that they share a launcher and its scratch memory.
     std::vector<CloudPair> pairs;
+    pairs.reserve(threads);
     for (std::size_t thread = 0; thread < threads; ++thread)
         pairs.push_back(CloudPair::random(60 + thread / 2, 90, 2, random));
     const std::vector<RigidTransform> transforms = random_transforms(calls, 2, random);
@@ -166,6 +167,7 @@ TEST_CASE("threads share the function, its queues and one result")
         const cl::Buffer result = unwritten_costs(threads * calls);
         std::latch start(threads);
         std::vector<std::future<void>> running;
+        running.reserve(threads);
         for (std::size_t thread = 0; thread < threads; ++thread)
             running.push_back(std::async(std::launch::async, [&, thread] {
                 start.arrive_and_wait();
