@@ -109,16 +109,18 @@ TEST_CASE_FIXTURE(CProgram, "C calls each routine")
     CHECK_CONTAINS(c_error(hone_fft(queue(), &signal, nullptr, nullptr, 0, nullptr, nullptr)), "y is NULL");
 
     // Two points a distance r apart, whose variances add up to 1, cost exp(-r * r).
-    hone_expdist* expdist = nullptr;
-    REQUIRE(hone_expdist_open(queue(), HONE_FLOAT32, 2, 0, &expdist) == HONE_OK);
     const cl::Buffer origin = buffer<float>({0, 0}), variance = buffer<float>({0.5});
     const hone_point_cloud point{1, origin(), variance()};
     const hone_rigid_transform step{{1, 0, 0, 0, 1, 0, 0, 0, 1}, {1, 0, 0}};
-    double still = 0, moved = 0;
-    CHECK(hone_expdist_costs(expdist, &point, &point, 0, nullptr, &still) == HONE_OK);
-    CHECK(hone_expdist_costs(expdist, &point, &point, 1, &step, &moved) == HONE_OK);
-    CHECK((still == doctest::Approx(1) && moved == doctest::Approx(std::exp(-1.0))));
-    hone_expdist_close(expdist);
+    const hone_expdist_options still{HONE_FLOAT32, 2}, moved{HONE_FLOAT32, 2, 0, 1, &step, 0, 1};
+    CHECK(hone_expdist(queue(), &point, &point, d(), &still, 0, nullptr, nullptr) == HONE_OK);
+    cl::UserEvent held(queue.getInfo<CL_QUEUE_CONTEXT>());
+    cl::Event done;
+    CHECK(hone_expdist(queue(), &point, &point, d(), &moved, 1, &held(), &done()) == HONE_OK);
+    CHECK(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+    held.setStatus(CL_COMPLETE);
+    const std::vector<float> costs = read<float>(d);
+    CHECK((costs[0] == doctest::Approx(1) && costs[1] == doctest::Approx(std::exp(-1.0))));
     hone_clear_routine_cache();
 }
 

@@ -68,6 +68,22 @@ def test_a_real_fft_of_a_slice_agrees_with_numpy(queue):
     np.testing.assert_allclose(odd.get(), x[1:, 2::2], atol=1e-13)
 
 
+def test_expdist_gives_a_cost_for_each_transform(queue):
+    a, b, scale_a, scale_b = RANDOM.random((2, 5)), RANDOM.random((2, 3)), RANDOM.random(5) + 1, RANDOM.random(3) + 1
+    turn, shift = np.array([[0, -1], [1, 0]]), np.array([0.5, 0])
+
+    def cost(moved):
+        squares = ((a[:, :, None] - moved[:, None, :]) ** 2).sum(axis=0)
+        return np.exp(-squares / np.add.outer(scale_a, scale_b)).sum()
+
+    arrays = [to_device(queue, array) for array in (a, b, scale_a, scale_b)]
+    np.testing.assert_allclose(hone.expdist(*arrays).get(), [cost(b)], rtol=1e-12)
+    costs = hone.expdist(*arrays, transforms=[(np.eye(2), shift), (turn, shift)]).get()
+    np.testing.assert_allclose(costs, [cost(b + shift[:, None]), cost(turn @ b + shift[:, None])], rtol=1e-12)
+    with pytest.raises(hone.InputError, match="the scales of 3 points"):
+        hone.expdist(*arrays[:3], arrays[2])
+
+
 def test_sums_keep_what_floats_would_lose(queue):
     x = to_device(queue, np.array([5, 1e8, 1, -1e8], dtype=np.float32))
     assert hone.sum(x[1:]).get().sum() == 1

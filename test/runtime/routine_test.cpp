@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "backend/opencl/devices.hpp"
+#include "hone/fft.hpp"
 #include "routines/registry.hpp"
 #include "runtime/call_cache.hpp"
 #include "runtime/stored_winners.hpp"
@@ -133,6 +134,23 @@ TEST_CASE("an application's buffer must exist, be large enough, be of this conte
     CHECK_CONTAINS(error(foreign(), 64, Access::read), "another context");
     CHECK_CONTAINS(error(input(), 64, Access::read_write), "CL_MEM_READ_ONLY");
     CHECK_CONTAINS(error(output(), 64, Access::read_write), "CL_MEM_WRITE_ONLY");
+}
+
+TEST_CASE("a routine runs on an application's queue: a real slice goes to its spectrum and back")
+{
+    const DeviceContext device = open_device(0);
+    const cl::CommandQueue queue(device.context, device.device);
+    std::vector<float> signals{9, 9, 1, 0, 2, 8, 3, 0, 4, 0}, spectrum(6);
+    const cl::Buffer x(queue, signals.begin(), signals.end(), false);
+    const cl::Buffer y(queue, spectrum.begin(), spectrum.end(), false);
+    const Tensor half{y(), {3}};
+    fft(queue, {x(), {4}, ElementType::float32, {2}, 2}, half, {.norm = FftNorm::ortho});
+    cl::copy(queue, y, spectrum.begin(), spectrum.end());
+    CHECK(spectrum == std::vector<float>{5, 0, -1, 1, -1, 0});
+    fft(queue, half, {x(), {4}, ElementType::float32, {2}, 3}, {.inverse = true});
+    cl::copy(queue, x, signals.begin(), signals.end());
+    CHECK(signals == std::vector<float>{9, 9, 1, 0.5, 2, 1, 3, 1.5, 4, 2});
+    clear_routine_cache();
 }
 
 TEST_CASE("the calls used last are kept, and older ones are built again")

@@ -153,9 +153,6 @@ HONE_API hone_status hone_fft(cl_command_queue queue, const hone_tensor* x, cons
                               const hone_fft_options* options, cl_uint after_count, const cl_event* after,
                               cl_event* done);
 
-/* One thread at a time may use it. */
-typedef struct hone_expdist hone_expdist;
-
 typedef struct hone_point_cloud {
     uint64_t count;
     cl_mem coordinates, scales;
@@ -166,15 +163,24 @@ typedef struct hone_rigid_transform {
     double rotation[9], translation[3];
 } hone_rigid_transform;
 
-HONE_API hone_status hone_expdist_open(cl_command_queue queue, hone_type type, int dim, int normalised,
-                                       hone_expdist** expdist);
-/* Waits for a cost for each transform of B. With no transforms, `costs` receives the one of B as it is. */
-HONE_API hone_status hone_expdist_costs(hone_expdist* expdist, const hone_point_cloud* a,
-                                        const hone_point_cloud* b, size_t transform_count,
-                                        const hone_rigid_transform* transforms, double* costs);
-HONE_API void hone_expdist_close(hone_expdist* expdist);
+/* `type` is that of every buffer, and `dim` is 2 or 3. With no transforms, there is one cost, of B as it is.
+ */
+typedef struct hone_expdist_options {
+    hone_type type;
+    int dim, normalised;
+    size_t transform_count;
+    const hone_rigid_transform* transforms;
+    int rotates_scales_only;
+    uint64_t result_offset;
+} hone_expdist_options;
 
-/* Drops what hone_gemm, hone_sum and hone_dot keep between calls, and with it their hold on contexts. */
+/* `result` receives a cost for each transform of B. */
+HONE_API hone_status hone_expdist(cl_command_queue queue, const hone_point_cloud* a,
+                                  const hone_point_cloud* b, cl_mem result,
+                                  const hone_expdist_options* options, cl_uint after_count,
+                                  const cl_event* after, cl_event* done);
+
+/* Drops what the routines keep between calls, and with it their hold on contexts. */
 HONE_API void hone_clear_routine_cache(void);
 
 /* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */

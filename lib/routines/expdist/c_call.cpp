@@ -1,12 +1,8 @@
-#include <algorithm>
+#include <array>
 
 #include "base/vector_of.hpp"
 #include "hone/expdist.hpp"
 #include "runtime/c_calls.hpp"
-
-struct hone_expdist {
-    hone::ExpDist overlap;
-};
 
 namespace hone::detail {
 namespace {
@@ -25,33 +21,23 @@ RigidTransform transform_of(const hone_rigid_transform& given)
 }  // namespace
 }  // namespace hone::detail
 
-hone_status hone_expdist_open(cl_command_queue queue, hone_type type, int dim, int normalised,
-                              hone_expdist** expdist)
-{
-    using namespace hone::detail;
-    return open_handle(expdist, [&] {
-        return hone_expdist{
-            hone::ExpDist(queue, {.dim = dim, .normalised = normalised != 0, .type = element_type_of(type)})};
-    });
-}
-
-hone_status hone_expdist_costs(hone_expdist* expdist, const hone_point_cloud* a, const hone_point_cloud* b,
-                               size_t transform_count, const hone_rigid_transform* transforms, double* costs)
+hone_status hone_expdist(cl_command_queue queue, const hone_point_cloud* a, const hone_point_cloud* b,
+                         cl_mem result, const hone_expdist_options* options, cl_uint after_count,
+                         const cl_event* after, cl_event* done)
 {
     using namespace hone::detail;
     return with_status([&] {
-        hone::ExpDist& overlap = pointed_to(expdist, "the ExpDist").overlap;
-        double& first = pointed_to(costs, "the place for the costs");
-        const auto moves =
-            vector_of(items_of(transforms, transform_count, "the list of transforms"), transform_of);
-        if (moves.empty())
-            first = overlap.cost(cloud_of(a, "A"), cloud_of(b, "B"));
-        else
-            std::ranges::copy(overlap.costs(cloud_of(a, "A"), cloud_of(b, "B"), moves), &first);
+        const hone_expdist_options& given = pointed_to(options, "the pointer to the options");
+        const auto transforms = vector_of(
+            items_of(given.transforms, given.transform_count, "the list of transforms"), transform_of);
+        hone::expdist(queue, cloud_of(a, "A"), cloud_of(b, "B"), result,
+                      {.dim = given.dim,
+                       .normalised = given.normalised != 0,
+                       .type = element_type_of(given.type),
+                       .transforms = transforms,
+                       .rotates_scales_only = given.rotates_scales_only != 0,
+                       .result_offset = given.result_offset,
+                       .after = items_of(after, after_count, "the wait list"),
+                       .done = done});
     });
-}
-
-void hone_expdist_close(hone_expdist* expdist)
-{
-    delete expdist;
 }

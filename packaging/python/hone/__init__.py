@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hone._core import Error, InputError, MachineError
 from hone._core import version as __version__
-from hone._opencl import TunedKernel, dot, fft, gemm, sum
+from hone._opencl import TunedKernel, dot, expdist, fft, gemm, sum
 from hone._results import Checked, Choice, Device, Progress, Result, SpaceSize, Tuning
 from hone._tuning import check, devices, evaluate, run, tune, tune_all
 
@@ -27,6 +27,7 @@ __all__ = [
     "devices",
     "dot",
     "evaluate",
+    "expdist",
     "fft",
     "gemm",
     "run",

@@ -48,6 +48,9 @@ class FftNorm(enum.Enum):
 def fft(
     queue: int, after: list[int], tensors: list[dict[str, Any]], options: dict[str, Any], database: str, /
 ) -> int: ...
+def expdist(
+    queue: int, after: list[int], clouds: list[dict[str, Any]], result: int, options: dict[str, Any], database: str, /
+) -> int: ...
 def sum(queue: int, after: list[int], vectors: list[dict[str, Any]], result: int, database: str, /) -> int: ...
 def gemm(
     queue: int, after: list[int], matrices: list[dict[str, Any]], alpha: complex, beta: complex, database: str, /

@@ -200,3 +200,49 @@ def sum(x: "Array", *, database: Database = "") -> "Array":
 def dot(x: "Array", y: "Array", *, database: Database = "") -> "Array":
     """As `sum`, of the products of x and y."""
     return _reduce([x, y], database)
+
+
+def _cloud_of(coordinates: "Array", scales: "Array", like: "Array", may_have_covariances: bool) -> dict[str, Any]:
+    buffers = {"coordinates": _whole_buffer_of(coordinates), "scales": _whole_buffer_of(scales)}
+    if coordinates.shape[:-1] not in ((2,), (3,)) or coordinates.shape[0] != like.shape[0]:
+        raise InputError(f"both clouds' coordinates have 2 rows or both 3, so not the shape {coordinates.shape}")
+    if not coordinates.dtype == scales.dtype == like.dtype:
+        raise InputError("all coordinates and scales must have one type")
+    dim, count = coordinates.shape
+    has_covariances = may_have_covariances and dim == 3 and scales.shape == (count, 3, 3)
+    wanted = (count,) if dim == 2 else (count, 2)
+    if scales.shape != wanted and not has_covariances:
+        raise InputError(f"the scales of {count} points in {dim}D have the shape {wanted}, not {scales.shape}")
+    return buffers | {"count": count, "has_covariances": has_covariances}
+
+
+def _transform_of(rotation: Any, translation: Any, dim: int) -> tuple[list[float], list[float]]:
+    if (np.shape(rotation), np.shape(translation)) != ((dim, dim), (dim,)):
+        raise InputError(f"a transform is a {dim} x {dim} rotation and a translation of {dim} numbers")
+    matrix, shift = np.eye(3), np.zeros(3)
+    matrix[:dim, :dim], shift[:dim] = rotation, translation
+    return matrix.ravel().tolist(), shift.tolist()
+
+
+def expdist(
+    a: "Array",
+    b: "Array",
+    scale_a: "Array",
+    scale_b: "Array",
+    *,
+    transforms: Sequence[tuple[Any, Any]] = (),
+    normalised: bool = False,
+    database: Database = "",
+) -> "Array":
+    """Enqueues the overlap of two point clouds of shape (dim, count), whose scales are variances.
+
+    The result has a cost for each (rotation, translation) of `b`, or one for `b` as it is.
+    """
+    queue = _queue_of(a)
+    clouds = [_cloud_of(a, scale_a, a, False), _cloud_of(b, scale_b, a, True)]
+    moves = [_transform_of(rotation, translation, a.shape[0]) for rotation, translation in transforms]
+    options = {"dim": a.shape[0], "normalised": normalised, "type": _type_of(a), "transforms": moves}
+    out = _empty(queue, (max(len(moves), 1),), a.dtype)
+    after = _events_of(a, b, scale_a, scale_b)
+    out.add_event(_event(_core.expdist(queue.int_ptr, after, clouds, _buffer_of(out), options, os.fspath(database))))
+    return out

@@ -2,11 +2,13 @@
 
 #include <cstring>
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/complex.h>
 
 #include "base/vector_of.hpp"
 #include "conversions.hpp"
 #include "hone/compensated.hpp"
+#include "hone/expdist.hpp"
 #include "hone/fft.hpp"
 #include "hone/gemm.hpp"
 #include "hone/opencl.hpp"
@@ -74,6 +76,14 @@ Tensor tensor_from(nb::handle given)
             .offset = nb::cast<std::uint64_t>(given["offset"])};
 }
 
+PointCloud cloud_from(nb::handle given)
+{
+    return {.count = nb::cast<std::uint64_t>(given["count"]),
+            .coordinates = handle_at<cl_mem>(nb::cast<Address>(given["coordinates"])),
+            .scales = handle_at<cl_mem>(nb::cast<Address>(given["scales"])),
+            .has_covariances = nb::cast<bool>(given["has_covariances"])};
+}
+
 Address enqueue_gemm(Address queue, const std::vector<Address>& after, const nb::list& given,
                      std::complex<double> alpha, std::complex<double> beta, const std::string& database)
 {
@@ -113,6 +123,25 @@ Address enqueue_fft(Address queue, const std::vector<Address>& after, const nb::
                              .after = call.after,
                              .done = &call.done};
     return call.run([&] { fft(call.queue, x, y, options); });
+}
+
+Address enqueue_expdist(Address queue, const std::vector<Address>& after, const nb::list& given,
+                        Address result, const nb::dict& chosen, const std::string& database)
+{
+    Call call(queue, after);
+    const PointCloud a = cloud_from(given[0]), b = cloud_from(given[1]);
+    std::vector<RigidTransform> transforms;
+    for (const nb::handle transform : nb::cast<nb::list>(chosen["transforms"]))
+        transforms.push_back(
+            {nb::cast<std::array<double, 9>>(transform[0]), nb::cast<std::array<double, 3>>(transform[1])});
+    const ExpDistOptions options{.dim = nb::cast<int>(chosen["dim"]),
+                                 .normalised = nb::cast<bool>(chosen["normalised"]),
+                                 .type = nb::cast<ElementType>(chosen["type"]),
+                                 .database = database,
+                                 .transforms = transforms,
+                                 .after = call.after,
+                                 .done = &call.done};
+    return call.run([&] { expdist(call.queue, a, b, handle_at<cl_mem>(result), options); });
 }
 
 TunedKernel open_kernel(Address queue, nb::handle source)
@@ -185,6 +214,7 @@ void bind_routines(nb::module_& module)
     module.def("gemm", enqueue_gemm);
     module.def("sum", enqueue_sum);
     module.def("fft", enqueue_fft);
+    module.def("expdist", enqueue_expdist);
 }
 
 }  // namespace hone::python

@@ -97,7 +97,7 @@ void check_fell_back(const Choice& choice, const std::string& reason)
 
 TEST_CASE_FIXTURE(FaultyDriver, "each routine falls back from a miscompiled configuration, and is right")
 {
-    miscompile_if("WIDTH > 4 || PART_N > 4 || (defined LENGTH && LANES > 1) || VECTOR_WIDTH > 1");
+    miscompile_if("WIDTH > 4 || PART_N > 4 || (defined ALIGNMENT && LANES > 1) || VECTOR_WIDTH > 1");
     for (const auto& [name, choice] : call_every_routine(queue))
         check_fell_back(choice, "fails a check against a known answer");
     // One that is small enough for the host to transform whole.
