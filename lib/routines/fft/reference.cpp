@@ -26,9 +26,15 @@ public:
     explicit SmoothHostFft(std::uint64_t length) : primes_(prime_factors(length)), roots_(length)
     {
         std::ranges::reverse(primes_);
-        for (std::uint64_t power = 0; power < length; ++power)
-            roots_[power] =
-                2 * power > length ? conj(roots_[length - power]) : Complex(root_of_unity(power, length));
+        // Symmetries are exact, and much quicker than a sine in long double.
+        for (std::uint64_t power = 0; power < length; ++power) {
+            if (2 * power > length)
+                roots_[power] = conj(roots_[length - power]);
+            else if (length % 4 == 0 && 4 * power >= length)
+                roots_[power] = {roots_[power - length / 4].imag(), -roots_[power - length / 4].real()};
+            else
+                roots_[power] = Complex(root_of_unity(power, length));
+        }
     }
 
     [[nodiscard]] std::vector<Complex> transform(const std::vector<Complex>& in) const
@@ -244,7 +250,9 @@ std::vector<std::complex<long double>> chirp_of(std::uint64_t length)
 {
     std::vector<std::complex<long double>> chirp(length);
     for (std::uint64_t place = 0; place < length; ++place)
-        chirp[place] = chirp_at(place, length);
+        chirp[place] = 2 * place <= length ? chirp_at(place, length)
+                       : length % 2 == 0   ? chirp[length - place]
+                                           : -chirp[length - place];
     return chirp;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <optional>
 
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::uint64_t warp_items = 32;
 constexpr std::uint64_t bank_row_bytes = 128;
+constexpr std::uint64_t max_banks = bank_row_bytes / 8;  ///< for the smallest complex numbers
 
 /// The fewest radices up to `most`, as even as can be, the largest first. A larger prime is its own radix.
 Shape radices_of(std::uint64_t length, std::uint64_t most)
@@ -135,6 +137,7 @@ private:
     [[nodiscard]] Shape slot_steps() const
     {
         Shape steps;
+        steps.reserve(digits_.size() + 1);
         std::uint64_t step = 1;
         for (const TileDigit& digit : digits_) {
             steps.push_back(step += digit.padding);
@@ -208,6 +211,7 @@ private:
         FftStage stage{.actions = actions,
                        .legs = {.place = pass_.padded},
                        .turns = std::max<std::uint64_t>(own.in_place / own.axis_step, 1)};
+        stage.walk.reserve(digits_.size());
         for (std::size_t i = 0; i < digits_.size(); ++i) {
             const TileDigit& digit = digits_[i];
             const bool is_lower = digit.axis_step == own.axis_step && digit.in_place < own.in_place;
@@ -226,15 +230,19 @@ private:
     {
         const std::uint64_t banks = bank_row_bytes / element_bytes_;
         const std::uint64_t sampled = std::min<std::uint64_t>(stage.butterflies(), 8 * banks);
+        std::array<std::uint8_t, 8 * max_banks> bank_of{};
+        std::uint64_t known = 1;
+        for (const FftDigit& digit : stage.walk) {
+            const std::uint64_t step = known, end = std::min(known * digit.base, sampled);
+            for (; known < end; ++known)
+                bank_of[known] =
+                    static_cast<std::uint8_t>((bank_of[known - step] + digit.slot) & (banks - 1));
+        }
         std::uint64_t turns = 0;
         for (std::uint64_t first = 0; first < sampled; first += banks) {
-            std::array<std::uint64_t, bank_row_bytes> hits{};
-            for (std::uint64_t item = first; item < std::min(first + banks, sampled); ++item) {
-                std::uint64_t slot = 0, number = item;
-                for (auto digit = stage.walk.begin(); number > 0; number /= digit++->base)
-                    slot += number % digit->base * digit->slot;
-                ++hits[slot % banks];
-            }
+            std::array<std::uint8_t, max_banks> hits{};
+            for (std::uint64_t item = first; item < std::min(first + banks, sampled); ++item)
+                ++hits[bank_of[item]];
             turns += std::ranges::max(hits);
         }
         return static_cast<double>(turns) / static_cast<double>(divide_up(sampled, banks));
@@ -247,12 +255,15 @@ private:
         FftStage best = plain;
         if (is_serial() || outline.actions.loads || outline.actions.stores)
             return best;
-        for (std::size_t fastest = 1; fastest < plain.walk.size() && conflicts(best) > 1; ++fastest) {
+        double least = conflicts(best);
+        for (std::size_t fastest = 1; fastest < plain.walk.size() && least > 1; ++fastest) {
             FftStage other = plain;
             const auto chosen = other.walk.begin() + static_cast<std::ptrdiff_t>(fastest);
             std::rotate(other.walk.begin(), chosen, chosen + 1);
-            if (conflicts(other) < conflicts(best))
+            if (const double now = conflicts(other); now < least) {
+                least = now;
                 best = std::move(other);
+            }
         }
         return best;
     }
@@ -284,18 +295,22 @@ private:
     void pad_for_banks()
     {
         const auto unpadded = static_cast<double>(slot_steps().back());
-        const auto cost = [&] {
+        // It gives up once it must pass `bound`, as no stage takes less than one turn.
+        const auto cost = [&](double bound) {
             double sum = 3.5 * static_cast<double>(slot_steps().back()) / unpadded;
-            for (const StageOutline& outline : outlines_)
-                sum += conflicts(best_stage(outline));
+            for (std::size_t i = 0; i < outlines_.size(); ++i) {
+                if (sum + static_cast<double>(outlines_.size() - i) > bound + 1e-9)
+                    return bound;
+                sum += conflicts(best_stage(outlines_[i]));
+            }
             return sum;
         };
-        double least = cost();
+        double least = cost(HUGE_VAL);
         for (bool has_improved = true; std::exchange(has_improved, false);) {
             for (std::size_t i = 1; i < digits_.size(); ++i) {
                 for (std::uint64_t padding = 0; padding < bank_row_bytes / element_bytes_; ++padding) {
                     const std::uint64_t before = std::exchange(digits_[i].padding, padding);
-                    if (const double now = fits_device() ? cost() : least; now < least) {
+                    if (const double now = fits_device() ? cost(least) : least; now < least) {
                         least = now;
                         has_improved = true;
                     } else {
