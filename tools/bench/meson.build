@@ -8,7 +8,7 @@ benchmarks = [
   executable('capture-cost', 'capture_cost.cpp', dependencies: internal_dep, build_by_default: false),
   executable('expdist', 'expdist.cpp', dependencies: internal_dep, build_by_default: false),
   executable(
-    'fft', 'fft.cpp', 'fft_survey.cpp',
+    'fft', 'fft.cpp', 'fft_probe.cpp', 'fft_survey.cpp',
     dependencies: internal_dep, link_with: fft_peers, build_by_default: false,
   ),
   executable('launch-cost', 'launch_cost.cpp', dependencies: internal_dep, build_by_default: false),
