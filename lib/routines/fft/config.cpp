@@ -141,7 +141,9 @@ FftConfig default_fft_config(const FftProblem& problem, const Device& device)
                 .local_kib = max_local_kib(device, 32),
                 .columns = problem.is_double ? 8U : 16U};
     // Saving a pass is worth more than the second group that a smaller tile would leave room for.
-    return {.radix = problem.is_double ? 16U : 32U,
+    // Bluestein's method builds in half the time with the shorter butterflies, which also win when it is
+    // tuned.
+    return {.radix = problem.is_double || needs_bluestein(problem.transform_size()) ? 16U : 32U,
             .tile = problem.is_double ? 1024U : 2048U,
             .local_kib = max_local_kib(device, 200),
             .columns = problem.is_double ? 8U : 16U,

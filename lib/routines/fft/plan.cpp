@@ -190,7 +190,8 @@ private:
         const std::array offsets{offset_of(source_), offset_of(target)};
         const bool takes_offsets = offsets != std::array{no_offset_, no_offset_};
         Launch sized = programs_.add(
-            {pass, tile, x, y, config_.twiddles, limits_registers ? config_.registers : 0, takes_offsets},
+            {pass, tile, x, y, config_.twiddles, limits_registers ? config_.registers : 0, takes_offsets,
+             planner_.is_for_call() && config_ == default_fft_config(problem_, device_)},
             table);
         sized.global = {divide_up(pass.lines, tile.lines) * tile.items};
         sized.local = {tile.items};

@@ -15,9 +15,12 @@ namespace {
 /// Whether two axes get the same kind of pass, with a tile of about the same size.
 bool are_near_axes(const FftAxis& left, const FftAxis& right)
 {
-    const auto [shorter, longer] = std::minmax(left.length, right.length);
-    return 4 * longer <= 5 * shorter && (left.inner == 1) == (right.inner == 1) &&
-           needs_bluestein(left.length) == needs_bluestein(right.length);
+    if ((left.inner == 1) != (right.inner == 1) ||
+        needs_bluestein(left.length) != needs_bluestein(right.length))
+        return false;
+    if (needs_bluestein(left.length))
+        return padded_length(left.length) == padded_length(right.length);
+    return 4 * std::max(left.length, right.length) <= 5 * std::min(left.length, right.length);
 }
 
 /// The nearest winner is the one whose lengths differ by the least factors. The outer batch is no part of it.

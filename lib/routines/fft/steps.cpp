@@ -8,23 +8,6 @@
 namespace hone::detail {
 namespace {
 
-/// The length that a line's transforms have: for Bluestein's method, the cheapest that holds the convolution.
-std::uint64_t padded_length(std::uint64_t length)
-{
-    if (!needs_bluestein(length))
-        return length;
-    // The chirp is even, so its two ends may share a place.
-    const std::uint64_t least = 2 * length - 2, most = std::bit_ceil(least);
-    // Each is a length, and about how many operations an element of it takes, doubled.
-    std::vector<std::pair<std::uint64_t, std::uint64_t>> smooth{{1, 20}};
-    for (const std::uint64_t prime : {2, 3, 5, 7})
-        for (std::size_t i = 0; i < smooth.size(); ++i)
-            if (const auto [size, cost] = smooth[i]; size * prime <= most)
-                smooth.emplace_back(size * prime, cost + 3 * prime);
-    std::erase_if(smooth, [&](const auto& entry) { return entry.first < least; });
-    return std::ranges::min(smooth, {}, [](const auto& entry) { return entry.first * entry.second; }).first;
-}
-
 class FftSplitter {
 public:
     FftSplitter(const FftProblem& problem, const FftConfig& config)
@@ -154,6 +137,22 @@ FftPhase real_fft_phase(const FftProblem& problem, const FftConfig& config, std:
 }
 
 }  // namespace
+
+std::uint64_t padded_length(std::uint64_t length)
+{
+    if (!needs_bluestein(length))
+        return length;
+    // The chirp is even, so its two ends may share a place.
+    const std::uint64_t least = 2 * length - 2, most = std::bit_ceil(least);
+    // Each is a length, and about how many operations an element of it takes, doubled.
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> smooth{{1, 20}};
+    for (const std::uint64_t prime : {2, 3, 5, 7})
+        for (std::size_t i = 0; i < smooth.size(); ++i)
+            if (const auto [size, cost] = smooth[i]; size * prime <= most)
+                smooth.emplace_back(size * prime, cost + 3 * prime);
+    std::erase_if(smooth, [&](const auto& entry) { return entry.first < least; });
+    return std::ranges::min(smooth, {}, [](const auto& entry) { return entry.first * entry.second; }).first;
+}
 
 std::vector<FftPhase> fft_phases(const FftProblem& problem, const FftConfig& config)
 {

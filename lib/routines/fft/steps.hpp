@@ -50,6 +50,9 @@ struct FftPhase {
     [[nodiscard]] bool is_real() const { return reads != FftForm::complex; }
 };
 
+/// The length that a line's transforms have: for Bluestein's method, the cheapest that holds the convolution.
+[[nodiscard]] std::uint64_t padded_length(std::uint64_t length);
+
 /// One for a complex problem. A real one has a real phase, and another if axes remain. Throws as `fft_steps`.
 [[nodiscard]] std::vector<FftPhase> fft_phases(const FftProblem& problem, const FftConfig& config);
 
