@@ -144,6 +144,11 @@ TEST_CASE_FIXTURE(Driver,
     clear_routine_cache();
 }
 
+TEST_CASE_FIXTURE(Driver, "an FFT whose last vector is short of lines comes to an end, and is right")
+{
+    CHECK(call_fft({tested_device().context, tested_device().device}, 11).skipped.empty());
+}
+
 TEST_CASE_FIXTURE(Driver, "the driver compiles every routine's default for a GPU rightly")
 {
     DeviceContext gpu = tested_device();

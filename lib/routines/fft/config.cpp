@@ -141,10 +141,12 @@ FftConfig default_fft_config(const FftProblem& problem, const Device& device)
                 .local_kib = max_local_kib(device, 32),
                 .columns = problem.is_double ? 8U : 16U};
     // Saving a pass is worth more than the second group that a smaller tile would leave room for.
-    // Bluestein's method builds in half the time with the shorter butterflies, which also win when it is
-    // tuned.
-    return {.radix = problem.is_double || needs_bluestein(problem.transform_size()) ? 16U : 32U,
-            .tile = problem.is_double ? 1024U : 2048U,
+    // Real transforms and Bluestein's method run as fast or faster with the shorter butterflies, and build
+    // sooner.
+    const bool is_plain = !problem.is_double && !problem.real_axis;
+    return {.radix = is_plain && !needs_bluestein(problem.transform_size()) ? 32U : 16U,
+            .tile = is_plain ? 2048U : 1024U,
+            .item_elements = problem.real_axis ? 8U : 16U,
             .local_kib = max_local_kib(device, 200),
             .columns = problem.is_double ? 8U : 16U,
             .registers = can_limit_registers(problem, device) ? 128U : 0U};

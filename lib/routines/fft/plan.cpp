@@ -19,6 +19,13 @@ Bytes complex_bytes(DataType type, std::complex<long double> value)
     return std::move(table.bytes);
 }
 
+/// PoCL 7.1 makes endless loops of those in which fft_tile.cl moves the last few lanes, and 3.1 does not. A
+/// view has no such loop, but is slower.
+bool miscompiles_lane_loops(const Device& device)
+{
+    return device.platform == "Portable Computing Language" && !device.driver.starts_with("3.");
+}
+
 class FftAssembler {
 public:
     FftAssembler(const FftPlanner& planner, const FftConfig& config)
@@ -32,6 +39,7 @@ public:
     {
         add_first_arguments();
         const std::vector<FftPhase> phases = fft_phases(problem_, config_);
+        has_one_step_ = phases.size() == 1 && phases[0].steps.size() == 1;
         for (const FftPhase& phase : phases) {
             const std::size_t first = plan_.launches.size();
             // The spectrum on its way to a real signal does not fit in y.
@@ -161,6 +169,14 @@ private:
         return plan_.launches.emplace_back(std::move(sized));
     }
 
+    /// An application waits for the build of an untuned plan, and unrolling can double that time. It pays
+    /// only for one pass over short lines, most of which is moving them.
+    [[nodiscard]] bool may_unroll(const FftPass& pass) const
+    {
+        return !planner_.is_for_call() || config_ != default_fft_config(problem_, device_) ||
+               (has_one_step_ && pass.padded == pass.length() && pass.length() <= 256);
+    }
+
     void add_phase(const FftPhase& phase)
     {
         for (const FftStep& step : phase.steps) {
@@ -174,12 +190,16 @@ private:
 
     void add_pass(FftPass pass, std::size_t target, const FftPhase& phase, Position position)
     {
-        const FftView x = view_of(source_, phase, position.is_first ? phase.reads : FftForm::complex);
-        const FftView y = view_of(target, phase, position.is_last ? phase.writes : FftForm::complex);
+        FftView x = view_of(source_, phase, position.is_first ? phase.reads : FftForm::complex);
+        FftView y = view_of(target, phase, position.is_last ? phase.writes : FftForm::complex);
         // Gathering lanes in every leg would take long to compile.
         pass.loads_apart = config_.lanes > 1 && !x.is_plain();
         pass.stores_apart = (config_.lanes > 1 && !y.is_plain()) || y.form == FftForm::tangled;
         const FftTile tile = fft_tile(pass, config_, type_.size_bytes(), device_);
+        if (miscompiles_lane_loops(device_) && pass.lines % tile.lines != 0)
+            for (const auto& [view, inner] : {std::pair{&x, pass.in_inner}, {&y, pass.out_inner}})
+                if (view->is_plain() && inner % tile.lanes != 0)
+                    *view = FftView::forced(pass, inner);
         const bool is_bluestein = pass.padded != pass.length();
         ComplexTable table{type_};
         if (is_bluestein)
@@ -189,10 +209,10 @@ private:
         const bool limits_registers = is_bluestein && config_.registers * round_up(tile.items, 128) <= 65536;
         const std::array offsets{offset_of(source_), offset_of(target)};
         const bool takes_offsets = offsets != std::array{no_offset_, no_offset_};
-        Launch sized = programs_.add(
-            {pass, tile, x, y, config_.twiddles, limits_registers ? config_.registers : 0, takes_offsets,
-             planner_.is_for_call() && config_ == default_fft_config(problem_, device_)},
-            table);
+        Launch sized =
+            programs_.add({pass, tile, x, y, config_.twiddles, limits_registers ? config_.registers : 0,
+                           takes_offsets, may_unroll(pass)},
+                          table);
         sized.global = {divide_up(pass.lines, tile.lines) * tile.items};
         sized.local = {tile.items};
         Launch& added = launch(std::move(sized), target, std::move(table), pass.lines);
@@ -245,6 +265,7 @@ private:
     std::size_t unchanged_ = 0, conjugated_ = 0, no_offset_ = 0;
     std::size_t source_ = fft_x;  ///< where the data is after the steps so far
     std::vector<std::size_t> scratch_;
+    bool has_one_step_ = false;
     bool ends_in_y_ = true;   ///< the present phase does
     bool is_padded_ = false;  ///< so the data does not fit in y
 };

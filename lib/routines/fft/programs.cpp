@@ -22,16 +22,11 @@ constexpr std::array fft_tile_names{
 
 /// NVIDIA's compiler takes seconds for a work-item with 400 elements over all stages, and can take
 /// more than a minute for one with 1,000.
-bool is_short_unrolled(const FftPassKernel& kernel)
+bool is_short_unrolled(const FftPass& pass, const FftTile& tile)
 {
-    const FftPass& pass = kernel.pass;
-    const FftTile& tile = kernel.tile;
     std::uint64_t elements = 0;
     for (const FftStage& stage : tile.stages)
         elements += divide_up(stage.butterflies(), tile.items) * stage.legs.base;
-    // Bluestein's method has twice the stages, and a plan may have it for each axis.
-    if (kernel.builds_quickly && (pass.padded != pass.length() || elements > 128))
-        return false;
     return tile.items > 1 && tile.lines * pass.padded <= 64 * tile.items && elements <= 512;
 }
 
@@ -236,7 +231,7 @@ Launch FftPrograms::add(const FftPassKernel& kernel, ComplexTable& table)
                         {"ITEMS", tile.items},
                         {"SLOTS", tile.slots},
                         {"IS_RAGGED", pass.lines % tile.lines != 0},
-                        {"UNROLLS", is_short_unrolled(kernel)},
+                        {"UNROLLS", kernel.may_unroll && is_short_unrolled(pass, tile)},
                         {"TWIDDLES", static_cast<int>(kernel.twiddles)}};
     if (pass.rest() > 1)
         add_roots_between_passes(pass, table, macros);

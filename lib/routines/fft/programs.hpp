@@ -28,7 +28,7 @@ struct FftPassKernel {
     FftTwiddles twiddles = FftTwiddles::products;
     std::uint64_t max_registers = 0;  ///< on NVIDIA, or 0
     bool takes_offsets = false;
-    bool builds_quickly = false;  ///< it is untuned, and an application waits for it
+    bool may_unroll = true;  ///< the loops over butterflies, if they are short
 };
 
 /// A program that is being joined from the files of kernels/fft, some of them several times.

@@ -62,9 +62,15 @@ FftView FftView::of(const FftPhase& phase, FftForm form, const FftLayout& layout
     return view;
 }
 
+FftView FftView::forced(const FftPass& pass, std::uint64_t inner)
+{
+    const Shape shape{pass.lines / inner, pass.length(), inner};
+    return {.shape = shape, .strides = dense_strides(shape), .is_forced = true};
+}
+
 bool FftView::is_plain() const
 {
-    return form == FftForm::complex && strides == dense_strides(shape);
+    return !is_forced && form == FftForm::complex && strides == dense_strides(shape);
 }
 
 Named<Value> FftView::macros(std::uint64_t length, std::uint64_t inner) const

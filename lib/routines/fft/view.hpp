@@ -13,9 +13,13 @@ struct FftView {
     std::size_t real_axis = 0;
     std::int64_t real_stride = 0;  ///< from one element in memory to the next, along that axis
     Shape mirrored;                ///< the other axes of a line, the fastest first
+    bool is_forced = false;        ///< the kernel takes a view although the array is dense
 
     /// `form` is what the phase reads or writes, or complex between its steps.
     [[nodiscard]] static FftView of(const FftPhase& phase, FftForm form, const FftLayout& layout);
+
+    /// A forced view of a pass's dense array, whose places are `inner` elements apart.
+    [[nodiscard]] static FftView forced(const FftPass& pass, std::uint64_t inner);
 
     /// Whether kernels can do without a view.
     [[nodiscard]] bool is_plain() const;

@@ -113,6 +113,21 @@ TEST_CASE("a pass of many short stages is not unrolled, since it would take long
     CHECK(unrolls(32) == "1");
 }
 
+TEST_CASE("an untuned call unrolls only a single pass over short lines, and a tuned one runs what was tuned")
+{
+    const auto unrolls = [](const Shape& sides, std::uint64_t columns) {
+        const FftProblem problem{sides, {0, 1}};
+        FftConfig config = default_fft_config(problem, made_up_hopper());
+        config.columns = columns;
+        const Plan plan = FftPlanner(problem, made_up_hopper(), FftLayouts::dense(problem)).plan(config);
+        return plan.programs.at(0).source->find("#define UNROLLS 1") != std::string::npos;
+    };
+    CHECK(unrolls({4, 31}, 16));
+    CHECK_FALSE(unrolls({1, 10007}, 16));
+    CHECK_FALSE(unrolls({2048, 2048}, 16));
+    CHECK(unrolls({2048, 2048}, 32));
+}
+
 TEST_CASE("2^31 elements make a plan whose grids and counts fit 32 bits")
 {
     for (const FftProblem& problem : {FftProblem{{max_fft_elements}, {0}}, FftProblem{{1 << 30, 2}, {1}}}) {
