@@ -6,6 +6,7 @@
 #include "base/npy.hpp"
 #include "campaign/fixture.hpp"
 #include "campaign/preprocessed.hpp"
+#include "fuzz/bundle_seals.hpp"
 #include "support/mutate.hpp"
 
 namespace hone::detail {
@@ -143,6 +144,16 @@ TEST_CASE("a bundle with a true digest and any content gives a plan or an error"
         refused += bundle_error("hone-bundle 1 " + digest(changed) + "\n" + changed) != "no error" ? 1 : 0;
     }
     CHECK(refused > 150);
+}
+
+TEST_CASE("the fuzzer's seed gets past the digest and the lengths, changed or not")
+{
+    const std::string seed = read_file(source_path("test/api/fixtures/version1.hone"));
+    CHECK(with_true_digest(bundle_body(seed)) == seed);
+    const std::string longer = bundle_body(edited(seed, "(1000 * block)", "(1000 * block + 7)"));
+    const BundleContent bundle = parse_bundle(with_true_digest(with_true_lengths(longer)), "seed.hone");
+    CHECK(bundle.files.at("stamp.h") == "#define STAMP (1000 * block + 7)\n");
+    CHECK_CONTAINS(bundle_error(with_true_digest(longer)), "damaged");
 }
 
 }  // namespace

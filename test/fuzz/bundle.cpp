@@ -2,28 +2,12 @@
 
 #include <cstdint>
 
-#include "base/hash.hpp"
-#include "base/text.hpp"
+#include "bundle_seals.hpp"
 #include "runtime/dispatcher.hpp"
 
 namespace {
 
 using namespace hone::detail;
-
-/// No mutation would keep the digest true, nor often the length of a part, so these are written anew. Each
-/// part is a heading with no length and what follows it, and ends in a form feed.
-std::string sealed(std::string_view parts)
-{
-    std::string body;
-    for (const std::string& part : split(decode_text(parts), '\f')) {
-        const std::size_t heading = std::min(part.find("}\n"), part.size());
-        const std::string content = part.substr(std::min(heading + 2, part.size()));
-        body +=
-            part.substr(0, heading) + ",\"bytes\":" + std::to_string(content.size()) + "}\n" + content + "\n";
-    }
-    body.erase(body.find_last_not_of('\n') + 1);
-    return "hone-bundle 1 " + digest(body) + "\n" + body;
-}
 
 void use(std::string_view bytes)
 {
@@ -50,7 +34,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 {
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);
     use(bytes);
-    use("hone-bundle 1 " + digest(bytes) + "\n" + std::string(bytes));
-    use(sealed(bytes));
+    const std::string body = bundle_body(bytes), mended = with_true_lengths(body);
+    use(with_true_digest(body));
+    if (mended != body)
+        use(with_true_digest(mended));
     return 0;
 }
