@@ -146,6 +146,15 @@ TEST_CASE("a bundle with a true digest and any content gives a plan or an error"
     CHECK(refused > 150);
 }
 
+TEST_CASE("a part's length must be a count of bytes")
+{
+    const std::string body = bundle_body(read_file(source_path("test/api/fixtures/version1.hone")));
+    for (const std::string length : {"8e123", "82.5", "-82", "18446744073709551616"})
+        CHECK_CONTAINS(
+            bundle_error(with_true_digest(edited(body, "\"bytes\":82}", "\"bytes\":" + length + "}"))),
+            "not a count of bytes");
+}
+
 TEST_CASE("the fuzzer's seed gets past the digest and the lengths, changed or not")
 {
     const std::string seed = read_file(source_path("test/api/fixtures/version1.hone"));

@@ -117,6 +117,8 @@ BundleContent parse_bundle(std::string_view bytes, const std::string& name)
                     fail("a heading is nested too deeply");
                 return true;
             });
+            if (!heading.at("bytes").is_number_unsigned())
+                fail("the length of a part is not a count of bytes");
             const auto size = heading.at("bytes").get<std::size_t>();
             if (size > rest.size())
                 fail("a part is cut short");
