@@ -64,6 +64,8 @@ TEST_CASE_FIXTURE(CProgram, "C launches a bundle, and gets a status and a messag
     std::jthread([] { CHECK(std::string(hone_last_error()).empty()); }).join();
 
     CHECK_CONTAINS(c_error(hone_kernel_set(kernel, "m", "1")), "no variable 'm'");
+    CHECK(hone_kernel_set(kernel, "n", "998") == HONE_OK);
+    CHECK(hone_kernel_prepare(kernel, 0, nullptr, nullptr) == HONE_OK);
     CHECK(hone_kernel_set(kernel, "n", "2**3") == HONE_OK);
     const char* choice = nullptr;
     CHECK(hone_kernel_prepare(kernel, 0, nullptr, &choice) == HONE_OK);
@@ -93,26 +95,32 @@ TEST_CASE_FIXTURE(CProgram, "C calls each routine")
     CHECK(hone_dot(queue(), &x, &x, d(), 2, 0, nullptr, nullptr) == HONE_OK);
     CHECK(read<float>(d) == std::vector<float>{10, 0, 30, 0});
 
-    hone_fft* fft = nullptr;
     const std::uint64_t length = 2;
-    REQUIRE(hone_fft_open(queue(), HONE_COMPLEX64, 1, &length, 0, nullptr, &fft) == HONE_OK);
-    CHECK(hone_fft_forward(fft, a(), d(), 0, nullptr, nullptr) == HONE_OK);
+    const std::int64_t stride = 2;
+    const hone_tensor signal{a(), 1, &length, HONE_COMPLEX64}, spectrum{d(), 1, &length, HONE_COMPLEX64};
+    CHECK(hone_fft(queue(), &signal, &spectrum, nullptr, 0, nullptr, nullptr) == HONE_OK);
     CHECK(read<float>(d) == std::vector<float>{4, 6, -2, -2});
-    CHECK(hone_fft_inverse(fft, d(), d(), 0, nullptr, nullptr) == HONE_OK);
-    CHECK(read<float>(d) == read<float>(a));
-    hone_fft_close(fft);
+    const hone_fft_options unscaled_inverse{.norm = HONE_NORM_NONE, .inverse = 1};
+    CHECK(hone_fft(queue(), &spectrum, &spectrum, &unscaled_inverse, 0, nullptr, nullptr) == HONE_OK);
+    CHECK(read<float>(d) == std::vector<float>{2, 4, 6, 8});
+    const hone_tensor odd_reals{a(), 1, &length, HONE_FLOAT32, &stride, 1};
+    CHECK(hone_fft(queue(), &odd_reals, &spectrum, nullptr, 0, nullptr, nullptr) == HONE_OK);
+    CHECK(read<float>(d) == std::vector<float>{6, 0, -2, 0});
+    CHECK_CONTAINS(c_error(hone_fft(queue(), &signal, nullptr, nullptr, 0, nullptr, nullptr)), "y is NULL");
 
     // Two points a distance r apart, whose variances add up to 1, cost exp(-r * r).
-    hone_expdist* expdist = nullptr;
-    REQUIRE(hone_expdist_open(queue(), HONE_FLOAT32, 2, 0, &expdist) == HONE_OK);
     const cl::Buffer origin = buffer<float>({0, 0}), variance = buffer<float>({0.5});
     const hone_point_cloud point{1, origin(), variance()};
     const hone_rigid_transform step{{1, 0, 0, 0, 1, 0, 0, 0, 1}, {1, 0, 0}};
-    double still = 0, moved = 0;
-    CHECK(hone_expdist_costs(expdist, &point, &point, 0, nullptr, &still) == HONE_OK);
-    CHECK(hone_expdist_costs(expdist, &point, &point, 1, &step, &moved) == HONE_OK);
-    CHECK((still == doctest::Approx(1) && moved == doctest::Approx(std::exp(-1.0))));
-    hone_expdist_close(expdist);
+    const hone_expdist_options still{HONE_FLOAT32, 2}, moved{HONE_FLOAT32, 2, 0, 1, &step, 0, 1};
+    CHECK(hone_expdist(queue(), &point, &point, d(), &still, 0, nullptr, nullptr) == HONE_OK);
+    cl::UserEvent held(queue.getInfo<CL_QUEUE_CONTEXT>());
+    cl::Event done;
+    CHECK(hone_expdist(queue(), &point, &point, d(), &moved, 1, &held(), &done()) == HONE_OK);
+    CHECK(done.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING);
+    held.setStatus(CL_COMPLETE);
+    const std::vector<float> costs = read<float>(d);
+    CHECK((costs[0] == doctest::Approx(1) && costs[1] == doctest::Approx(std::exp(-1.0))));
     hone_clear_routine_cache();
 }
 

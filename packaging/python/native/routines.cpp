@@ -2,11 +2,13 @@
 
 #include <cstring>
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/complex.h>
 
 #include "base/vector_of.hpp"
 #include "conversions.hpp"
 #include "hone/compensated.hpp"
+#include "hone/expdist.hpp"
 #include "hone/fft.hpp"
 #include "hone/gemm.hpp"
 #include "hone/opencl.hpp"
@@ -65,6 +67,23 @@ Vector vector_from(nb::handle given)
             .offset = nb::cast<std::uint64_t>(given["offset"])};
 }
 
+Tensor tensor_from(nb::handle given)
+{
+    return {.buffer = handle_at<cl_mem>(nb::cast<Address>(given["buffer"])),
+            .shape = nb::cast<std::vector<std::uint64_t>>(given["shape"]),
+            .type = nb::cast<ElementType>(given["type"]),
+            .strides = nb::cast<std::vector<std::int64_t>>(given["strides"]),
+            .offset = nb::cast<std::uint64_t>(given["offset"])};
+}
+
+PointCloud cloud_from(nb::handle given)
+{
+    return {.count = nb::cast<std::uint64_t>(given["count"]),
+            .coordinates = handle_at<cl_mem>(nb::cast<Address>(given["coordinates"])),
+            .scales = handle_at<cl_mem>(nb::cast<Address>(given["scales"])),
+            .has_covariances = nb::cast<bool>(given["has_covariances"])};
+}
+
 Address enqueue_gemm(Address queue, const std::vector<Address>& after, const nb::list& given,
                      std::complex<double> alpha, std::complex<double> beta, const std::string& database)
 {
@@ -91,22 +110,38 @@ Address enqueue_sum(Address queue, const std::vector<Address>& after, const nb::
     });
 }
 
-Fft plan_fft(Address queue, const std::vector<std::uint64_t>& shape, const std::vector<int>& axes,
-             ElementType type, const std::string& database)
+Address enqueue_fft(Address queue, const std::vector<Address>& after, const nb::list& given,
+                    const nb::dict& chosen, const std::string& database)
 {
-    return {handle_at<cl_command_queue>(queue),
-            {.shape = shape, .axes = axes, .type = type, .database = database}};
+    Call call(queue, after);
+    const Tensor x = tensor_from(given[0]), y = tensor_from(given[1]);
+    const FftOptions options{.axes = nb::cast<std::vector<int>>(chosen["axes"]),
+                             .database = database,
+                             .real = nb::cast<bool>(chosen["real"]),
+                             .norm = nb::cast<FftNorm>(chosen["norm"]),
+                             .inverse = nb::cast<bool>(chosen["inverse"]),
+                             .after = call.after,
+                             .done = &call.done};
+    return call.run([&] { fft(call.queue, x, y, options); });
 }
 
-Address enqueue_fft(const Fft& plan, const std::vector<Address>& after, Address x, Address y, bool is_inverse)
+Address enqueue_expdist(Address queue, const std::vector<Address>& after, const nb::list& given,
+                        Address result, const nb::dict& chosen, const std::string& database)
 {
-    Call call(0, after);
-    return call.run([&] {
-        if (is_inverse)
-            plan.inverse(handle_at<cl_mem>(x), handle_at<cl_mem>(y), {call.after, &call.done});
-        else
-            plan.forward(handle_at<cl_mem>(x), handle_at<cl_mem>(y), {call.after, &call.done});
-    });
+    Call call(queue, after);
+    const PointCloud a = cloud_from(given[0]), b = cloud_from(given[1]);
+    std::vector<RigidTransform> transforms;
+    for (const nb::handle transform : nb::cast<nb::list>(chosen["transforms"]))
+        transforms.push_back(
+            {nb::cast<std::array<double, 9>>(transform[0]), nb::cast<std::array<double, 3>>(transform[1])});
+    const ExpDistOptions options{.dim = nb::cast<int>(chosen["dim"]),
+                                 .normalised = nb::cast<bool>(chosen["normalised"]),
+                                 .type = nb::cast<ElementType>(chosen["type"]),
+                                 .database = database,
+                                 .transforms = transforms,
+                                 .after = call.after,
+                                 .done = &call.done};
+    return call.run([&] { expdist(call.queue, a, b, handle_at<cl_mem>(result), options); });
 }
 
 TunedKernel open_kernel(Address queue, nb::handle source)
@@ -167,14 +202,19 @@ void bind_routines(nb::module_& module)
         .value("int32", ElementType::int32)
         .value("complex64", ElementType::complex64)
         .value("complex128", ElementType::complex128);
+    nb::enum_<FftNorm>(module, "FftNorm")
+        .value("backward", FftNorm::backward)
+        .value("ortho", FftNorm::ortho)
+        .value("forward", FftNorm::forward)
+        .value("none", FftNorm::none);
     nb::class_<TunedKernel>(module, "TunedKernel")
         .def("enqueue", enqueue_kernel)
         .def("choice", describe_choice);
     module.def("open_kernel", open_kernel);
     module.def("gemm", enqueue_gemm);
     module.def("sum", enqueue_sum);
-    nb::class_<Fft>(module, "Fft").def("enqueue", enqueue_fft);
-    module.def("plan_fft", plan_fft, nb::call_guard<nb::gil_scoped_release>());
+    module.def("fft", enqueue_fft);
+    module.def("expdist", enqueue_expdist);
 }
 
 }  // namespace hone::python
