@@ -62,6 +62,7 @@ TEST_CASE("a mistake in a list of sizes is named, with its line")
         {"n,twice\n1,3\n", "'twice' follows other variables"},
         {R"({"hone_record":1,"campaign":"other","variables":{},"calls":1})", "no size of 'c', only of other"},
         {R"({"hone_record":2})", "upgrade Hone"},
+        {R"({"hone_record":8e123})", "upgrade Hone"},
         {R"({"format":"hone-winners"})", "not a line that $HONE_RECORD wrote"}};
     for (const auto& [content, message] : cases)
         CHECK_CONTAINS(sizes_in(content), message);

@@ -165,6 +165,10 @@ class Capture(unittest.TestCase):
             hone.terminate()
             self.assertEqual(hone.wait(50), 128 + signal.SIGTERM)
 
+    def test_a_loader_that_joins_folder_and_file_without_a_slash_finds_the_driver(self):
+        listed = self.start(HONE, "capture", "--", "sh", "-c", 'cat "${OCL_ICD_VENDORS}hone.icd"').stdout
+        self.assertTrue(listed.endswith("/hone-capture.so\n"), listed)
+
     def test_a_process_that_outlives_the_capture_still_has_its_driver(self):
         variables = self.start(HONE, "capture", "--", "env", "-0").stdout.rstrip("\0").split("\0")
         later = self.start(PROGRAMS / "blur", env=dict(variable.split("=", 1) for variable in variables))

@@ -88,14 +88,12 @@ def report(rows: list[Row], precision: str, provider: str, peer: str, target: fl
     times = {(row["Provider"], title_of(row)): row["Runtime"] for row in rows}
     ratios = {title: times[peer, title] / time for (name, title), time in times.items() if name == provider}
     long = {title: ratio for title, ratio in ratios.items() if times[provider, title] > LONG_MS}
-    mean, worst = statistics.geometric_mean(ratios.values()), min(long, key=long.__getitem__)
-    print(
-        f"{precision}, {provider} / {peer}: {mean:.2f} over {len(ratios)} shapes (target {target}); "
-        f"{statistics.geometric_mean(long.values()):.2f} over the {len(long)} that take over 20 µs, "
-        f"and least {long[worst]:.2f} at {worst}",
-        flush=True,
-    )
-    return mean >= target and (provider != "hone" or long[worst] >= LEAST_WHEN_LONG)
+    mean = statistics.geometric_mean(ratios.values())
+    print(f"{precision}, {provider} / {peer}: {mean:.2f} over {len(ratios)} shapes (target {target})", flush=True)
+    if long:
+        worst, long_mean = min(long, key=long.__getitem__), statistics.geometric_mean(long.values())
+        print(f"    {long_mean:.2f} over the {len(long)} that take over 20 µs; least {long[worst]:.2f}, at {worst}")
+    return mean >= target and (provider != "hone" or all(ratio >= LEAST_WHEN_LONG for ratio in long.values()))
 
 
 def main() -> int:

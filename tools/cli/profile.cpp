@@ -13,6 +13,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "hone/tune.hpp"
+#include "results/store/encoding.hpp"
 #include "results/store/winner.hpp"
 #include "routines/gemm/profiler/profiler.hpp"
 #include "routines/registry.hpp"
@@ -101,11 +102,13 @@ std::vector<std::string> chosen_providers(const std::string& list)
 
 std::vector<BlasProblem> listed_problems(const std::string& path, const std::vector<BlasKernel>& kernels)
 {
-    const auto campaign = CampaignFile::parse("routine: gemm", "gemm.yaml", {.routines = routine_kinds()});
+    const Variables& usual = routine_kinds().at("gemm").defaults;
+    const auto campaign = CampaignFile::parse(dump({{"routine", "gemm"}, {"variables", encode(usual)}}),
+                                              "gemm.yaml", {.routines = routine_kinds()});
     std::vector<BlasProblem> problems;
     for (const Variables& size : read_size_list(path, campaign)) {
         const BlasProblem problem = located({.file = path}, to_string(size), [&] {
-            return column_major(gemm_problem_of(overlaid(routine_kinds().at("gemm").defaults, size)));
+            return column_major(gemm_problem_of(overlaid(usual, size)));
         });
         if (std::ranges::count(kernels, problem.kernel.name, &BlasKernel::name) > 0)
             problems.push_back(problem);

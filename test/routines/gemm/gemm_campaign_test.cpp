@@ -210,7 +210,7 @@ TEST_CASE("a complex winner on tensor cores serves a chip of another size, and n
     };
     CHECK(choice_for(448, 448).match == Match::nearest_size);
     CHECK(choice_for(40, 16384).config.at("method") == Value("tiled"));
-    CHECK(choice_for(64, 2, 10000).config.at("method") == Value("tiled"));
+    CHECK(choice_for(64, 2, 10000).config.at("method") == Value("direct"));
     device.compute_units = 80;
     CHECK(choice_for(2048, 2048).match == Match::similar_device);
 }
