@@ -84,6 +84,11 @@ const DriverTraits& driver_traits(const Device& device)
     return other_driver;
 }
 
+bool miscompiles_lane_loops(const Device& device)
+{
+    return device.platform == "Portable Computing Language" && !device.driver.starts_with("3.");
+}
+
 std::string driver_with_settings(const Device& device)
 {
     std::string driver = device.driver;

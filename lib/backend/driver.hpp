@@ -52,6 +52,10 @@ struct DriverTraits {
 
 [[nodiscard]] const DriverTraits& driver_traits(const Device& device);
 
+/// Whether it can make an endless loop of one that moves a vector's last few lanes. PoCL 7.1 does, and 3.1
+/// does not.
+[[nodiscard]] bool miscompiles_lane_loops(const Device& device);
+
 /// The driver's version, followed by those of its compiler's variables that are set:
 /// "3.1 with POCL_EXTRA_BUILD_FLAGS: -DK=3". Results and cached binaries belong to one such driver.
 [[nodiscard]] std::string driver_with_settings(const Device& device);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/driver.hpp"
 #include "base/rounding.hpp"
 #include "routines/fft/programs.hpp"
 #include "routines/fft/reference.hpp"
@@ -17,13 +18,6 @@ Bytes complex_bytes(DataType type, std::complex<long double> value)
     ComplexTable table{type};
     table.add(value);
     return std::move(table.bytes);
-}
-
-/// PoCL 7.1 makes endless loops of those in which fft_tile.cl moves the last few lanes, and 3.1 does not. A
-/// view has no such loop, but is slower.
-bool miscompiles_lane_loops(const Device& device)
-{
-    return device.platform == "Portable Computing Language" && !device.driver.starts_with("3.");
 }
 
 class FftAssembler {
@@ -196,6 +190,7 @@ private:
         pass.loads_apart = config_.lanes > 1 && !x.is_plain();
         pass.stores_apart = (config_.lanes > 1 && !y.is_plain()) || y.form == FftForm::tangled;
         const FftTile tile = fft_tile(pass, config_, type_.size_bytes(), device_);
+        // A view has no such loop, but is slower.
         if (miscompiles_lane_loops(device_) && pass.lines % tile.lines != 0)
             for (const auto& [view, inner] : {std::pair{&x, pass.in_inner}, {&y, pass.out_inner}})
                 if (view->is_plain() && inner % tile.lanes != 0)

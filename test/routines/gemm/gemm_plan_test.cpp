@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "base/random.hpp"
 #include "routines/gemm/defaults.hpp"
@@ -57,6 +58,70 @@ TEST_CASE("more work-groups than a kernel can count are refused")
     problem.make_dense();
     CHECK_CONTAINS(error_of([&] { (void)gemm_plan(problem, square_gemm_config(16), {}); }),
                    "4294967296 work-groups");
+}
+
+GemmProblem dense(GemmPrecision precision, std::uint64_t m, std::uint64_t n, std::uint64_t k)
+{
+    GemmProblem problem{precision, m, n, k};
+    problem.make_dense();
+    return problem;
+}
+
+Device h100()
+{
+    Device device = made_up_device("gpu", 90);
+    device.name = "NVIDIA H100";
+    return device;
+}
+
+TEST_CASE("at any shape the default is in the searched space, and each method has one that can run")
+{
+    Random random(1);
+    const auto side = [&] { return static_cast<std::uint64_t>(std::exp(random.uniform(0, 10))); };
+    for (const Device& device :
+         {made_up_device("gpu", 0, 64), made_up_device("gpu", 0), made_up_device("gpu", 86), h100()}) {
+        for (int trial = 0; trial < 300; ++trial) {
+            GemmProblem problem{static_cast<GemmPrecision>(trial % 6),
+                                side(),
+                                side(),
+                                side() - 1,
+                                1 + random.below(2),
+                                {.is_transposed = random.chance(0.5)},
+                                {.is_transposed = random.chance(0.5)}};
+            problem.make_dense();
+            INFO(to_string(problem.variables()), " with groups of ", device.max_work_group_size);
+            const Configuration values = default_gemm_config(problem, device).values();
+            CHECK(unknown_value(gemm_parameters(problem, device), values).value_or("") == "");
+            for (const Rule& rule : gemm_rules(problem, device))
+                CHECK(breach_of(rule, values).value_or("") == "");
+            const Value::List methods = gemm_parameters(problem, device)[0].values;
+            for (const Value& name : methods) {
+                const GemmMethod method = GemmConfig::of({{"method", name}}).method;
+                const GemmConfig config = default_gemm_config(problem, device, {method});
+                if (device.compute_capability == 90) {
+                    CHECK(config.method == method);
+                    CHECK(gemm_obstacle(config, problem, device).value_or("") == "");
+                }
+            }
+        }
+    }
+}
+
+TEST_CASE("untuned, a small product takes one launch, a thin one no copy, and a long one every unit")
+{
+    const auto plan_of = [](const GemmProblem& problem, const Device& device) {
+        return gemm_plan(problem, default_gemm_config(problem, device), device);
+    };
+    for (const Device& device : {made_up_device("gpu", 0), h100()}) {
+        for (const auto precision : {GemmPrecision::f16, GemmPrecision::f32, GemmPrecision::f64}) {
+            CHECK(plan_of(dense(precision, 101, 103, 105), device).launches.size() == 1);
+            CHECK(plan_of(dense(precision, 9001, 1, 9001), device).launches.at(0).kernel == "gemm");
+            const Launch deep = plan_of(dense(precision, 64, 64, 1000001), device).launches.at(0);
+            CHECK(2 * deep.global[0] / deep.local[0] >= device.compute_units);
+        }
+    }
+    CHECK(default_gemm_config(dense(GemmPrecision::f16, 8001, 8001, 8001), h100()).method ==
+          GemmMethod::wgmma);
 }
 
 TEST_CASE("wgmma needs a recent driver, and launches no more work-groups than fit at once")

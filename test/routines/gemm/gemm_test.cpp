@@ -434,6 +434,12 @@ TEST_CASE("the application's own memory need not be aligned for vectors")
         CHECK(plan.programs[0].defines.at(name) == "0");
 }
 
+TEST_CASE("a tile may be forced without its method, whichever the size would take")
+{
+    const Configuration tile{{"tile_m", 32}, {"tile_n", 32}, {"part_m", 4}, {"part_n", 4}};
+    GemmTrial{.m = 300, .n = 1, .k = 200, .options = {.config = tile}}.check();
+}
+
 TEST_CASE("a method may be forced without its other parameters")
 {
     for (const char* method : {"tiled", "direct"})
