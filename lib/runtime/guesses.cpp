@@ -14,19 +14,6 @@
 #include "runtime/stored_winners.hpp"
 
 namespace hone::detail {
-namespace {
-
-/// A variable that a routine has gained since a tuning was at its default then.
-Variables with_later_variables(Variables tuned, const RoutineKind* routine)
-{
-    if (routine != nullptr)
-        for (const auto& [name, value] : routine->defaults)
-            if (!tuned.contains(name))
-                tuned.set(name, value);
-    return tuned;
-}
-
-}  // namespace
 
 Standings::Standings(std::span<const WinnerEntry> entries, const RoutineKind* routine, std::string name,
                      Device device)

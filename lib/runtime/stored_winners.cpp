@@ -55,6 +55,15 @@ std::vector<WinnerEntry> shipped_entries(const RoutineKind* routine)
     return parse_winners(routine->winners, routine->name + "_winners.json");
 }
 
+Variables with_later_variables(Variables tuned, const RoutineKind* routine)
+{
+    if (routine != nullptr)
+        for (const auto& [name, value] : routine->defaults)
+            if (!tuned.contains(name))
+                tuned.set(name, value);
+    return tuned;
+}
+
 std::optional<bool> has_current_plan(const WinnerEntry& entry, const RoutineKind* routine)
 {
     if (routine == nullptr || !entry.winner || entry.winner->plan_digest.empty())

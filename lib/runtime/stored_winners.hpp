@@ -28,4 +28,7 @@ void record_plan(WinnerEntry& entry, const RoutineKind* routine);
                                                           const RoutineKind* routine,
                                                           std::vector<std::string>& notices);
 
+/// A variable that a routine has gained since a tuning was at its default then.
+[[nodiscard]] Variables with_later_variables(Variables tuned, const RoutineKind* routine);
+
 }  // namespace hone::detail

@@ -9,6 +9,8 @@
 #include "cli/commands.hpp"
 #include "cli/selection.hpp"
 #include "results/report/comparison.hpp"
+#include "routines/registry.hpp"
+#include "runtime/stored_winners.hpp"
 
 namespace hone::cli {
 namespace {
@@ -66,6 +68,19 @@ void drop_untouched(std::vector<Comparison>& comparisons, const Selection& befor
     std::erase_if(comparisons, [&](const Comparison& comparison) {
         return untouched.contains(subject_key(comparison.problem()));
     });
+}
+
+/// Gives each entry the variables that its routine has gained since, where the other side has it with those.
+void add_later_variables(std::vector<WinnerEntry>& side, const std::vector<WinnerEntry>& other)
+{
+    for (WinnerEntry& entry : side) {
+        ProblemInfo& tuned = entry.problem;
+        Variables all = with_later_variables(tuned.variables, routine_kinds().find(tuned.name));
+        if (std::ranges::any_of(other, [&](const WinnerEntry& theirs) {
+                return theirs.problem.name == tuned.name && theirs.problem.variables == all;
+            }))
+            tuned.variables = std::move(all);
+    }
 }
 
 std::string measure_cell(const std::optional<WinnerEntry>& side, const std::string& name)
@@ -127,8 +142,10 @@ int compare_sides(const CompareFlags& flags)
     after.narrow({.device = flags.new_device});
     const bool across_devices = flags.old_device || flags.new_device;
 
-    std::vector<Comparison> comparisons =
-        compare_entries(before.entries(), after.entries(), margin, across_devices);
+    std::vector<WinnerEntry> old_entries = before.entries(), new_entries = after.entries();
+    add_later_variables(old_entries, new_entries);
+    add_later_variables(new_entries, old_entries);
+    std::vector<Comparison> comparisons = compare_entries(old_entries, new_entries, margin, across_devices);
     const bool are_runs =
         !across_devices && before.path() != flags.old_side && after.path() != flags.new_side;
     if (are_runs)

@@ -102,6 +102,23 @@ TEST_CASE("a winner from before `real` and `norm` is exact for their defaults, a
     CHECK(shipped_choice(variables).match == Match::defaults);
 }
 
+TEST_CASE("hone compare pairs a winner from before `real` and `norm` with one that has their defaults")
+{
+    const ScratchFolder folder;
+    const RoutineKind& kind = routine_kinds().at("fft");
+    WinnerEntry entry = shipped_entries(&kind).front();
+    Variables& variables = entry.problem.variables;
+    variables = {{"shape", Value::List{8}}, {"axes", "all"}, {"inverse", false}, {"precision", "single"}};
+    const std::string before = folder.write("before.json", format_winners({entry}));
+    variables = overlaid(kind.defaults, variables);
+    const std::string after = folder.write("after.json", format_winners({entry}));
+    variables.set("real", true);
+    const std::string real = folder.write("real.json", format_winners({entry}));
+    CHECK_CONTAINS(run_hone(folder, {"compare", before, after}).out, "0 of 1 regressed");
+    CHECK_CONTAINS(run_hone(folder, {"compare", after, before}).out, "0 of 1 regressed");
+    CHECK_CONTAINS(run_hone(folder, {"compare", before, real}).err, "nothing is comparable");
+}
+
 TEST_CASE("the nearest winner serves lengths of its own kind")
 {
     const auto tuned_length = [](int length) {
