@@ -4,6 +4,18 @@
 #include "base/text.hpp"
 
 namespace hone::detail {
+namespace {
+
+/// A spreadsheet's errors start alike, and a row that begins with one must not vanish.
+bool is_comment(std::string_view line)
+{
+    const std::string_view first = line.substr(0, line.find_first_of(",;\t"));
+    const bool is_error =
+        first == "#N/A" || (!contains(first, " ") && (first.ends_with('!') || first.ends_with('?')));
+    return line.starts_with('#') && !is_error;
+}
+
+}  // namespace
 
 std::vector<CsvRow> parse_csv(std::string_view text, const std::string& file)
 {
@@ -13,7 +25,7 @@ std::vector<CsvRow> parse_csv(std::string_view text, const std::string& file)
     for (const std::string& line : split(text, '\n')) {
         ++number;
         // Excel reads and writes "sep=;" as a first line.
-        if (trim(line).starts_with('#') || (rows.empty() && line.starts_with("sep=")))
+        if (is_comment(trim(line)) || (rows.empty() && line.starts_with("sep=")))
             continue;
         CsvRow row{number, {""}};
         bool is_quoted = false;

@@ -12,8 +12,8 @@ struct CsvRow {
 };
 
 /// Cells are separated by the first comma, semicolon or tab of the first row, and may be in double quotes.
-/// Empty rows and those that start with # are left out. Throws InputError, naming `file`, on a quote that is
-/// not closed.
+/// Empty rows and comments, which start with #, are left out. Throws InputError, naming `file`, on a quote
+/// that is not closed.
 [[nodiscard]] std::vector<CsvRow> parse_csv(std::string_view text, const std::string& file);
 
 }  // namespace hone::detail

@@ -58,6 +58,8 @@ TEST_CASE("a mistake in a list of sizes is named, with its line")
         {"n;w\n1.024;1\n", "between thousands"},
         {"n\n1.05E+06\n", "lost digits"},
         {"n\nmany\n", "'many' is not a number"},
+        {"n,w\n#REF!,1\n2,1\n", "'#REF!' is not a number"},
+        {"n\n2\n#N/A\n", "'#N/A' is not a number"},
         {"n,kind\n1,\"open\n", "not closed"},
         {"n,twice\n1,3\n", "'twice' follows other variables"},
         {R"({"hone_record":1,"campaign":"other","variables":{},"calls":1})", "no size of 'c', only of other"},
