@@ -37,8 +37,13 @@ GemmConfig vector_config(const GemmProblem& problem, const Device& device)
     const std::uint64_t width = vector_elements(problem) * (is_wide ? 4 : 1);
     const bool is_readable = !problem.a.is_transposed && problem.precision != GemmPrecision::f16 &&
                              problem.precision != GemmPrecision::int8;
-    GemmConfig config{vector, 128, 64,          problem.types().sum.lanes == 1 ? 6U : 4U, width, 8, 2,
-                      2,      0,   !is_readable};
+    GemmConfig config{.method = vector,
+                      .tile_m = 128,
+                      .tile_n = 64,
+                      .part_m = problem.types().sum.lanes == 1 ? 6U : 4U,
+                      .part_n = width,
+                      .unroll = 2,
+                      .pack_a = !is_readable};
     for (const std::uint64_t split : {2, 4, 8, 16, 64})
         if (tile_count(config, problem) * split <= 2 * group_units(device) && problem.k >= 512 * split)
             config.split_k = split;
@@ -54,6 +59,8 @@ struct Contender {
 };
 
 constexpr std::uint64_t any_side = longest_gemm_side;
+
+/// A configuration lists the method, the tile, the part, tile_k, unroll, stages and prefetch.
 constexpr auto contenders = std::to_array<Contender>({
     // A matrix times a vector, or a few.
     {{direct, 8, 1, 1, 1, 32, 8}, 1, 3},
