@@ -27,6 +27,19 @@ double usefulness(const GemmConfig& config, const GemmProblem& problem, const De
            std::max(groups, real(group_units(device)));
 }
 
+/// The product of the factors by which the sides differ. Up to `near_factor`, two sizes are near.
+double size_factor(const GemmProblem& one, const GemmProblem& other)
+{
+    double factor = 1;
+    for (const auto side : {&GemmProblem::m, &GemmProblem::n, &GemmProblem::k, &GemmProblem::batch}) {
+        const auto [less, more] = std::minmax(one.*side, other.*side);
+        factor *= static_cast<double>(more + 1) / static_cast<double>(less + 1);
+    }
+    return factor;
+}
+
+constexpr double near_factor = 8;
+
 /// Layout matters, but less than a factor of two in one side does.
 std::vector<double> gemm_coordinates(const Variables& variables)
 {
@@ -95,6 +108,10 @@ public:
             return std::nullopt;
         if (config.method != GemmMethod::vector && device_.type == "gpu")
             return adapt_by_estimate(config, other);
+        // A GPU's kernel can win a tiny product on a CPU, and would take many times as long over a large one.
+        if (device_.type == "cpu" && config.method != GemmMethod::vector &&
+            size_factor(problem_, other) > near_factor)
+            return std::nullopt;
         const double useful_then = usefulness(config, other, device_);
         if (!may_split(config, problem_, device_))
             config.split_k = 1;
@@ -157,13 +174,8 @@ private:
     [[nodiscard]] std::optional<Configuration> adapt_by_estimate(const GemmConfig& winner,
                                                                  const GemmProblem& other) const
     {
-        constexpr double slack = 1.05, near_factor = 8;
-        const auto factor = [](std::uint64_t one, std::uint64_t another) {
-            return static_cast<double>(std::max(one, another) + 1) /
-                   static_cast<double>(std::min(one, another) + 1);
-        };
-        const double distance = factor(problem_.m, other.m) * factor(problem_.n, other.n) *
-                                factor(problem_.k, other.k) * factor(problem_.batch, other.batch);
+        constexpr double slack = 1.05;
+        const double distance = size_factor(problem_, other);
         if (gemm_obstacle(winner, problem_, device_))
             return std::nullopt;
         if (distance == 1)

@@ -178,6 +178,23 @@ TEST_CASE("a stored winner serves its own type on its own kind of device, unless
     CHECK(match_of("{m: 4096, n: 4096}", other) == Match::defaults);
 }
 
+TEST_CASE("on a CPU, a GPU's kernel that won a tiny product serves no large one")
+{
+    Device device = made_up_device("cpu", 0);
+    device.compute_units = 2;
+    const auto stored = bind_gemm("variables: {m: 4, n: 8, k: 3}", device);
+    for (const GemmConfig& config :
+         {GemmConfig{GemmMethod::direct, 4, 8, 4, 8, 64}, square_gemm_config(16)}) {
+        const auto choice_for = [&](std::uint64_t side) {
+            GemmProblem problem{.m = side, .n = side, .k = side};
+            problem.make_dense();
+            return gemm_choices(problem, device, {{stored->info(), config.values()}})[0];
+        };
+        CHECK(choice_for(6).match == Match::nearest_size);
+        CHECK(choice_for(512).config.at("method") == Value("vector"));
+    }
+}
+
 TEST_CASE("floats go to the double-precision tensor cores only on chips where those are fast")
 {
     Device device = made_up_device("gpu", 90);
