@@ -1,5 +1,5 @@
 # The overlap of two clouds of Gaussian points. Choose a problem with --set, as in --set m=40000 --set dim=3.
-# hone::ExpDist uses the winners of this campaign. The routine brings the kernels, the space and the reference.
+# hone::expdist uses the winners of this campaign. The routine brings the kernels, the space and the reference.
 version: 1
 name: expdist
 routine: expdist

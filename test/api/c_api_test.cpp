@@ -112,8 +112,8 @@ TEST_CASE_FIXTURE(CProgram, "C calls each routine")
     const cl::Buffer origin = buffer<float>({0, 0}), variance = buffer<float>({0.5});
     const hone_point_cloud point{1, origin(), variance()};
     const hone_rigid_transform step{{1, 0, 0, 0, 1, 0, 0, 0, 1}, {1, 0, 0}};
-    const hone_expdist_options still{HONE_FLOAT32, 2}, moved{HONE_FLOAT32, 2, 0, 1, &step, 0, 1};
-    CHECK(hone_expdist(queue(), &point, &point, d(), &still, 0, nullptr, nullptr) == HONE_OK);
+    const hone_expdist_options moved{HONE_FLOAT32, 2, 0, 1, &step, 0, 1};
+    CHECK(hone_expdist(queue(), &point, &point, d(), nullptr, 0, nullptr, nullptr) == HONE_OK);
     cl::UserEvent held(queue.getInfo<CL_QUEUE_CONTEXT>());
     cl::Event done;
     CHECK(hone_expdist(queue(), &point, &point, d(), &moved, 1, &held(), &done()) == HONE_OK);

@@ -27,11 +27,11 @@ hone_status hone_expdist(cl_command_queue queue, const hone_point_cloud* a, cons
 {
     using namespace hone::detail;
     return with_status([&] {
-        const hone_expdist_options& given = pointed_to(options, "the pointer to the options");
+        const hone_expdist_options given = options != nullptr ? *options : hone_expdist_options{};
         const auto transforms = vector_of(
             items_of(given.transforms, given.transform_count, "the list of transforms"), transform_of);
         hone::expdist(queue, cloud_of(a, "A"), cloud_of(b, "B"), result,
-                      {.dim = given.dim,
+                      {.dim = given.dim != 0 ? given.dim : hone::ExpDistOptions{}.dim,
                        .normalised = given.normalised != 0,
                        .type = element_type_of(given.type),
                        .transforms = transforms,
