@@ -189,7 +189,7 @@ void Subcommand::on_run(std::function<int()> action)
 
 int run_command_line(int argc, char** argv, const std::function<void(Subcommand&)>& add_commands)
 {
-    CLI::App app("Hone tunes OpenCL kernels.", "hone");
+    CLI::App app("Hone tunes kernels in OpenCL, CUDA and C.", "hone");
     app.set_version_flag("--version", "hone " HONE_VERSION);
     app.allow_extras()->require_subcommand(0, 1);
     int status = -1;
