@@ -77,7 +77,7 @@ TEST_CASE("PoCL's CUDA device is not taken for NVIDIA's driver")
     const Pose pose{"h200", through_pocl};
     const Json product = pose.document(folder, {"run", source_path("configs/gemm.yaml"), "--set", "m=64",
                                                 "--set", "n=64", "--set", "k=64", "--set", "precision=half"});
-    CHECK(product["results"][0]["config"]["method"] == "tiled");
+    CHECK(product["results"][0]["config"]["method"] == "direct");
     const Json transform =
         pose.document(folder, {"run", source_path("configs/fft.yaml"), "--set", "shape=[37]"});
     CHECK(transform["results"][0]["config"]["registers"] == 0);
