@@ -60,7 +60,8 @@ def test_a_templated_kernel_with_constant_and_shared_memory_agrees_with_c():
 def test_nvml_gives_power_and_clocks():
     source = "__global__ void f(float* y) { y[blockIdx.x * 256 + threadIdx.x] += 1; }"
     observers = [NVMLObserver(["nvml_power", "nvml_energy", "core_freq", "temperature"], device=0)]
-    (result,), _ = tune_kernel("f", source, 1 << 22, [np.zeros(1 << 22, "f4")], {"block_size_x": [256]}, observers=observers)
+    tune_params = {"block_size_x": [256]}
+    (result,), _ = tune_kernel("f", source, 1 << 22, [np.zeros(1 << 22, "f4")], tune_params, observers=observers)
     assert result["nvml_power"] > 1 and result["nvml_energy"] > 0
     assert result["core_freq"] > 100 and result["temperature"] > 0
 

@@ -230,33 +230,36 @@ std::uint64_t vector_elements(const GemmProblem& problem)
     return 64 / problem.types().sum.size_bytes();
 }
 
-std::uint64_t tile_count(const GemmConfig& t, const GemmProblem& problem)
+std::uint64_t tile_count(const GemmConfig& config, const GemmProblem& problem)
 {
     // Saturates, since three sides can pass 2^64.
     const std::uint64_t tiles =
-        divide_up(problem.m, t.tile_m) * divide_up(problem.n * t.widening(problem), t.tile_n);
+        divide_up(problem.m, config.tile_m) * divide_up(problem.n * config.widening(problem), config.tile_n);
     return std::min<std::uint64_t>(tiles, 1U << 31) * problem.batch;
 }
 
-bool is_promising(const GemmConfig& t, const GemmProblem& problem, const Device& device)
+bool is_promising(const GemmConfig& config, const GemmProblem& problem, const Device& device)
 {
-    const std::uint64_t part = t.part_m * t.part_n, sum_bytes = problem.types().sum.size_bytes();
-    switch (t.method) {
+    const std::uint64_t part = config.part_m * config.part_n, sum_bytes = problem.types().sum.size_bytes();
+    switch (config.method) {
     case tiled:
-        return part * sum_bytes <= 512 && std::max(t.part_m, t.part_n) <= 16 && t.items() <= 256 &&
-               t.items() >= std::min<std::uint64_t>(device.max_work_group_size / 4, 64);
+        return part * sum_bytes <= 512 && std::max(config.part_m, config.part_n) <= 16 &&
+               config.items() <= 256 &&
+               config.items() >= std::min<std::uint64_t>(device.max_work_group_size / 4, 64);
     case vector:
-        return t.part_m >= 4 && t.part_m <= 12 && part * sum_bytes <= 24 * 64 && t.part_n <= t.tile_n &&
-               std::min(t.tile_m, t.tile_n) >= 16 && t.part_n >= 4;
+        return config.part_m >= 4 && config.part_m <= 12 && part * sum_bytes <= 24 * 64 &&
+               config.part_n <= config.tile_n && std::min(config.tile_m, config.tile_n) >= 16 &&
+               config.part_n >= 4;
     case direct:
-        return part * sum_bytes <= 256 && std::max(t.part_m, t.part_n) <= 8 &&
+        return part * sum_bytes <= 256 && std::max(config.part_m, config.part_n) <= 8 &&
                std::min({problem.m, problem.n, problem.k}) <= 256;
     case mma:
     case mma_unpacked:
-        return t.items() <= 512 && std::max(t.part_m, t.part_n) <= 64 &&
+        return config.items() <= 512 && std::max(config.part_m, config.part_n) <= 64 &&
                (problem.types().stored.size_bytes() >= 4
-                    ? part <= 2048 && t.tile_m * t.tile_n <= 16384
-                    : (part >= 512 || t.method == mma_unpacked) && t.tile_m * t.tile_n <= 32768);
+                    ? part <= 2048 && config.tile_m * config.tile_n <= 16384
+                    : (part >= 512 || config.method == mma_unpacked) &&
+                          config.tile_m * config.tile_n <= 32768);
     case wgmma: break;
     }
     return true;
