@@ -1,4 +1,5 @@
 sources = files(
+  'gemm_call_test.cpp',
   'gemm_campaign_test.cpp',
   'gemm_plan_test.cpp',
   'gemm_test.cpp',
