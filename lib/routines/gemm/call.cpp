@@ -52,10 +52,11 @@ GemmConfig forced_gemm_config(const ProductKey& key, const DispatchRequest& requ
     const auto obstacle = gemm_obstacle(config, key.problem, device);
     if (!obstacle)
         return config;
+    if (key.tile_width != 0 || key.config.contains("method"))
+        refuse_forced(device, *obstacle);
     // Values that name no method must not stop working at a size that prefers another.
     for (const GemmMethod method : {GemmMethod::wgmma, GemmMethod::mma, GemmMethod::tiled}) {
-        if (key.tile_width != 0 || key.config.contains("method") ||
-            !is_safe_guess(method, key.problem, device))
+        if (!is_safe_guess(method, key.problem, device))
             continue;
         config = default_gemm_config(key.problem, device, {method});
         config.set(key.config);
