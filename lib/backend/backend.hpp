@@ -189,8 +189,10 @@ public:
     [[nodiscard]] virtual BuildResult build(const Program& program, const std::string& options,
                                             std::span<const std::byte> binary) const = 0;
     /// One program that holds all of these, which differ only in their defines, and so pays a build's fixed
-    /// cost once. Nothing if that would gain nothing, or could change their meaning.
-    [[nodiscard]] virtual std::optional<Program> merge(std::span<const Program> /*programs*/) const
+    /// cost once. It may lack any kernel but `kernels`. Nothing if that would gain nothing, or could change
+    /// their meaning.
+    [[nodiscard]] virtual std::optional<Program> merge(std::span<const Program> /*programs*/,
+                                                       std::span<const std::string> /*kernels*/) const
     {
         return std::nullopt;
     }

@@ -22,6 +22,7 @@ constexpr std::array known_drivers{
                  .has_firm_local_limit = false,
                  .has_firm_group_limit = false,
                  .context_bytes = 520 << 20,
+                 .context_gap = std::chrono::milliseconds(30),
                  .verbose_option = "-cl-nv-verbose",
                  .over_limits_text = "uses too much",
                  .raw_line_prefix = "<kernel>:",

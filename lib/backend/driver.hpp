@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -37,6 +38,9 @@ struct DriverTraits {
     bool miscopies_structs = false;
 
     std::uint64_t context_bytes = 256 << 20;  ///< device memory that each process holds
+    /// Contexts that open at once are all ready as late as the last. Opened this far apart, the first are
+    /// ready in half that time.
+    std::chrono::milliseconds context_gap{0};
 
     std::string_view verbose_option;    ///< makes the build log tell registers and spills
     std::string_view over_limits_text;  ///< in the log of a build that failed for want of resources

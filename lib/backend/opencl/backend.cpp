@@ -40,9 +40,10 @@ public:
         return {.log = build.explanation(), .has_bad_options = build.code == CL_INVALID_BUILD_OPTIONS};
     }
 
-    [[nodiscard]] std::optional<Program> merge(std::span<const Program> programs) const override
+    [[nodiscard]] std::optional<Program> merge(std::span<const Program> programs,
+                                               std::span<const std::string> kernels) const override
     {
-        return driver_traits(device()).gains_by_merging ? merge_programs(programs) : std::nullopt;
+        return driver_traits(device()).gains_by_merging ? merge_programs(programs, kernels) : std::nullopt;
     }
 
     [[nodiscard]] ProgramDescription describe(const Program& program,

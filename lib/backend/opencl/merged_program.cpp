@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/opencl/other_kernels.hpp"
 #include "base/c_text.hpp"
 #include "base/text.hpp"
 
@@ -103,7 +104,8 @@ SourceNames names_in(const std::vector<CLine>& lines)
 }
 
 /// A macro that the part changes may be the driver's, so each is put back as it was.
-std::string part_text(const Program& program, const SourceNames& names, const std::string& prefix)
+std::string part_text(const std::string& source, const Program& program, const SourceNames& names,
+                      const std::string& prefix)
 {
     std::string text;
     for (const NameSet* group : {&names.declared, &names.macros})
@@ -113,7 +115,7 @@ std::string part_text(const Program& program, const SourceNames& names, const st
         text += fmt::format("#undef {0}\n#define {0} {1}{0}\n", name, prefix);
     for (const auto& [name, value] : program.defines)
         text += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
-    text += "#line 1\n" + *program.source + "\n\n";
+    text += "#line 1\n" + source + "\n\n";
     for (const NameSet* group : {&names.declared, &names.macros})
         for (const std::string& name : *group)
             text += fmt::format("#undef {0}\n#pragma pop_macro(\"{0}\")\n", name);
@@ -127,7 +129,7 @@ std::string part_prefix(std::size_t index)
     return fmt::format("{}{}_", part_mark, index);
 }
 
-std::optional<Program> merge_programs(std::span<const Program> programs)
+std::optional<Program> merge_programs(std::span<const Program> programs, std::span<const std::string> kernels)
 {
     const std::string& options = programs.front().options;
     const std::vector<CLine> lines = split_c_lines(*programs.front().source);
@@ -153,9 +155,13 @@ std::optional<Program> merge_programs(std::span<const Program> programs)
         }))
         return std::nullopt;
 
+    // A kernel whose name a macro makes could be any of them.
+    const bool are_named =
+        std::ranges::all_of(kernels, [&](const std::string& name) { return names.declared.contains(name); });
+    const std::string needed = are_named ? without_other_kernels(lines, kernels) : *programs.front().source;
     std::string source;
     for (std::size_t index = 0; index < programs.size(); ++index)
-        source += part_text(programs[index], names, part_prefix(index));
+        source += part_text(needed, programs[index], names, part_prefix(index));
     return Program{std::make_shared<const std::string>(std::move(source)), {}, options};
 }
 

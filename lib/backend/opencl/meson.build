@@ -12,6 +12,7 @@ sources = files(
   'merged_program.cpp',
   'module.cpp',
   'named_types.cpp',
+  'other_kernels.cpp',
   'signature.cpp',
   'type_slice.cpp',
 )

@@ -14,9 +14,13 @@ struct SharedBuild {
     bool is_done = false;
     Outcome outcome;  ///< why it failed, and what it cost until the first job takes that on
     Compiled compiled;
-    bool may_be_merged = false;
+    std::string family;  ///< of the order that started it
 
-    [[nodiscard]] bool is_alone() const { return is_done ? !compiled.part : !may_be_merged; }
+    /// A merged build holds only the kernels that its family launches.
+    [[nodiscard]] bool serves(const std::string& other_family) const
+    {
+        return (is_done ? !compiled.part : family.empty()) || family == other_family;
+    }
 };
 
 /// Recent builds by program, so that configurations with equal programs build once. It is bounded: an older

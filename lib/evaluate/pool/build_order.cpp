@@ -1,6 +1,7 @@
 #include "evaluate/pool/build_order.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "backend/driver.hpp"
 #include "base/stopwatch.hpp"
@@ -18,6 +19,15 @@ Outcome finish_compiling(WorkerLink& worker, const BuildOrder& order, std::optio
 }
 
 }  // namespace
+
+std::vector<std::string> BuildOrder::kernels() const
+{
+    std::set<std::string> names;
+    for (const Launch& launch : plan.launches)
+        if (launch.program == program)
+            names.insert(launch.kernel);
+    return {names.begin(), names.end()};
+}
 
 bool wants_resources(const MeasureSettings& settings)
 {
@@ -50,7 +60,7 @@ MergedReplies compile_merged(Supervisor& supervisor, std::span<const BuildOrder>
     const Stopwatch building;
     Limits limits = orders[0].limits->current(orders[0].settings);
     limits.compile_seconds = std::min(limits.compile_seconds, limit_seconds);
-    request::CompileMerged request;
+    request::CompileMerged request{.kernels = orders[0].kernels()};
     for (const BuildOrder& order : orders)
         request.programs.push_back(order.plan.programs[order.program]);
     const Reply built = supervisor.worker().call(request, limits);

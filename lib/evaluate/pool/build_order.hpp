@@ -14,8 +14,12 @@ struct BuildOrder {
     std::size_t program = 0;
     MeasureSettings settings;
     std::shared_ptr<TimeLimits> limits;
-    std::string
-        family;  ///< equal for programs that differ only in their defines; empty if it must be built alone
+    /// Equal for programs that differ only in their defines, and of which the same kernels are launched.
+    /// Empty if it must be built alone.
+    std::string family;
+
+    /// Those that the plan launches.
+    [[nodiscard]] std::vector<std::string> kernels() const;
 };
 
 /// Such builds keep their log, and so are not shared with others.

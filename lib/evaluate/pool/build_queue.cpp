@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "base/hash.hpp"
 
 namespace hone::detail {
@@ -12,14 +15,15 @@ BuildOrder order_for(const Plan& plan, std::size_t index, const BuildQueue::Term
 {
     const Program& program = plan.programs[index];
     const bool keeps_log = wants_resources(terms.settings);
-    return {.key = program.key() + (keeps_log ? "v" : ""),
-            .plan = plan,
-            .program = index,
-            .settings = terms.settings,
-            .limits = terms.limits,
-            .family = may_merge && !keeps_log && !program.defines.empty()
-                          ? digest(*program.source) + program.options
-                          : ""};
+    BuildOrder order{.key = program.key() + (keeps_log ? "v" : ""),
+                     .plan = plan,
+                     .program = index,
+                     .settings = terms.settings,
+                     .limits = terms.limits};
+    if (may_merge && !keeps_log && !program.defines.empty())
+        order.family = fmt::format("{} {} {}", digest(*program.source), fmt::join(order.kernels(), ","),
+                                   program.options);
+    return order;
 }
 
 }  // namespace
@@ -28,10 +32,10 @@ bool BuildQueue::claim(BuildOrder& order)
 {
     bool is_new = false;
     std::tie(order.build, is_new) = cache_.find_or_add(order.key);
-    if (order.family.empty() && !order.build->is_alone())
-        std::tie(order.build, is_new) = cache_.find_or_add(order.key += " alone");
+    if (!order.build->serves(order.family))
+        std::tie(order.build, is_new) = cache_.find_or_add(order.key += " for " + order.family);
     if (is_new)
-        order.build->may_be_merged = !order.family.empty();
+        order.build->family = order.family;
     return is_new;
 }
 
@@ -67,19 +71,26 @@ BuildQueue::Batch BuildQueue::take()
         return batch;
 
     const std::string family = orders_.front().family;
-    std::size_t size = 1;
+    std::size_t size = 1, stride = 1;
     if (!family.empty()) {
         // Routines write a source for each configuration.
         constexpr std::size_t max_families = 4096;
         if (policies_.size() >= max_families)
             policies_.clear();
         MergePolicy& policy = policies_.try_emplace(family, first_policy_).first->second;
-        size = policy.take(std::ranges::count(orders_, family, &BuildOrder::family));
+        const std::size_t waiting = std::ranges::count(orders_, family, &BuildOrder::family);
+        size = policy.take(waiting);
+        stride = policy.stride(waiting, size);
         batch.limit_seconds = size > 1 ? policy.limit_seconds(size) : 0;
     }
-    for (auto order = orders_.begin(); batch.orders.size() < size; order = orders_.erase(order)) {
-        order = std::ranges::find(order, orders_.end(), family, &BuildOrder::family);
-        batch.orders.push_back(std::move(*order));
+    std::size_t met = 0;
+    for (auto order = orders_.begin(); batch.orders.size() < size;) {
+        if (order->family == family && met++ % stride == 0) {
+            batch.orders.push_back(std::move(*order));
+            order = orders_.erase(order);
+        } else {
+            ++order;
+        }
     }
     return batch;
 }
@@ -100,7 +111,8 @@ void BuildQueue::finish(Batch batch, MergedReplies result)
     for (std::size_t i = 0; i < batch.orders.size(); ++i) {
         Reply& reply = result.replies[i];
         has_merged_ |= reply.compiled.part.has_value();
-        *batch.orders[i].build = {true, std::move(reply.outcome), std::move(reply.compiled)};
+        *batch.orders[i].build = {true, std::move(reply.outcome), std::move(reply.compiled),
+                                  batch.orders[i].family};
         cache_.account_for(batch.orders[i].key);
     }
 }

@@ -143,8 +143,8 @@ Reply DeviceRunner::load_and_check(WorkerLink& worker, const ReadyJob& ready, st
 
 Reply DeviceRunner::time(WorkerLink& worker, const ReadyJob& ready, request::Time request)
 {
-    // On a CPU, enqueuing the next run would disturb this one.
-    request.may_batch = !is_cpu_ && !ready.job.workload->settings().iterations;
+    // On a CPU, enqueuing the next run would disturb this one, and compilers disturb the checked run.
+    request.may_cut_short = !is_cpu_ && !ready.job.workload->settings().iterations;
     Reply reply = worker.call(request, limits_for(ready));
     std::ranges::move(reply.notices, std::back_inserter(notices_));
     return reply;

@@ -1,7 +1,8 @@
 #include "evaluate/pool/merge_policy.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "base/rounding.hpp"
 
 namespace hone::detail {
 
@@ -16,17 +17,24 @@ std::size_t MergePolicy::size_for(std::size_t waiting) const
 {
     // Beside such a build, the fixed cost does not matter.
     constexpr double long_build_ms = 4000;
-    constexpr std::size_t first_size = 4, usual_size = 8, max_size = 32;
+    constexpr std::size_t usual_size = 8, max_size = 32;
     // A failure wastes about one build, and a success saves several.
     const bool fails_too_often = is_hopeless_ || failures_ > 1 + 2 * successes_;
     if (alone_count_ == 0 || mean_alone_ms() > long_build_ms || fails_too_often)
         return 1;
     if (is_all_fixed_cost_ && failures_ == 0)
         return std::min(waiting, max_size);
-    const std::size_t most = taken_ < compilers_                      ? 1
-                             : taken_ < (1 + first_size) * compilers_ ? first_size
-                                                                      : usual_size;
-    return std::bit_floor(std::clamp<std::size_t>(waiting / compilers_, 1, most));
+    // The device has no more to do meanwhile than what was built before.
+    const std::size_t most = std::min(1 + taken_ / compilers_, usual_size);
+    // If this build takes twice the usual time, it still ends with the other compilers'.
+    return std::clamp<std::size_t>(divide_up(waiting, 2 * compilers_ - 1), 1, most);
+}
+
+std::size_t MergePolicy::stride(std::size_t waiting, std::size_t size) const
+{
+    // Further back, a long search's queue grows as results come, which is at no fixed time.
+    const std::size_t span = std::max(std::min(waiting, 16 * compilers_), size);
+    return size > 1 ? (span - 1) / (size - 1) : 1;
 }
 
 double MergePolicy::limit_seconds(std::size_t size) const

@@ -249,9 +249,14 @@ private:
             idle_compilers_ -= supervisor.has_worker() ? 1 : 0;
             if (leaves)
                 break;
+            if (!supervisor.has_worker() && std::chrono::steady_clock::now() < next_start_) {
+                changed_.wait_until(lock, std::chrono::steady_clock::time_point(next_start_));
+                continue;
+            }
             errand = {epoch_};
             ++busy_compilers_;
             if (!supervisor.has_worker()) {
+                next_start_ = std::chrono::steady_clock::now() + driver_traits(device).context_gap;
                 // First, so that the queue has filled by the time that it takes from it.
                 unlocked(lock, [&] { supervisor.worker(); });
             } else if (BuildQueue::Batch batch = builds_.take(); !batch.orders.empty()) {
@@ -366,6 +371,7 @@ private:
     std::deque<std::pair<ReadyJob, std::vector<Outcome>>> ready_;  ///< with what each candidate's builds cost
     std::deque<JobResult> job_results_;
     std::exception_ptr fault_;
+    std::chrono::steady_clock::time_point next_start_;  ///< of a compile worker, at the earliest
     std::size_t compilers_ = 0;
     std::size_t busy_compilers_ = 0;
     std::size_t idle_compilers_ = 0;  ///< of those with a worker

@@ -149,11 +149,20 @@ Reply Measurer::judge(const Slot& slot, std::string_view when)
     return reply;
 }
 
+/// For a run that another follows. Damage to guards and inputs stays, so the last run's `judge` finds it.
+Reply Measurer::judge_results(const Slot& slot, std::string_view when)
+{
+    runner_.beat(Phase::working);
+    Reply reply;
+    compare_results(slot, reply.outcome);
+    return reply.is_ok() ? reply : judge(slot, when);
+}
+
 Reply Measurer::check_thoroughly(Slot& slot)
 {
     for (const Poison poison : {Poison::high, Poison::low}) {
-        slot.run_afresh(poison);
-        if (Reply reply = judge(slot, "when its outputs and scratch started with other content");
+        slot.run_poisoned(poison);
+        if (Reply reply = judge_results(slot, "when its outputs and scratch started with other content");
             !reply.is_ok())
             return reply;
     }
@@ -167,7 +176,7 @@ Reply Measurer::check_finally(Slot& slot)
     constexpr double max_time_ms = 150;
     // Nothing of the true inputs may be left for the kernel to remember.
     slot.run_after([](DeviceOperand& operand) {
-        operand.reset(Poison::nan);
+        operand.poison(Poison::nan);
         operand.replace_input();
     });
     slot.run_after([](DeviceOperand& operand) {
@@ -182,9 +191,9 @@ Reply Measurer::check_finally(Slot& slot)
          ++run) {
         // Every other launch meets its own answer, as an application's do.
         slot.run_after(run % 2 == 1 ? &DeviceOperand::rewind : &DeviceOperand::carry_over);
-        reply = judge(slot, fmt::format("in launch {} of a series", run));
+        reply = judge_results(slot, fmt::format("in launch {} of a series", run));
     }
-    return reply;
+    return reply.is_ok() ? judge(slot, "in one of a series of launches") : reply;
 }
 
 void Measurer::keep_arrays(const Slot& slot, KeepArrays keep, Reply& reply)
@@ -263,12 +272,20 @@ Reply Measurer::time(const request::Time& time)
     if (const auto warning = throttle_watch_ ? throttle_watch_->poll() : std::nullopt)
         reply.notices.push_back(*warning);
     double run_ms = slot.profile().timed_ms;
+    const Plan& plan = slot.executor().plan();
+    const bool may_cut_short = time.may_cut_short && !cache_filler_ && plan.steps.empty();
+    // The checked run times each launch alone.
+    if (may_cut_short && !time.warmup && plan.launches.size() == 1 && is_far_behind(run_ms, time.rule)) {
+        reply.outcome.time_ms = run_ms;
+        reply.outcome.samples_ms = {run_ms};
+        return reply;
+    }
     // The checked run warms a long kernel well enough; a short one still feels the check that followed it.
     for (int left = time.warmup.value_or(run_ms < quick_run_ms ? 1 : 0); left > 0; --left)
         run_ms = std::min(run_ms, run_sample(slot));
     StopRule rule = time.rule;
     rule.checked_run_ms = slot.profile().timed_ms;
-    if (time.may_batch && !cache_filler_ && slot.executor().plan().steps.empty())
+    if (may_cut_short)
         rule.runs_in_sample = runs_in_sample(run_ms);
     auto& samples = reply.outcome.samples_ms;
     for (const Stopwatch sampling; !should_stop(samples, sampling.elapsed_ms(), rule);)

@@ -27,6 +27,7 @@ public:
 
 private:
     Reply judge(const Slot& slot, std::string_view when = {});
+    Reply judge_results(const Slot& slot, std::string_view when);
     Reply check_thoroughly(Slot& slot);
     Reply check_finally(Slot& slot);
     double run_sample(Slot& slot);

@@ -63,6 +63,7 @@ struct Compile {
 /// back end declines.
 struct CompileMerged {
     std::vector<Program> programs;
+    std::vector<std::string> kernels;  ///< those that will be launched
 };
 
 struct Describe {
@@ -104,7 +105,8 @@ struct Time {
     std::size_t slot = 0;
     StopRule rule;
     std::optional<int> warmup;
-    bool may_batch = false;  ///< a short kernel's sample may be the mean of several runs
+    /// A short kernel's sample may be the mean of several runs, and a very slow one's the checked run.
+    bool may_cut_short = false;
 };
 
 struct Observe {

@@ -110,16 +110,19 @@ void DeviceOperand::replace_input()
                        std::span(other_values_).first(std::min(other_values_.size(), size - at)));
 }
 
-void DeviceOperand::reset(Poison poison)
+void DeviceOperand::mend()
 {
     guards_.restore();
-    if (input_ != nullptr) {
-        restore_input();
-    } else if (is_table(argument())) {
+    if (is_table(argument()))
         memory_->write(0, argument().value);
-    } else if (!argument().value.empty()) {
-        memory_->fill(argument().value);
-    } else {
+    else if (argument().role == Role::input)
+        restore_input();
+}
+
+void DeviceOperand::poison(Poison poison)
+{
+    carry_over();
+    if (input_ == nullptr && argument().value.empty()) {
         memory_->fill(pattern_ = poison_pattern(argument(), poison));
         is_poisoned_ = poison != Poison::low;
     }

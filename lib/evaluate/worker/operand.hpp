@@ -39,8 +39,10 @@ public:
     [[nodiscard]] void* handle() const { return memory_->handle(); }
     [[nodiscard]] bool is_result() const { return argument().is_result(); }
 
-    /// Before a checked run: leaves nothing that an earlier run could have written.
-    void reset(Poison poison);
+    /// Restores what no run may write: the guards, an input and a table.
+    void mend();
+    /// Before a checked run: leaves nothing that an earlier run was free to write.
+    void poison(Poison poison);
     /// Before a timed run: an output gets plausible content that is not the answer.
     void rewind();
     /// Before a run as an application's next one: outputs, and scratch without a fill, keep what they hold.

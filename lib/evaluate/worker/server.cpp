@@ -168,7 +168,7 @@ private:
 
     Reply handle(const request::CompileMerged& asked)
     {
-        std::optional<Program> merged = backend().merge(asked.programs);
+        std::optional<Program> merged = backend().merge(asked.programs, asked.kernels);
         if (!merged)
             return {};
         Reply reply = handle(request::Compile{*merged});

@@ -30,7 +30,14 @@ DeviceOperand* Slot::find(const std::string& name) const
 void Slot::run_afresh(Poison poison)
 {
     for (const auto& operand : operands_)
-        operand->reset(poison);
+        operand->mend();
+    run_poisoned(poison);
+}
+
+void Slot::run_poisoned(Poison poison)
+{
+    for (const auto& operand : operands_)
+        operand->poison(poison);
     runner_->settle();
     const RunPart part = sampled_;
     double set_up_ms = 0;

@@ -15,15 +15,17 @@ public:
     [[nodiscard]] const Named<Input>& inputs() const { return inputs_; }
     /// Null if the plan has no such memory.
     [[nodiscard]] DeviceOperand* find(const std::string& name) const;
-    /// Of the latest `run_afresh`.
+    /// Of the latest run on poisoned memory.
     [[nodiscard]] const RunProfile& profile() const { return profile_; }
 
     /// Runs every step, on poisoned memory.
+    void run_poisoned(Poison poison);
+    /// The same, once guards and inputs are mended.
     void run_afresh(Poison poison);
     /// Runs every step, after `prepare` was called for each operand.
     void run_after(const std::function<void(DeviceOperand&)>& prepare);
 
-    /// These leave out the set-up, and start from what it wrote in `run_afresh`. `last` enqueues what goes
+    /// These leave out the set-up, and start from what it wrote in such a run. `last` enqueues what goes
     /// just before the run.
     [[nodiscard]] double run_timed(const std::function<void()>& last);
     /// The typical time of `count` runs that follow without a pause. Only for a plan without steps.

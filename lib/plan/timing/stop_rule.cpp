@@ -21,11 +21,16 @@ bool is_hopeless(std::span<const double> samples_ms, double time_to_beat_ms, con
     if (is_confirmed && fastest > 1.05 * time_to_beat_ms + jitter_ms)
         return true;
     if (samples_ms.size() == 1)
-        return fastest > 2 * time_to_beat_ms + 10;
+        return is_far_behind(fastest, rule);
     return fastest > (samples_ms.size() == 2 ? 1.5 : 1.2) * time_to_beat_ms + jitter_ms;
 }
 
 }  // namespace
+
+bool is_far_behind(double run_ms, const StopRule& rule)
+{
+    return rule.time_to_beat_ms && run_ms > 2 * *rule.time_to_beat_ms + 10;
+}
 
 bool should_stop(std::span<const double> samples_ms, double elapsed_ms, const StopRule& rule)
 {

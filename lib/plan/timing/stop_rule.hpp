@@ -20,6 +20,9 @@ struct StopRule {
     [[nodiscard]] static StopRule fixed(int count) { return {.min_samples = count, .max_samples = count}; }
 };
 
+/// Whether one run is too slow for a stall to explain it.
+[[nodiscard]] bool is_far_behind(double run_ms, const StopRule& rule);
+
 /// `elapsed_ms` is the wall time that the samples took.
 [[nodiscard]] bool should_stop(std::span<const double> samples_ms, double elapsed_ms, const StopRule& rule);
 

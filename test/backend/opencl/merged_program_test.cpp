@@ -1,6 +1,7 @@
 #include "backend/opencl/merged_program.hpp"
 
 #include "backend/executor.hpp"
+#include "base/text.hpp"
 #include "support/check.hpp"
 #include "support/tested_device.hpp"
 
@@ -13,6 +14,11 @@ std::vector<Program> programs_of(const std::string& text, const std::string& opt
     return {{source, {{"N", "1"}, {"extra", "1"}}, options}, {source, {{"N", "2"}}, options}};
 }
 
+std::optional<Program> merged(std::span<const Program> programs)
+{
+    return merge_programs(programs, std::vector<std::string>{"k"});
+}
+
 struct MergedOnDevice {
     std::unique_ptr<Backend> backend = backend_kinds().at("opencl").open(tested_device().info);
     std::vector<Program> programs;
@@ -21,7 +27,7 @@ struct MergedOnDevice {
     void build(const std::string& source)
     {
         programs = programs_of(source);
-        whole = backend->build(merge_programs(programs).value(), "", {});
+        whole = backend->build(merged(programs).value(), "", {});
         REQUIRE_MESSAGE(whole.module, whole.log);
     }
 
@@ -83,18 +89,58 @@ TEST_CASE_FIXTURE(MergedOnDevice, "kernels whose names a macro makes cannot be t
     CHECK(whole.module->part(0) == nullptr);
 }
 
+TEST_CASE_FIXTURE(MergedOnDevice, "a merged program leaves out the kernels that are not launched")
+{
+    build(
+        R"(__attribute__((reqd_work_group_size(8, 1, 1))) kernel void first(global int* y) { local int a[8]; }
+__kernel __attribute__((vec_type_hint(int))) void second(global int* y
+#if N == 2
+    , int more
+#endif
+) { /* }
+    */
+#if N == 1
+    #pragma unroll
+    for (int i = 0; i < 2; ++i) { y[i] = 1; }
+#endif
+} kernel void k(global int* y) { for (int i = 0; i < 5; ++i) y[i] = __LINE__ + N; })");
+    CHECK(results_of(1) == std::vector(5, 14));
+    CHECK(error_of<BadSignature>([&] { return results_of(1, "first"); }).ends_with("; it has k"));
+}
+
+TEST_CASE("a kernel that is not launched stays if anything could depend on its body")
+{
+    const auto keeps = [](const std::string& source) {
+        return contains(*merged(programs_of(source + "\nkernel void k() {}")).value().source, "marker");
+    };
+    CHECK_FALSE(keeps("kernel void other() { marker; }"));
+    for (const char* source :
+         {"kernel void other() { marker; }\n#define CALL other()",
+          "kernel void other() { marker;\n#define X\n}",
+          "kernel void other() { marker;\n#if N == 2\n#error too large\n#endif\n}",
+          "kernel void other() { marker;\n#if N == 1\nif (1) {\n#else\n{\n#endif\n}}",
+          "#if N == 1\nkernel void other() { marker;\n#else\nkernel void more() {\n#endif\n}",
+          "kernel void other() { marker = '{'; }\nconstant char c = '}';",
+          "kernel void other() { marker; if (1) { END }\nkernel void more() { BEGIN } }"}) {
+        INFO(std::string(source));
+        CHECK(keeps(source));
+    }
+    // The define `extra` may be the launched kernel's name.
+    CHECK(contains(*merged(programs_of("kernel void extra() { marker; }")).value().source, "marker"));
+}
+
 TEST_CASE("programs are not merged where one could change the meaning of the next")
 {
-    CHECK(merge_programs(programs_of("void f() {\n#pragma unroll\nfor (;;) {} }", "-DOTHER=1")));
+    CHECK(merged(programs_of("void f() {\n#pragma unroll\nfor (;;) {} }", "-DOTHER=1")));
     for (const char* source :
          {"#if N == 1\n#pragma OPENCL FP_CONTRACT OFF\n#endif", "#pragma pack(1)", "_Pragma(\"pack(1)\")",
           "constant int id = __COUNTER__;", "#include <unseen.h>", "#ifndef f\nint f() { return 1; }\n#endif",
           "__attribute__((overloadable)) int min(bool a, bool b);"}) {
         INFO(std::string(source));
-        CHECK_FALSE(merge_programs(programs_of(source)));
+        CHECK_FALSE(merged(programs_of(source)));
     }
-    CHECK_FALSE(merge_programs(programs_of("", "-DN=3")));
-    CHECK_FALSE(merge_programs(programs_of("void f() {}", "-D f=g")));
+    CHECK_FALSE(merged(programs_of("", "-DN=3")));
+    CHECK_FALSE(merged(programs_of("void f() {}", "-D f=g")));
 }
 
 }  // namespace

@@ -27,13 +27,21 @@ TEST_CASE("merged builds start small and end small, unless a kernel adds next to
     using Sizes = std::vector<std::size_t>;
     const auto large = [](std::size_t size) { return 100 + 270.0 * static_cast<double>(size); };
     const auto small = [](std::size_t size) { return 205 + 1.5 * static_cast<double>(size); };
-    const Sizes tapering{1, 1, 4, 4, 8, 8, 4, 4, 2, 2, 1, 1};
+    const Sizes tapering{1, 1, 2, 3, 4, 6, 8, 5, 4, 2, 2, 1, 1};
     CHECK(sizes_of({2, false}, 40, large) == tapering);
-    CHECK(sizes_of({2, false}, 40, small) == Sizes{1, 1, 4, 32, 2});
+    CHECK(sizes_of({2, false}, 40, small) == Sizes{1, 1, 2, 3, 32, 1});
     CHECK(sizes_of({2, true}, 40, small) == tapering);
     // From the driver's cache, the same programs are asked for again.
     CHECK(sizes_of({2, false}, 40, [](std::size_t) { return 2.0; }) == tapering);
     CHECK(sizes_of({2, false}, 40, [](std::size_t) { return 9000.0; }).size() == 40);
+}
+
+TEST_CASE("a merged build takes its programs from all over the queue")
+{
+    const MergePolicy policy(15, false);
+    CHECK(policy.stride(211, 8) == 30);
+    CHECK(policy.stride(8, 8) == 1);
+    CHECK(policy.stride(400, 8) == policy.stride(480, 8));
 }
 
 TEST_CASE("merging stops when it keeps failing, or the back end declines")
@@ -66,7 +74,7 @@ struct Family {
     {
         source = std::make_shared<std::string>(
             "kernel void k(global float* y) {\n*y = 1 + (sizeof __func__ > 2) / 1024.0f;\n" + statements +
-            "\n}");
+            "\n}\nkernel void other(global float* y) { *y = 1; }");
         options_ = options;
         const Workload data{.expected = {{"y", array_with(Scalar::f32, {1})}},
                             .tolerances = {{"y", {.atol = 0.01}}}};
@@ -86,13 +94,13 @@ struct Family {
                 .may_merge_builds = task == Task::measure};
     }
 
-    /// With one compiler, the first is built alone and the next four together.
-    std::vector<Outcome> measure_five()
+    /// With one compiler, the first is built alone, then 1 with 5, and then 2 with 3 and 4.
+    std::vector<Outcome> measure_six()
     {
-        std::vector<Outcome> outcomes(5);
-        for (int number = 0; number < 5; ++number)
+        std::vector<Outcome> outcomes(6);
+        for (int number = 0; number < 6; ++number)
             pool->submit(job_for(number));
-        for (int number = 0; number < 5; ++number) {
+        for (int number = 0; number < 6; ++number) {
             const JobResult job_result = next_result(*pool);
             outcomes.at(job_result.id) = job_result.outcomes.at(0);
         }
@@ -109,7 +117,7 @@ TEST_CASE_FIXTURE(Family,
                   "configurations share a build and are judged each by itself, and a finalist is built alone")
 {
     start("if (N == 3) *y = 5;");
-    const std::vector<Outcome> outcomes = measure_five();
+    const std::vector<Outcome> outcomes = measure_six();
     CHECK_FALSE(was_merged(outcomes[0]));
     CHECK(outcomes[3].status == Status::incorrect);
     for (const int number : {1, 2, 4})
@@ -154,19 +162,29 @@ TEST_CASE_FIXTURE(
         status = Status::crashed;
     }
     start("#if N == 2\n" + fault + "\n#endif");
-    const std::vector<Outcome> outcomes = measure_five();
+    const std::vector<Outcome> outcomes = measure_six();
     CHECK(outcomes[2].status == status);
     CHECK_CONTAINS(outcomes[2].message, message);
-    for (const int number : {0, 1, 3, 4}) {
+    for (const int number : {3, 4}) {
         REQUIRE_MESSAGE(outcomes[number].is_ok(), outcomes[number].message);
-        CHECK(was_merged(outcomes[number]) == (number > 0 && status == Status::crashed));
+        CHECK(was_merged(outcomes[number]) == (status == Status::crashed));
     }
+}
+
+TEST_CASE_FIXTURE(Family, "a plan that launches another kernel of a merged program gets a build that has it")
+{
+    start("");
+    REQUIRE(was_merged(measure_six()[3]));
+    Job job = job_for(3);
+    job.candidates[0].plan.launches[0].kernel = "other";
+    pool->submit(job);
+    CHECK(next_result(*pool).outcomes.at(0).verified);
 }
 
 TEST_CASE_FIXTURE(Family, "what the back end will not merge is built one by one")
 {
     start("(void)__COUNTER__;");
-    CHECK(std::ranges::none_of(measure_five(), was_merged));
+    CHECK(std::ranges::none_of(measure_six(), was_merged));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "evaluate/pool/worker_link.hpp"
@@ -94,10 +95,10 @@ TEST_CASE_FIXTURE(Doubling, "the pool keeps the evaluator's contract, and its wo
 TEST_CASE_FIXTURE(Doubling,
                   "a fault that shows only now and then is caught by the race and by the final checks")
 {
-    const auto message_of = [&](Task task, int period) {
-        Job job = job_with("y[0] = 2 + (++launches % " + std::to_string(period) +
-                               " == 0); y[1] = 4; y[2] = 6; y[3] = 8;",
-                           task);
+    const auto message_of = [&](Task task, int launch, const char* fault = "y[0] = 3") {
+        Job job = job_with(
+            fmt::format("for (i = 0; i < 4; ++i) y[i] = 2 * i + 2; if (++launches == {}) {};", launch, fault),
+            task);
         Plan& plan = job.candidates[0].plan;
         plan.programs[0] = {
             std::make_shared<std::string>("global int launches = 0;\n" + *plan.programs[0].source),
@@ -108,6 +109,10 @@ TEST_CASE_FIXTURE(Doubling,
     };
     CHECK_CONTAINS(message_of(Task::confirm, 9), "in launch 3 of a series");
     CHECK_CONTAINS(message_of(Task::race, 10), "failed in the timed runs");
+    for (const int launch : {2, 3, 9}) {
+        CHECK_CONTAINS(message_of(Task::confirm, launch, "y[4] = 0"), "past the end of 'y' at index 4");
+        CHECK_CONTAINS(message_of(Task::confirm, launch, "x[1] = 0"), "changed its input 'x' at index 1");
+    }
 }
 
 TEST_CASE_FIXTURE(Doubling,

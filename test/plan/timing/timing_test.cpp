@@ -59,6 +59,9 @@ TEST_CASE("a hopeless candidate is dropped early, but not for one stall")
     CHECK_FALSE(should_stop(Samples{8}, 0, rule));
     CHECK(should_stop(Samples{8, 7}, 0, rule));
     CHECK_FALSE(should_stop(Samples{8, 3.1}, 0, rule));
+    CHECK(is_far_behind(17, {.time_to_beat_ms = 3}));
+    CHECK_FALSE(is_far_behind(15, {.time_to_beat_ms = 3}));
+    CHECK_FALSE(is_far_behind(1000, {}));
     // A sample that the checked run bears out needs no other.
     CHECK(should_stop(Samples{3.5}, 0, {.time_to_beat_ms = 3, .checked_run_ms = 3.51}));
     CHECK_FALSE(should_stop(Samples{3.5}, 0, {.time_to_beat_ms = 3, .checked_run_ms = 5}));
