@@ -87,9 +87,9 @@ std::vector<FftProblem> survey_shapes(const SurveySettings& settings)
         if (element_count(sides) > 1 && element_count(sides) <= settings.elements())
             shapes.push_back(batched(sides, shapes.size() % 4 == 3, settings.elements()));
     }
-    const std::vector<Shape> common{{400},        {512},        {2048},       {4096},
-                                    {56, 56},     {224, 224},   {256, 256},   {512, 512},
-                                    {1080, 1920}, {2048, 2048}, {64, 64, 64}, {160, 160, 160}};
+    const std::vector<Shape> common{{400},        {512},           {2048},     {4096},       {56, 56},
+                                    {224, 224},   {256, 256},      {512, 512}, {1080, 1920}, {2048, 2048},
+                                    {64, 64, 64}, {160, 160, 160}, {10007}};
     for (const Shape& sides : common)
         shapes.push_back(batched(sides, false, settings.elements()));
     return shapes;

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times hone::gemm beside cuBLAS on shapes that nobody tuned, and its portable kernels beside CLBlast too.
 
-Every result is checked against the host reference. Exits 1 if one is wrong or a target is missed.
+Every result is checked against the host reference. Exits 1 if one of Hone's is wrong or a target is missed.
 """
 
 import argparse
@@ -67,7 +67,9 @@ def profile(options: argparse.Namespace, problems: list[Problem], *flags: str) -
         command = [options.hone, "profile", "gemm", f"--sizes={sizes}", f"--device={options.device}", *flags]
         # With no database, only the shipped winners count.
         environment = os.environ | {"HONE_DB": ":memory:"}
-        output = subprocess.run([*command, "--json", "--quiet"], env=environment, stdout=subprocess.PIPE, check=True)
+        output = subprocess.run([*command, "--json", "--quiet"], env=environment, stdout=subprocess.PIPE, check=False)
+    if not output.stdout:
+        raise SystemExit(f"hone profile ended with status {output.returncode}")
     rows: list[Row] = json.loads(output.stdout)
     return rows
 
@@ -84,9 +86,18 @@ def title_of(row: Row) -> str:
     return "{Kernel} {M}x{N}x{K}".format(**row) + (f" x{row['batch_count']}" if row["batch_count"] > 1 else "")
 
 
+def are_right(rows: list[Row], peers: list[str]) -> bool:
+    """A peer that misses the tolerance is still timed: cuBLAS may add its partial sums in half precision."""
+    wrong = [row for row in rows if row["Disposition"] != "passed"]
+    for row in wrong:
+        print(f"{row['Provider']} {title_of(row)}: {row['Disposition']}: {row['Detail']}")
+    return all(row["Provider"] in peers and row["Disposition"] == "incorrect" for row in wrong)
+
+
 def report(rows: list[Row], precision: str, provider: str, peer: str, target: float) -> bool:
-    times = {(row["Provider"], title_of(row)): row["Runtime"] for row in rows}
-    ratios = {title: times[peer, title] / time for (name, title), time in times.items() if name == provider}
+    times = {(row["Provider"], title_of(row)): row["Runtime"] for row in rows if row["Runtime"]}
+    titles = [title for name, title in times if name == provider and (peer, title) in times]
+    ratios = {title: times[peer, title] / times[provider, title] for title in titles}
     long = {title: ratio for title, ratio in ratios.items() if times[provider, title] > LONG_MS}
     mean = statistics.geometric_mean(ratios.values())
     print(f"{precision}, {provider} / {peer}: {mean:.2f} over {len(ratios)} shapes (target {target})", flush=True)
@@ -101,6 +112,7 @@ def main() -> int:
     parser.add_argument("--hone", default="build/tools/hone")
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--peers", nargs="+", default=["cublas", "clblast"])
+    parser.add_argument("--precisions", nargs="+", default=["single", "double", "half"])
     parser.add_argument("--shapes", type=int, default=40, help="random ones, beside 12 from neural networks")
     parser.add_argument("--largest", type=int, default=16384, help="side; sides are log-uniform from 1")
     parser.add_argument("--seed", type=int, default=1)
@@ -109,7 +121,7 @@ def main() -> int:
 
     shapes = random_problems(options.shapes, options.largest, options.seed)
     shapes += [shape for shape in NETWORKS if max(shape.m, shape.n, shape.k) <= options.largest]
-    targets = [target for target in TARGETS if target[2] in options.peers]
+    targets = [target for target in TARGETS if target[0] in options.precisions and target[2] in options.peers]
     passed, kept = True, []
     for precision in dict.fromkeys(target[0] for target in targets):
         problems = [replace(shape, precision=precision) for shape in shapes]
@@ -121,6 +133,7 @@ def main() -> int:
         if options.rows:
             options.rows.write_text(json.dumps(kept))
         print(f"On {rows[0]['Device']}:")
+        passed &= are_right(rows, options.peers)
         for target in wanted:
             passed &= report(rows, *target)
     return 0 if passed else 1

@@ -54,8 +54,8 @@ GemmConfig vector_config(const GemmProblem& problem, const Device& device)
 struct Contender {
     GemmConfig config;
     std::uint64_t narrowest = 1, widest = longest_gemm_side;  ///< the lesser of m and n
-    bool turns = true;                              ///< its m and n change places if n is the greater
-    std::uint64_t least_bytes = 1, most_bytes = 8;  ///< of a scalar of A and B
+    bool turns = true;                           ///< its m and n change places if n is the greater
+    std::uint64_t min_bytes = 1, max_bytes = 8;  ///< of a scalar of A and B
 };
 
 constexpr std::uint64_t any_side = longest_gemm_side;
@@ -137,7 +137,7 @@ std::optional<EstimatedConfig> best_contender(const GemmProblem& problem, const 
             best = split;
     };
     for (const Contender& contender : contenders)
-        if (bytes >= contender.least_bytes && bytes <= contender.most_bytes &&
+        if (bytes >= contender.min_bytes && bytes <= contender.max_bytes &&
             (!is_choosy || (side >= contender.narrowest && side <= contender.widest)))
             consider(config_for(contender, problem));
     if (side > 48)
