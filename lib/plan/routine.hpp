@@ -131,6 +131,8 @@ struct RoutineKind {
     /// For a routine that knows which winner is nearest: the one whose numbers differ least in all, on any
     /// device of the architecture. Throws as `make` does.
     std::function<std::vector<double>(const Variables&)> coordinates{};
+    /// Those of `defaults` that it has gained since its first release.
+    std::vector<std::string> later_variables{};
 };
 
 /// Equal for plans that build and launch the same. Winners files hold it, so its spelling must not change.

@@ -13,6 +13,7 @@
 #include "cli/shipping.hpp"
 #include "cli/terminal.hpp"
 #include "results/formats/recording_file.hpp"
+#include "routines/registry.hpp"
 
 namespace hone::cli {
 namespace {
@@ -57,7 +58,7 @@ std::string header_text(const Selection& selection, const ExportFlags& flags)
                              " build from the header's 'kernels', which have each source and its options");
     if (std::ranges::any_of(plans, [](const Plan& plan) { return !plan.steps.empty(); }))
         flags.selection.note(std::string(steps_left_out));
-    return format_c_header(winners, flags.prefix, plans);
+    return format_c_header(winners, flags.prefix, plans, routine_kinds());
 }
 
 Recording only_recording(const Selection& selection, const ExportFlags& flags)

@@ -17,6 +17,7 @@
 #include "results/formats/recording_file.hpp"
 #include "results/store/encoding.hpp"
 #include "routines/registry.hpp"
+#include "runtime/stored_winners.hpp"
 
 namespace hone::cli {
 namespace {
@@ -75,8 +76,9 @@ CampaignFile named_campaign(const SelectionFlags& flags)
 
 bool has_variables(const ProblemInfo& info, const Variables& wanted)
 {
+    const Variables tuned = with_later_variables(info.variables, routine_kinds().find(info.name));
     return std::ranges::all_of(wanted, [&](const Variables::Entry& entry) {
-        const Value* value = info.variables.find(entry.first);
+        const Value* value = tuned.find(entry.first);
         return value != nullptr && *value == entry.second;
     });
 }

@@ -51,6 +51,7 @@ typedef struct {{
     const {prefix}_value *values; /* the parameters, the variables, and an entry without a name */
     const {prefix}_kernel_build *kernels; /* in the order of launch; NULL unless exported from the campaign file */
     unsigned kernel_count;
+    const char *short_variables; /* without those that a routine has gained, where they have their defaults */
 }} {prefix}_winner;
 
 {values}
@@ -92,7 +93,9 @@ static inline const {prefix}_winner *{prefix}_find(const char *campaign, const c
     int i;
     for (i = 0; i < {prefix}_count; ++i) {{
         const {prefix}_winner *winner = &{prefix}_table[i];
-        if ((campaign && strcmp(campaign, winner->campaign)) || (variables && strcmp(variables, winner->variables)))
+        if (campaign && strcmp(campaign, winner->campaign))
+            continue;
+        if (variables && strcmp(variables, winner->variables) && strcmp(variables, winner->short_variables))
             continue;
         if (!device || !strcmp(device, winner->device))
             return winner;
@@ -180,6 +183,24 @@ std::string value_rows(const Named<Value>& values)
     return rows;
 }
 
+/// What a program asks for that was written before a routine gained variables. A campaign need not have its
+/// routine's name, so the routine is known by its variables.
+Variables short_variables(const Variables& variables, const Named<RoutineKind>& routines)
+{
+    const auto routine = std::ranges::find_if(routines, [&](const auto& kind) {
+        return std::ranges::all_of(kind.second.defaults,
+                                   [&](const auto& read) { return variables.contains(read.first); });
+    });
+    if (routine == routines.end())
+        return variables;
+    const RoutineKind& kind = routine->second;
+    Variables kept;
+    for (const auto& [name, value] : variables)
+        if (std::ranges::count(kind.later_variables, name) == 0 || value != kind.defaults.at(name))
+            kept.set(name, value);
+    return kept;
+}
+
 /// Writes the tables of kernels. A text that several share is written once.
 class KernelTables {
 public:
@@ -248,7 +269,7 @@ private:
 }  // namespace
 
 std::string format_c_header(const std::vector<Winner>& winners, std::string prefix,
-                            const std::vector<Plan>& plans)
+                            const std::vector<Plan>& plans, const Named<RoutineKind>& routines)
 {
     if (winners.empty())
         throw InputError("there is no winner to write a header for");
@@ -273,11 +294,12 @@ std::string format_c_header(const std::vector<Winner>& winners, std::string pref
             i, value_rows(winner.config), value_rows(problem.variables));
         if (winner.provisional)
             table += "    /* Provisional: it has not met the final checks. */\n";
-        table += fmt::format("    {{{}, {}, {},\n     {}, {:.6g}, {}_values_{}, {}}},\n",
+        table += fmt::format("    {{{}, {}, {},\n     {}, {:.6g}, {}_values_{}, {},\n     {}}},\n",
                              c_string(problem.name), c_string(problem.device.name),
                              c_string(to_string(problem.variables)), c_string(build_options(winner.config)),
                              std::isfinite(winner.time_ms) ? winner.time_ms : 0.0, prefix, i,
-                             plans.empty() ? "NULL, 0" : kernels.add(plans[i]));
+                             plans.empty() ? "NULL, 0" : kernels.add(plans[i]),
+                             c_string(to_string(short_variables(problem.variables, routines))));
     }
     return fmt::format(header_pattern, fmt::arg("prefix", prefix), fmt::arg("upper", upper),
                        fmt::arg("macros", winners.size() == 1 ? plain_macros(winners.front(), upper) : ""),

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/routine.hpp"
 #include "results/store/record.hpp"
 
 namespace hone::detail {
@@ -37,7 +38,8 @@ struct ListedRun {
 /// A header for C99 and C++. Its names begin with `prefix`; an empty one is made from the campaign's name.
 /// `plans` is empty, or has each winner's.
 [[nodiscard]] std::string format_c_header(const std::vector<Winner>& winners, std::string prefix = {},
-                                          const std::vector<Plan>& plans = {});
+                                          const std::vector<Plan>& plans = {},
+                                          const Named<RoutineKind>& routines = {});
 
 /// "-Dblock=64 -Dtile=4", quoted for a POSIX shell.
 [[nodiscard]] std::string format_defines(const Configuration& config);

@@ -194,7 +194,8 @@ std::vector<RoutineKind> fft_kinds()
                  [](const Variables& variables, const Device& device) {
                      return std::make_unique<const FftRoutine>(fft_problem_of(variables), device);
                  },
-             .coordinates = fft_coordinates}};
+             .coordinates = fft_coordinates,
+             .later_variables = {"real", "norm"}}};
 }
 
 }  // namespace hone::detail

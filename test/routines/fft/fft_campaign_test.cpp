@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/npy.hpp"
+#include "base/os/command.hpp"
 #include "base/os/file.hpp"
 #include "campaign/campaign.hpp"
 #include "results/store/store.hpp"
@@ -102,7 +103,7 @@ TEST_CASE("a winner from before `real` and `norm` is exact for their defaults, a
     CHECK(shipped_choice(variables).match == Match::defaults);
 }
 
-TEST_CASE("hone compare pairs a winner from before `real` and `norm` with one that has their defaults")
+TEST_CASE("commands and headers take a winner from before `real` and `norm` for one that has their defaults")
 {
     const ScratchFolder folder;
     const RoutineKind& kind = routine_kinds().at("fft");
@@ -117,6 +118,16 @@ TEST_CASE("hone compare pairs a winner from before `real` and `norm` with one th
     CHECK_CONTAINS(run_hone(folder, {"compare", before, after}).out, "0 of 1 regressed");
     CHECK_CONTAINS(run_hone(folder, {"compare", after, before}).out, "0 of 1 regressed");
     CHECK_CONTAINS(run_hone(folder, {"compare", before, real}).err, "nothing is comparable");
+    CHECK_CONTAINS(run_hone(folder, {"best", "fft", "--db", before, "--set", "real=false"}).out, "radix");
+    CHECK_CONTAINS(run_hone(folder, {"best", "fft", "--db", before, "--set", "real=true"}).err, "no results");
+
+    const std::string lookup = folder.write("lookup.c", R"(#include "tuned.h"
+int main(void) { return !hone_fft_find("fft", NULL, "shape=[8], axes=all, inverse=false, precision=single"); })");
+    for (const std::string& winners : {before, after, real}) {
+        std::ignore = run_hone(folder, {"export", "--db", winners, "-o", folder / "tuned.h"});
+        REQUIRE(run_command({{"cc", lookup, "-o", folder / "lookup"}}, 60).exit.is_success());
+        CHECK(run_command({{folder / "lookup"}}, 60).exit.is_success() == (winners != real));
+    }
 }
 
 TEST_CASE("the nearest winner serves lengths of its own kind")
