@@ -1,6 +1,8 @@
 #include "evaluate/pool/build_queue.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -24,6 +26,15 @@ BuildOrder order_for(const Plan& plan, std::size_t index, const BuildQueue::Term
         order.family = fmt::format("{} {} {}", digest(*program.source), fmt::join(order.kernels(), ","),
                                    program.options);
     return order;
+}
+
+/// Of the product of its defines that are sizes. Larger tiles and more unrolling take longer to compile.
+double log_size_of(const BuildOrder& order)
+{
+    double sum = 0;
+    for (const auto& [name, text] : order.plan.programs[order.program].defines)
+        sum += std::log(std::max(std::strtoll(text.c_str(), nullptr, 10), 1LL));
+    return sum;
 }
 
 }  // namespace
@@ -59,6 +70,13 @@ void BuildQueue::expect(const std::vector<Plan>& plans, const Terms& terms)
     for (const Plan& plan : plans)
         for (std::size_t index = 0; index < plan.programs.size() && has_merged_; ++index)
             expected_.push_back(order_for(plan, index, terms, false));
+}
+
+void BuildQueue::put_largest_first(std::size_t kept)
+{
+    if (kept < orders_.size())
+        std::ranges::stable_sort(orders_.begin() + static_cast<std::ptrdiff_t>(kept), orders_.end(),
+                                 std::greater{}, log_size_of);
 }
 
 BuildQueue::Batch BuildQueue::take()

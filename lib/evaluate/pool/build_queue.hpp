@@ -32,6 +32,9 @@ public:
     /// Has these built alone when nothing else waits, in place of those named before.
     void expect(const std::vector<Plan>& plans, const Terms& terms);
 
+    /// Reorders all but the first `kept`, so that no slow build is left to end alone.
+    void put_largest_first(std::size_t kept);
+
     /// How many programs wait.
     [[nodiscard]] std::size_t size() const { return orders_.size() + expected_.size(); }
     [[nodiscard]] bool has_merged() const { return has_merged_; }

@@ -20,8 +20,7 @@ public:
     /// The size of the next build, when `waiting` programs wait.
     [[nodiscard]] std::size_t take(std::size_t waiting);
 
-    /// How far apart in the queue to take them. Neighbours are alike and the last are often the slowest, and
-    /// slow ones should neither share a build nor be left for the end.
+    /// How far apart in the queue to take them. Neighbours are alike, and slow ones must not share a build.
     [[nodiscard]] std::size_t stride(std::size_t waiting, std::size_t size) const;
 
     /// When to give up on a build of this size, and build its programs alone.

@@ -63,7 +63,9 @@ public:
     void wind_down() override
     {
         const std::lock_guard lock(mutex_);
-        is_winding_down_ = true;
+        // The device waits for the first two rounds of builds.
+        if (!std::exchange(is_winding_down_, true) && max_compilers_ > 1)
+            builds_.put_largest_first(2 * max_compilers_);
         changed_.notify_all();
     }
 

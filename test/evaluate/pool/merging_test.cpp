@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "evaluate/pool/merge_policy.hpp"
+#include "evaluate/pool/build_queue.hpp"
 #include "evaluate/pool/pool.hpp"
 #include "evaluate/pool/worker_link.hpp"
 #include "support/arrays.hpp"
@@ -42,6 +42,20 @@ TEST_CASE("a merged build takes its programs from all over the queue")
     CHECK(policy.stride(211, 8) == 30);
     CHECK(policy.stride(8, 8) == 1);
     CHECK(policy.stride(400, 8) == policy.stride(480, 8));
+}
+
+TEST_CASE("the last builds of a search are the smallest")
+{
+    BuildQueue queue(MergePolicy(2, false));
+    const auto source = std::make_shared<std::string>();
+    for (const auto& [tile, unroll] :
+         {std::pair{"1", "1"}, {"2", "0"}, {"float", "3"}, {"4", "4"}, {"8", "-1"}})
+        std::ignore = queue.order({.programs = {{source, {{"TILE", tile}, {"UNROLL", unroll}}}}}, {}, false);
+    queue.put_largest_first(1);
+    std::vector<std::string> tiles;
+    while (queue.size() > 0)
+        tiles.push_back(queue.take().orders.at(0).plan.programs[0].defines.at("TILE"));
+    CHECK(tiles == std::vector<std::string>{"1", "4", "8", "float", "2"});
 }
 
 TEST_CASE("merging stops when it keeps failing, or the back end declines")
