@@ -122,8 +122,9 @@ void Measurer::compare_results(const Slot& slot, Outcome& outcome)
         outcome.observed.set(error_values()[i], values[i]);
 }
 
-/// Judges what the last run left. `when` says what was special about that run.
-Reply Measurer::judge(const Slot& slot, std::string_view when)
+/// Judges what the last run left. `when` says what was special about that run, and `compared` how its results
+/// were found, if they were compared already.
+Reply Measurer::judge(const Slot& slot, std::string_view when, std::optional<Outcome> compared)
 {
     runner_.beat(Phase::working);
     Reply reply;
@@ -136,7 +137,9 @@ Reply Measurer::judge(const Slot& slot, std::string_view when)
         if (fault && reply.is_ok())
             reply.outcome = failure(Status::incorrect, "the kernel " + *fault);
     }
-    if (reply.is_ok())
+    if (reply.is_ok() && compared)
+        reply.outcome = std::move(*compared);
+    else if (reply.is_ok())
         compare_results(slot, reply.outcome);
     // A wild write may have hit the inputs or the reference, and that need not have been this kernel's.
     if (!reply.is_ok() && (checksum() != checksum_ ||
@@ -155,7 +158,7 @@ Reply Measurer::judge_results(const Slot& slot, std::string_view when)
     runner_.beat(Phase::working);
     Reply reply;
     compare_results(slot, reply.outcome);
-    return reply.is_ok() ? reply : judge(slot, when);
+    return reply.is_ok() ? reply : judge(slot, when, std::move(reply.outcome));
 }
 
 Reply Measurer::check_thoroughly(Slot& slot)

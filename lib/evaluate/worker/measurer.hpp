@@ -26,7 +26,7 @@ public:
     [[nodiscard]] Reply inspect(const request::Inspect& inspect);
 
 private:
-    Reply judge(const Slot& slot, std::string_view when = {});
+    Reply judge(const Slot& slot, std::string_view when = {}, std::optional<Outcome> compared = {});
     Reply judge_results(const Slot& slot, std::string_view when);
     Reply check_thoroughly(Slot& slot);
     Reply check_finally(Slot& slot);
