@@ -1,6 +1,6 @@
 project(
   'hone', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>= 1.0.0',
   default_options: [
     'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2', 'pkgconfig.relocatable=true',
