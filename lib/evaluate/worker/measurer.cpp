@@ -20,6 +20,18 @@ bool is_quick(const Slot& slot, double limit_ms = quick_run_ms)
     return slot.profile().timed_ms + slot.profile().untimed_ms < limit_ms;
 }
 
+void check_guards(const Slot& slot, Reply& reply)
+{
+    for (const auto& operand : slot.operands()) {
+        if (const auto fault = operand->find_overrun()) {
+            reply.outcome = failure(Status::incorrect, "the kernel " + *fault);
+            // What passed one guard may have gone anywhere.
+            reply.must_restart = true;
+            return;
+        }
+    }
+}
+
 }  // namespace
 
 Measurer::Measurer(const Runner& runner, request::SetUp setup, bool has_guards)
@@ -122,25 +134,20 @@ void Measurer::compare_results(const Slot& slot, Outcome& outcome)
         outcome.observed.set(error_values()[i], values[i]);
 }
 
-/// Judges what the last run left. `when` says what was special about that run, and `compared` how its results
-/// were found, if they were compared already.
-Reply Measurer::judge(const Slot& slot, std::string_view when, std::optional<Outcome> compared)
+/// Judges what the last run left. `when` says what was special about that run.
+Reply Measurer::judge(const Slot& slot, std::string_view when, GuardCheck guards)
 {
     runner_.beat(Phase::working);
     Reply reply;
-    for (const auto& operand : slot.operands()) {
-        auto fault = operand->find_overrun();
-        // What passed one guard may have gone anywhere.
-        reply.must_restart |= fault.has_value();
-        if (!fault)
-            fault = operand->find_changed_input();
-        if (fault && reply.is_ok())
+    if (guards == GuardCheck::always)
+        check_guards(slot, reply);
+    for (const auto& operand : slot.operands())
+        if (const auto fault = reply.is_ok() ? operand->find_changed_input() : std::nullopt)
             reply.outcome = failure(Status::incorrect, "the kernel " + *fault);
-    }
-    if (reply.is_ok() && compared)
-        reply.outcome = std::move(*compared);
-    else if (reply.is_ok())
+    if (reply.is_ok())
         compare_results(slot, reply.outcome);
+    if (guards == GuardCheck::on_failure && !reply.is_ok())
+        check_guards(slot, reply);
     // A wild write may have hit the inputs or the reference, and that need not have been this kernel's.
     if (!reply.is_ok() && (checksum() != checksum_ ||
                            std::ranges::any_of(slot.operands(), &DeviceOperand::is_source_damaged))) {
@@ -152,20 +159,12 @@ Reply Measurer::judge(const Slot& slot, std::string_view when, std::optional<Out
     return reply;
 }
 
-/// For a run that another follows. Damage to guards and inputs stays, so the last run's `judge` finds it.
-Reply Measurer::judge_results(const Slot& slot, std::string_view when)
-{
-    runner_.beat(Phase::working);
-    Reply reply;
-    compare_results(slot, reply.outcome);
-    return reply.is_ok() ? reply : judge(slot, when, std::move(reply.outcome));
-}
-
 Reply Measurer::check_thoroughly(Slot& slot)
 {
     for (const Poison poison : {Poison::high, Poison::low}) {
         slot.run_poisoned(poison);
-        if (Reply reply = judge_results(slot, "when its outputs and scratch started with other content");
+        if (Reply reply = judge(slot, "when its outputs and scratch started with other content",
+                                GuardCheck::on_failure);
             !reply.is_ok())
             return reply;
     }
@@ -194,7 +193,7 @@ Reply Measurer::check_finally(Slot& slot)
          ++run) {
         // Every other launch meets its own answer, as an application's do.
         slot.run_after(run % 2 == 1 ? &DeviceOperand::rewind : &DeviceOperand::carry_over);
-        reply = judge_results(slot, fmt::format("in launch {} of a series", run));
+        reply = judge(slot, fmt::format("in launch {} of a series", run), GuardCheck::on_failure);
     }
     return reply.is_ok() ? judge(slot, "in one of a series of launches") : reply;
 }

@@ -26,8 +26,11 @@ public:
     [[nodiscard]] Reply inspect(const request::Inspect& inspect);
 
 private:
-    Reply judge(const Slot& slot, std::string_view when = {}, std::optional<Outcome> compared = {});
-    Reply judge_results(const Slot& slot, std::string_view when);
+    /// Reading guards is most of a short run's check. What is written there stays, so in a series of runs it
+    /// can wait for the last.
+    enum class GuardCheck : std::uint8_t { always, on_failure };
+
+    Reply judge(const Slot& slot, std::string_view when = {}, GuardCheck guards = GuardCheck::always);
     Reply check_thoroughly(Slot& slot);
     Reply check_finally(Slot& slot);
     double run_sample(Slot& slot);

@@ -113,6 +113,8 @@ TEST_CASE_FIXTURE(Doubling,
         CHECK_CONTAINS(message_of(Task::confirm, launch, "y[4] = 0"), "past the end of 'y' at index 4");
         CHECK_CONTAINS(message_of(Task::confirm, launch, "x[1] = 0"), "changed its input 'x' at index 1");
     }
+    // The next launch undoes it.
+    CHECK_CONTAINS(message_of(Task::confirm, 2, "x[1] = 0; else x[1] = 2"), "changed its input 'x'");
 }
 
 TEST_CASE_FIXTURE(Doubling,
