@@ -14,16 +14,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-CAMPAIGN = ROOT / "configs" / "tiled_gemm.yaml"
-SOURCE = CAMPAIGN.with_suffix(".cl")
-NAMES = ("BM", "BN", "BK", "TM", "TN", "UNROLL")
-
-Config = tuple[int, ...]
+from peer_campaigns import ROOT, TILED_GEMM, Config, gemm_restrictions, matrices
 
 
 @dataclass
@@ -38,10 +32,6 @@ class Run:
         return len(self.verified) / self.seconds
 
 
-def config_of(values: dict[str, Any]) -> Config:
-    return tuple(int(values[name]) for name in NAMES)
-
-
 def run_cold(command: list[str]) -> tuple[Any, float]:
     """Runs a command with empty caches and a new database. Gives the JSON that it prints last, and its time."""
     with tempfile.TemporaryDirectory() as folder:
@@ -54,11 +44,11 @@ def run_cold(command: list[str]) -> tuple[Any, float]:
 
 
 def run_hone(options: argparse.Namespace) -> tuple[Run, str]:
-    command = [options.hone, "tune", str(CAMPAIGN), f"--set=size={options.size}", f"--device={options.device}"]
+    command = [options.hone, "tune", str(TILED_GEMM.path), f"--set=size={options.size}", f"--device={options.device}"]
     tuning, seconds = run_cold([*command, "--json", "--quiet"])
-    verified = {config_of(result["config"]) for result in tuning["results"] if result["verified"]}
+    verified = {TILED_GEMM.config_of(result["config"]) for result in tuning["results"] if result["verified"]}
     detail = ", ".join(f"{phase} {ms / 1000:.1f} s" for phase, ms in tuning["time_spent_ms"].items())
-    return Run(seconds, verified, config_of(tuning["best"]["config"]), detail), tuning["device"]["name"]
+    return Run(seconds, verified, TILED_GEMM.config_of(tuning["best"]["config"]), detail), tuning["device"]["name"]
 
 
 def find_device(name: str) -> tuple[int, int, Any]:
@@ -71,62 +61,22 @@ def find_device(name: str) -> tuple[int, int, Any]:
     raise SystemExit(f"pyopencl does not see {name}")
 
 
-def matrices(size: int) -> list[Any]:
-    import numpy
-
-    generator = numpy.random.default_rng(1)
-    return [generator.uniform(-1, 1, (size, size)).astype(numpy.float32) for _ in range(2)]
-
-
 def be_peer(options: argparse.Namespace) -> None:
     """The body of Kernel Tuner's process."""
-    import kernel_tuner
-    import numpy
+    import kernel_tuner  # noqa: F401 (before the clock starts)
 
     platform, index, device = find_device(options.peer_on)
-    a, b = matrices(options.size)
-    answer = a.T @ b
-    parameters = {
-        "BM": [64, 128, 256],
-        "BN": [64, 128, 256],
-        "BK": [8, 16],
-        "TM": [4, 8, 16],
-        "TN": [4, 8, 16],
-        "UNROLL": [1, 2, 4, 8, 16],
-        "items": [64, 128, 256],
-    }
-    restrictions = [
-        "items * TM * TN == BM * BN",
-        "BN // TN % 8 == 0",
-        "BK * BM % (4 * items) == 0 and BK * BN % (4 * items) == 0",
-        "UNROLL <= BK",
-        f"8 * BK * (BM + BN) <= {device.local_mem_size}",
-    ]
+    campaign = replace(TILED_GEMM, size=options.size, restrictions=gemm_restrictions(64, device.local_mem_size))
+    launch = campaign.make_launch(campaign.size)
     sample = {"strategy": "random_sample", "strategy_options": {"max_fevals": options.peer_sample}}
     start = time.perf_counter()
-    results, _ = kernel_tuner.tune_kernel(
-        "tiled_gemm",
-        SOURCE.read_text(),
-        (options.size, options.size),
-        [numpy.int32(options.size), a, b, numpy.zeros_like(a)],
-        parameters,
-        restrictions=restrictions,
-        block_size_names=["items"],
-        grid_div_x=["BN"],
-        grid_div_y=["BM"],
-        answer=[None, None, None, answer],
-        atol=1e-2,
-        lang="OpenCL",
-        platform=platform,
-        device=index,
-        quiet=True,
-        **(sample if options.peer_sample else {}),
-    )
+    results = campaign.run(launch, platform=platform, device=index, **(sample if options.peer_sample else {}))
     seconds = time.perf_counter() - start
     good = sorted((result for result in results if isinstance(result.get("time"), float)), key=lambda one: one["time"])
     phases = ("compile_time", "verification_time", "benchmark_time")
     detail = ", ".join(f"{phase} {sum(result[phase] for result in results) / 1000:.1f} s" for phase in phases)
-    print(json.dumps({"seconds": seconds, "configs": [config_of(result) for result in good], "detail": detail}))
+    configs = [campaign.config_of(result) for result in good]
+    print(json.dumps({"seconds": seconds, "configs": configs, "detail": detail}))
 
 
 def run_peer(options: argparse.Namespace, device_name: str) -> Run:
@@ -145,10 +95,11 @@ def measure_again(configs: set[Config], size: int, device_name: str) -> dict[Con
     queue = pyopencl.CommandQueue(context, properties=pyopencl.command_queue_properties.PROFILING_ENABLE)
     a, b = matrices(size)
     buffers = [pyopencl.Buffer(context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in (a, b, a)]
+    source = TILED_GEMM.source.read_text()
     kernels = {}
     for config in configs:
-        defines = [f"-D{name}={value}" for name, value in zip(NAMES, config, strict=True)]
-        kernels[config] = pyopencl.Kernel(pyopencl.Program(context, SOURCE.read_text()).build(defines), "tiled_gemm")
+        defines = [f"-D{name}={value}" for name, value in zip(TILED_GEMM.parameters, config, strict=True)]
+        kernels[config] = pyopencl.Kernel(pyopencl.Program(context, source).build(defines), "tiled_gemm")
     samples: dict[Config, list[float]] = {config: [] for config in configs}
     for _ in range(101):
         for config, kernel in kernels.items():
@@ -171,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--hone", default=str(ROOT / "build" / "tools" / "hone"))
     parser.add_argument("--device", default="gpu")
-    parser.add_argument("--size", type=int, default=4096, help="256 suits a CPU")
+    parser.add_argument("--size", type=int, default=TILED_GEMM.size, help="256 suits a CPU")
     parser.add_argument("--runs", type=int, default=5, help="of Hone")
     parser.add_argument("--peer-sample", type=int, default=0, help="time Kernel Tuner on this many configurations")
     parser.add_argument("--peer-on", help=argparse.SUPPRESS)
@@ -192,7 +143,8 @@ def main() -> None:
 
     times = measure_again({run.winner for run in [*runs, peer]}, options.size, device_name)
     for name, run in [*(("Hone", run) for run in runs), ("Kernel Tuner", peer)]:
-        print(f"{name}'s winner {dict(zip(NAMES, run.winner, strict=True))}: {times[run.winner]:.4f} ms")
+        values = dict(zip(TILED_GEMM.parameters, run.winner, strict=True))
+        print(f"{name}'s winner {values}: {times[run.winner]:.4f} ms")
     ratios = sorted(run.rate / peer.rate for run in runs)
     ours = [times[run.winner] for run in runs]
     print(f"throughput: {statistics.median(ratios):.2f} times Kernel Tuner's ({ratios[0]:.2f} to {ratios[-1]:.2f})")
