@@ -21,7 +21,7 @@ class PeerCampaign:
     parameters: dict[str, list[int]]
     restrictions: list[str]
     make_launch: Callable[[int], Json]  # the options for running and checking the kernel at a size
-    # Kernel Tuner launches by parameters alone, so a work-group size that Hone derives is one, with a restriction.
+    # Work-group sizes that Hone derives, each with the restriction that fixes it: Kernel Tuner needs a parameter.
     derived: dict[str, str] = field(default_factory=dict)
 
     def config_of(self, values: Json) -> Config:
