@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-CAMPAIGNS = ROOT / "tools" / "bench" / "campaigns"
+CAMPAIGN_FOLDER = ROOT / "tools" / "bench" / "campaigns"
 
 Json = dict[str, Any]
 Config = tuple[int, ...]
@@ -124,7 +124,7 @@ TILED_GEMM = PeerCampaign(
 
 WIDE_GEMM = replace(
     TILED_GEMM,
-    path=CAMPAIGNS / "wide_gemm.yaml",
+    path=CAMPAIGN_FOLDER / "wide_gemm.yaml",
     size=3072,
     parameters={
         "BM": [32, 48, 64, 96, 128, 192, 256],
@@ -138,8 +138,8 @@ WIDE_GEMM = replace(
 )
 
 BLUR = PeerCampaign(
-    path=CAMPAIGNS / "blur.yaml",
-    source=CAMPAIGNS / "blur.cl",
+    path=CAMPAIGN_FOLDER / "blur.yaml",
+    source=CAMPAIGN_FOLDER / "blur.cl",
     size=4096,
     parameters={
         "BLOCK_X": list(range(16, 257, 16)),

@@ -7,7 +7,7 @@ Each is charged for its whole process. Each must find its own hone-worker, so le
 import argparse
 import statistics
 
-from peer_campaigns import CAMPAIGNS, ROOT
+from peer_campaigns import CAMPAIGN_FOLDER, ROOT
 from throughput import run_cold
 
 
@@ -22,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("baseline", help="the hone to compare with")
     parser.add_argument("--hone", default=str(ROOT / "build" / "tools" / "hone"))
-    parser.add_argument("--campaign", default=str(CAMPAIGNS / "smooth.yaml"), help="another one to compare them on")
+    parser.add_argument("--campaign", default=str(CAMPAIGN_FOLDER / "smooth.yaml"), help="another to compare them on")
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--runs", type=int, default=3, help="of each")
     options = parser.parse_args()
